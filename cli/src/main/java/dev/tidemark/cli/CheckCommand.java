@@ -1,0 +1,39 @@
+package dev.tidemark.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.coordinator.Preflight;
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.failure.Finding;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+@Command(name = "check", description = "Lists every obstacle to a run, each with its remedy.")
+final class CheckCommand extends PipelineCommand {
+    @CommandLine.Option(names = "--fix", description = "First set REPLICA IDENTITY FULL on the tables that need it.")
+    private boolean fix;
+
+    @Override
+    int call(Setup setup) {
+        Preflight preflight = Preflight.of(setup);
+        if (fix) {
+            // Only the sources that could be inspected have anchors.
+            for (String name : preflight.anchors().keySet()) {
+                requireNonNull(setup.sources().get(name))
+                        .fix()
+                        .forEach(statement -> Terminal.result("fixed: " + statement));
+            }
+            preflight = Preflight.of(setup);
+        }
+        preflight.findings().forEach(finding -> Terminal.lines(finding).forEach(Terminal::result));
+        if (!preflight.passed()) {
+            long obstacles =
+                    preflight.findings().stream().filter(Finding::blocks).count();
+            Terminal.log("Not ready: " + Terminal.count(obstacles, "obstacle") + ".");
+            return Main.BAD_INPUT;
+        }
+        Terminal.result("Ready: " + Terminal.count(preflight.tables(), "table") + " to "
+                + setup.sink().address() + ".");
+        return Main.DONE;
+    }
+}

@@ -1,0 +1,95 @@
+package dev.tidemark.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.failure.Secrets;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.PrintWriter;
+import java.util.List;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+
+/** The {@code tidemark} command. */
+@Command(
+        name = "tidemark",
+        mixinStandardHelpOptions = true,
+        scope = ScopeType.INHERIT,
+        versionProvider = Main.Version.class,
+        usageHelpWidth = 100,
+        description = "Follows a database's log and writes an ordered feed that says how far it is complete.",
+        subcommands = {
+            DemoCommand.class,
+            CheckCommand.class,
+            RunCommand.class,
+            StatusCommand.class,
+            ReadCommand.class,
+            RecopyCommand.class,
+            DropCommand.class
+        },
+        exitCodeListHeading = "%nExit status:%n",
+        exitCodeList = {"0:done", "1:failed while running", "2:bad arguments, configuration or preflight"})
+public final class Main {
+    static final int DONE = 0;
+    static final int FAILED = 1;
+    static final int BAD_INPUT = 2;
+
+    @CommandLine.Option(names = "--verbose", scope = ScopeType.INHERIT, description = "Print stack traces.")
+    private boolean verbose;
+
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        Main main = new Main();
+        CommandLine command = new CommandLine(main)
+                .setExpandAtFiles(false)
+                .setInterpolateVariables(false)
+                .setParameterExceptionHandler((wrong, unused) -> usage(wrong))
+                .setExecutionExceptionHandler((thrown, line, parsed) -> main.report(thrown));
+        int status = FAILED;
+        try {
+            status = command.execute(arguments);
+        } catch (OutOfMemoryError thrown) {
+            status = main.report(thrown);
+        } finally {
+            Shutdown.exit(status);
+        }
+    }
+
+    private static int usage(ParameterException wrong) {
+        List<String> near = wrong instanceof CommandLine.UnmatchedArgumentException unmatched
+                ? unmatched.getSuggestions()
+                : List.of();
+        String help = "See `" + wrong.getCommandLine().getCommandSpec().qualifiedName() + " --help`.";
+        Terminal.finding(Finding.obstacle(
+                String.valueOf(wrong.getMessage()),
+                near.isEmpty() ? help : "Did you mean " + near.get(0) + "? " + help));
+        return BAD_INPUT;
+    }
+
+    private int report(Throwable thrown) {
+        Failure failure = Failure.of(thrown);
+        Terminal.finding(failure.asObstacle());
+        if (verbose) {
+            java.io.StringWriter trace = new java.io.StringWriter();
+            thrown.printStackTrace(new PrintWriter(trace));
+            trace.toString().lines().forEach(line -> Terminal.log(Secrets.hide(line.replace("\t", "  "))));
+        }
+        return failure.kind() == Failure.Kind.INPUT ? BAD_INPUT : FAILED;
+    }
+
+    /** Reads the version that the build wrote down. */
+    static final class Version implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() throws IOException {
+            try (InputStream in = requireNonNull(Main.class.getResourceAsStream("version.txt"))) {
+                return new String[] {"tidemark " + new String(in.readAllBytes(), UTF_8).strip()};
+            }
+        }
+    }
+}

@@ -1,0 +1,99 @@
+package dev.tidemark.cli;
+
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.pipeline.PipelineFile;
+import dev.tidemark.pipeline.TablePattern;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.Spec;
+
+/** A pipeline on the command line: a file, flags, or both. */
+final class PipelineArguments {
+    @CommandLine.Option(
+            names = "--from",
+            paramLabel = "URI",
+            description = "The source: postgres://user@host/database.")
+    private @Nullable String from;
+
+    @CommandLine.Option(
+            names = "--to",
+            paramLabel = "URI",
+            description = "The sink: a folder, or - for standard output.")
+    private @Nullable String to;
+
+    @CommandLine.Option(
+            names = "--tables",
+            paramLabel = "LIST",
+            description = "The tables, as in public.orders,sales.*. Default: all.")
+    private @Nullable String tables;
+
+    private final Map<Option<?>, OptionSpec> flags = new LinkedHashMap<>();
+
+    /** Adds a flag for every option of the pipeline file. */
+    @Spec
+    void addFlags(CommandSpec command) {
+        for (Option<?> option : Option.all().values()) {
+            OptionSpec.Builder flag = OptionSpec.builder(option.flag())
+                    .type(String.class)
+                    .paramLabel(option.label())
+                    .description(option.help());
+            if (option.equals(Option.DIFF)) {
+                flag.arity("0..1").fallbackValue("yes").preprocessor(PipelineArguments::takeOnlyAnswers);
+            }
+            flags.put(option, flag.build());
+        }
+        flags.values().forEach(command::addOption);
+    }
+
+    /** In {@code --diff shop.yaml}, the file is not the flag's value. */
+    private static boolean takeOnlyAnswers(
+            java.util.Stack<String> rest,
+            CommandSpec command,
+            CommandLine.Model.ArgSpec flag,
+            Map<String, Object> context) {
+        if (!"=".equals(context.get("separator"))
+                && !rest.isEmpty()
+                && !rest.peek().matches("(?i)yes|no|true|false|on|off")) {
+            rest.push("yes");
+        }
+        return false;
+    }
+
+    /** Whether flags alone make a pipeline. */
+    boolean complete() {
+        return from != null && to != null;
+    }
+
+    Setup setup(@Nullable String file) {
+        if (file != null && file.contains("://")) {
+            throw Failure.input(
+                    "A URI stands where a pipeline file belongs.", "Give it as --from URI, and add --to FOLDER.");
+        }
+        Pipeline.Builder pipeline =
+                file == null ? new Pipeline.Builder() : PipelineFile.read(Path.of(file), System.getenv());
+        if (from != null) {
+            pipeline.source(from);
+        }
+        if (to != null) {
+            pipeline.sink(to);
+        }
+        if (tables != null) {
+            pipeline.tables(TablePattern.split(tables));
+        }
+        flags.forEach((option, flag) -> {
+            String text = flag.getValue();
+            if (text != null) {
+                pipeline.set(option, text, option.flag());
+            }
+        });
+        return Setup.of(pipeline.build());
+    }
+}

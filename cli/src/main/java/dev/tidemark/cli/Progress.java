@@ -1,0 +1,141 @@
+package dev.tidemark.cli;
+
+import dev.tidemark.failure.Finding;
+import dev.tidemark.host.ProcessHost;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.pipeline.Units;
+import dev.tidemark.state.LaneStatus;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+
+/** Tells how a run is doing: a bar during a copy on a terminal, plain lines otherwise, and each new warning once. */
+final class Progress implements ProcessHost.Observer {
+    private static final long SECOND = Duration.ofSeconds(1).toNanos();
+    private static final int BAR_WIDTH = 20;
+
+    private final long mostRetainedLog;
+    private final boolean drawsBar;
+    private final long began = System.nanoTime();
+    private final Set<String> warned = new HashSet<>();
+    private long lookedAt = began;
+    private long printedAt = began;
+    private long copyBegan;
+    private long rowsAtStart;
+    private boolean copying;
+    private long changes;
+    private long resolved;
+    private long printedResolved;
+
+    Progress(Pipeline pipeline, boolean drawsBar) {
+        this.mostRetainedLog = pipeline.get(Option.MAX_RETAINED_LOG);
+        this.drawsBar = drawsBar;
+    }
+
+    @Override
+    public void observe(long resolvedClock, Map<String, LaneStatus> lanes) {
+        long now = System.nanoTime();
+        resolved = resolvedClock;
+        changes = lanes.values().stream().mapToLong(LaneStatus::changes).sum();
+        if (now - lookedAt < SECOND / 10) {
+            return;
+        }
+        lookedAt = now;
+        warn(lanes, now);
+        LaneStatus.Copying copy = new LaneStatus.Copying(
+                lanes.values().stream()
+                        .mapToInt(lane -> lane.copying().tables())
+                        .sum(),
+                lanes.values().stream().mapToLong(lane -> lane.copying().rows()).sum(),
+                lanes.values().stream()
+                        .mapToLong(lane -> lane.copying().estimatedRows())
+                        .sum());
+        if (copy.tables() > 0) {
+            showCopy(copy, now);
+        } else if (copying) {
+            copying = false;
+            Terminal.log("The copy is done, after " + clock((now - copyBegan) / SECOND) + ".");
+        } else if (resolved > printedResolved && (printedResolved == 0 || now - printedAt > 10 * SECOND)) {
+            printedAt = now;
+            printedResolved = resolved;
+            Terminal.log(summary());
+        }
+    }
+
+    private void showCopy(LaneStatus.Copying copy, long now) {
+        if (!copying) {
+            copying = true;
+            copyBegan = now;
+            printedAt = now;
+            rowsAtStart = copy.rows();
+            Terminal.log("Copying " + Terminal.count(copy.tables(), "table") + ".");
+        }
+        long rate = (long) (Math.max(0, copy.rows() - rowsAtStart) * (double) SECOND / Math.max(1, now - copyBegan));
+        long left = copy.estimatedRows() - copy.rows();
+        double share = left <= 0 ? 0.99 : Math.min(0.99, (double) copy.rows() / copy.estimatedRows());
+        String figures = Terminal.count(copy.rows(), "row") + ", " + Terminal.count(rate, "row") + "/s"
+                + (rate > 0 && left > 0 ? ", " + clock(left / rate) + " left" : "");
+        if (drawsBar) {
+            int filled = copy.rows() == 0 ? 0 : (int) (share * BAR_WIDTH);
+            Terminal.bar("[" + "#".repeat(filled) + "-".repeat(BAR_WIDTH - filled) + "] "
+                    + (copy.rows() == 0 ? 0 : (int) (share * 100)) + "% " + figures);
+        } else if (now - printedAt > 5 * SECOND) {
+            printedAt = now;
+            Terminal.log("Copying " + Terminal.count(copy.tables(), "table") + ": " + figures + ".");
+        }
+    }
+
+    /** A warning is repeated only after it has stopped being true. */
+    private void warn(Map<String, LaneStatus> lanes, long now) {
+        Map<String, Finding> current = new LinkedHashMap<>();
+        lanes.forEach((name, lane) -> {
+            lane.waiting().forEach(waiting -> current.put(waiting.reason().cause(), waiting.reason()));
+            Finding trouble = lane.trouble();
+            if (trouble != null) {
+                current.put(
+                        trouble.cause(),
+                        Finding.warning(trouble.cause(), "Trying again, at growing intervals. " + trouble.remedy()));
+            } else if (lane.equals(LaneStatus.STARTING) && now - began > 5 * SECOND) {
+                current.put(
+                        "starting " + name,
+                        Finding.warning(
+                                "The " + name
+                                        + " is slow to start: a new slot waits for the transactions that are open.",
+                                "Look for long ones in pg_stat_activity and pg_prepared_xacts."));
+            }
+            if (lane.retainedLog() > mostRetainedLog) {
+                current.put("retained " + name, retainedTooMuch(name, lane.retainedLog(), mostRetainedLog));
+            }
+        });
+        warned.retainAll(current.keySet());
+        current.forEach((key, finding) -> {
+            if (warned.add(key)) {
+                Terminal.finding(finding);
+            }
+        });
+    }
+
+    static Finding retainedTooMuch(String source, long retained, long most) {
+        return Finding.warning(
+                "\"" + source + "\" retains " + Units.printSize(retained)
+                        + " of log for this pipeline, more than max_retained_log (" + Units.printSize(most) + ").",
+                "Watch its disk. Let the pipeline catch up, end long transactions, or free the log with `tidemark drop`.");
+    }
+
+    void finish() {
+        Terminal.log("Stopped. " + summary());
+    }
+
+    private String summary() {
+        return Terminal.count(changes, "record") + " written; "
+                + (resolved == 0 ? "nothing is resolved yet." : "resolved to " + Terminal.time(resolved) + ".");
+    }
+
+    private static String clock(long seconds) {
+        return String.format(Locale.ROOT, "%d:%02d:%02d", seconds / 3600, seconds / 60 % 60, seconds % 60);
+    }
+}

@@ -1,0 +1,80 @@
+package dev.tidemark.cli;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.feed.FeedReader;
+import dev.tidemark.feed.store.LocalFolder;
+import dev.tidemark.stamp.Stamp;
+import java.io.BufferedOutputStream;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "read", description = "Prints a feed's resolved changes as NDJSON, once each, in stamp order.")
+final class ReadCommand implements Callable<Integer> {
+    private static final Stamp END = Stamp.resolved(Long.MAX_VALUE);
+
+    @Parameters(paramLabel = "FEED", description = "The feed's folder.")
+    private String feed = "";
+
+    @CommandLine.Option(names = "--since", paramLabel = "TIME", description = "Only changes after this time.")
+    private @Nullable String since;
+
+    @CommandLine.Option(
+            names = "--until",
+            paramLabel = "TIME",
+            description = "Only changes up to and including this time; now is the last resolved stamp.")
+    private @Nullable String until;
+
+    @CommandLine.Option(names = "--follow", description = "Wait for more.")
+    private boolean follow;
+
+    @Override
+    public Integer call() throws InterruptedException {
+        Instant now = Instant.now();
+        Stamp from = since == null ? Stamp.ZERO : Moment.parse("--since", since, now);
+        boolean toLast = "now".equalsIgnoreCase(until);
+        Stamp to = until == null || toLast ? END : Moment.parse("--until", until, now);
+        if (from.isAfter(to)) {
+            throw Failure.input("--since is later than --until.", "Swap them.");
+        }
+        FeedReader reader = new FeedReader(LocalFolder.of(feed), from);
+        if (!reader.exists()) {
+            throw Failure.input(
+                    "There is no feed in " + feed + ".", "Give the folder that `tidemark run --to` writes.");
+        }
+        if (follow) {
+            Shutdown.intercept();
+        }
+        try (OutputStream out = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 64 << 10)) {
+            Stamp read = Stamp.ZERO;
+            do {
+                Stamp resolved = reader.lastResolved().orElse(Stamp.ZERO);
+                if (resolved.isAfter(read)) {
+                    read = resolved.isAfter(to) ? to : resolved;
+                    reader.readTo(read, out);
+                    out.flush();
+                }
+            } while (follow && !toLast && to.isAfter(read) && Shutdown.pause(Duration.ofMillis(200)));
+            if (!follow && !to.equals(END) && to.isAfter(read)) {
+                Terminal.finding(Finding.warning(
+                        "The feed is not resolved as far as --until.", "Pass --follow to wait for the rest."));
+            }
+        } catch (IOException e) {
+            // A reader that has seen enough, such as head, is no failure.
+            if (!String.valueOf(e.getMessage()).contains("Broken pipe")) {
+                throw Failure.fatal(
+                        "Cannot write to standard output: " + e.getMessage() + ".", "Check where it leads.");
+            }
+        }
+        return Main.DONE;
+    }
+}

@@ -1,0 +1,103 @@
+package dev.tidemark.cli;
+
+import dev.tidemark.coordinator.SavedState;
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.pipeline.Spelling;
+import dev.tidemark.pipeline.TablePattern;
+import dev.tidemark.row.TableName;
+import dev.tidemark.state.Document;
+import dev.tidemark.state.Requests;
+import dev.tidemark.state.TableState;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "recopy",
+        description = "Copies tables again without stopping the stream; a stopped pipeline does so at its next run.")
+final class RecopyCommand implements Callable<Integer> {
+    private static final Duration PATIENCE = Duration.ofSeconds(15);
+
+    @Parameters(
+            paramLabel = "[FILE] TABLE",
+            description = "The pipeline file, unless --from and --to are given; then the tables.")
+    private List<String> words = new ArrayList<>();
+
+    @CommandLine.Option(names = "--all", description = "Every table. This also recovers from a gap in the log.")
+    private boolean all;
+
+    @Mixin
+    private PipelineArguments arguments = new PipelineArguments();
+
+    @Override
+    public Integer call() throws InterruptedException {
+        boolean hasFile =
+                !words.isEmpty() && (!arguments.complete() || words.get(0).matches("(?i).*\\.ya?ml"));
+        Setup setup = arguments.setup(hasFile ? words.get(0) : null);
+        List<String> patterns = words.subList(hasFile ? 1 : 0, words.size()).stream()
+                .flatMap(word -> TablePattern.split(word).stream())
+                .toList();
+        if (patterns.isEmpty() && !all) {
+            throw Failure.input("No table is named.", "Name the tables to copy again, or pass --all.");
+        }
+        SavedState saved = PipelineCommand.savedState(setup)
+                .orElseThrow(
+                        () -> Failure.input("This pipeline has not run yet.", "`tidemark run` copies its tables."));
+        Set<TableName> tables =
+                choose(patterns, carried(saved).map(TableState::name).toList());
+        Document.requests(setup.state())
+                .update(requests -> requests.orElse(Requests.NONE).plus(tables));
+        String when = takenUp(setup) ? "is being copied again." : "will be copied again when the pipeline next runs.";
+        tables.forEach(table -> Terminal.result(table + " " + when));
+        return Main.DONE;
+    }
+
+    private static Stream<TableState> carried(SavedState saved) {
+        return saved.lanes().values().stream().flatMap(lane -> lane.carried().stream());
+    }
+
+    private Set<TableName> choose(List<String> patterns, List<TableName> carried) {
+        Set<TableName> chosen = new TreeSet<>(all ? carried : List.of());
+        for (String text : patterns) {
+            List<TableName> matches =
+                    carried.stream().filter(new TablePattern(text)::matches).toList();
+            if (matches.isEmpty()) {
+                throw Failure.input(
+                        "This pipeline carries no table " + text + ".",
+                        Spelling.nearest(
+                                        text,
+                                        carried.stream()
+                                                .map(TableName::toString)
+                                                .toList())
+                                .map(nearest -> "Did you mean " + nearest + "?")
+                                .orElse("`tidemark status` lists its tables."));
+            }
+            chosen.addAll(matches);
+        }
+        return chosen;
+    }
+
+    /** Waits for a running pipeline to order the copies, after which it resolves nothing until they are done. */
+    private static boolean takenUp(Setup setup) throws InterruptedException {
+        long began = System.nanoTime();
+        do {
+            SavedState saved = PipelineCommand.savedState(setup).orElseThrow();
+            if (!Status.isRunning(saved, Instant.now())) {
+                return false;
+            } else if (carried(saved).noneMatch(saved.requests()::openFor)) {
+                return true;
+            }
+        } while (System.nanoTime() - began < PATIENCE.toNanos() && Shutdown.pause(Duration.ofMillis(100)));
+        return false;
+    }
+}

@@ -1,0 +1,155 @@
+package dev.tidemark.cli;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.tidemark.coordinator.Goal;
+import dev.tidemark.coordinator.Preflight;
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.host.ProcessHost;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.source.Source;
+import dev.tidemark.state.PipelineState;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+@Command(name = "run", description = "Sets up, copies, then follows the source. Resumes by itself.")
+final class RunCommand extends PipelineCommand {
+    /** Longer than a server takes to notice that its client has died. */
+    private static final Duration SLOT_PATIENCE = Duration.ofMinutes(2);
+
+    @CommandLine.Option(
+            names = "--until",
+            paramLabel = "now|TIME",
+            description = "Exit once all that was committed by then is durable and resolved.")
+    private @Nullable String until;
+
+    @CommandLine.Option(
+            names = "--timeout",
+            paramLabel = "DURATION",
+            description = "Stop after this long; with --until, that is a failure.")
+    private @Nullable String timeout;
+
+    @Override
+    int call(Setup setup) throws InterruptedException {
+        boolean onlyCopies = setup.pipeline().get(Option.INITIAL_SCAN) == Option.InitialScan.ONLY;
+        Goal goal = goal(onlyCopies);
+        long began = System.nanoTime();
+        long allowed = timeout == null
+                ? Long.MAX_VALUE
+                : Moment.duration("--timeout", timeout).toNanos();
+        BooleanSupplier stop = () -> Shutdown.asked() || System.nanoTime() - began > allowed;
+        Shutdown.intercept();
+        if (onlyCopies && finishedBefore(setup)) {
+            Terminal.log("The copy is already complete.");
+            release(setup);
+            return Main.DONE;
+        }
+        Preflight preflight = Preflight.of(setup);
+        preflight.findings().forEach(Terminal::finding);
+        if (!preflight.passed()) {
+            return Main.BAD_INPUT;
+        }
+        boolean reached = awaitSources(setup, preflight, stop) && run(setup, preflight, goal, stop);
+        if (reached && onlyCopies) {
+            release(setup);
+        }
+        if (!reached && !Shutdown.asked() && !(goal instanceof Goal.Forever)) {
+            throw Failure.fatal(
+                    "The time-out of " + timeout + " passed before the output was resolved that far.",
+                    "Run again: it goes on from its checkpoint. `tidemark status` says what holds it back.");
+        }
+        return Main.DONE;
+    }
+
+    private Goal goal(boolean onlyCopies) {
+        if (until == null) {
+            return onlyCopies ? new Goal.Now() : new Goal.Forever();
+        }
+        return until.equalsIgnoreCase("now")
+                ? new Goal.Now()
+                : new Goal.Time(Moment.parse("--until", until, Instant.now()).nanos());
+    }
+
+    private static boolean finishedBefore(Setup setup) {
+        return savedState(setup)
+                .filter(saved -> saved.pipeline().run().phase() == PipelineState.Phase.FINISHED)
+                .filter(saved -> saved.lanes().values().stream()
+                        .flatMap(lane -> lane.carried().stream())
+                        .noneMatch(saved.requests()::openFor))
+                .isPresent();
+    }
+
+    /** Takes no epoch while another copy is at work, so that starting a second one by mistake disturbs nothing. */
+    private static boolean awaitSources(Setup setup, Preflight preflight, BooleanSupplier stop)
+            throws InterruptedException {
+        long began = System.nanoTime();
+        for (Map.Entry<String, Source> source : setup.sources().entrySet()) {
+            Map<String, String> anchor = requireNonNull(preflight.anchors().get(source.getKey()));
+            for (int looks = 1; source.getValue().busy(anchor); looks++) {
+                if (looks == 5) {
+                    Terminal.log("Waiting for another connection to free this pipeline's slot on "
+                            + source.getValue().address() + ".");
+                }
+                if (!Shutdown.pause(Duration.ofMillis(200))) {
+                    return false;
+                } else if (stop.getAsBoolean() || System.nanoTime() - began > SLOT_PATIENCE.toNanos()) {
+                    throw Failure.fatal(
+                            "This pipeline's slot on " + source.getValue().address()
+                                    + " is still in use: another copy is running.",
+                            "Stop that one first; `tidemark status` names its process.");
+                }
+            }
+        }
+        return true;
+    }
+
+    private static boolean run(Setup setup, Preflight preflight, Goal goal, BooleanSupplier stop)
+            throws InterruptedException {
+        String sources = setup.sources().values().stream().map(Source::address).collect(joining(", "));
+        Terminal.log("Following " + Terminal.count(preflight.tables(), "table") + " of " + sources + " into "
+                + setup.sink().address() + ".");
+        if (setup.temporary()) {
+            Terminal.log("No state is kept, so the next run starts anew. Pass --state FOLDER to resume instead.");
+        }
+        Progress progress = new Progress(
+                setup.pipeline(),
+                Terminal.interactive() && !setup.sink().address().equals("-"));
+        try {
+            boolean reached = new ProcessHost(setup, preflight, goal).run(stop, progress);
+            progress.finish();
+            return reached;
+        } catch (Failure failure) {
+            // Whatever its cause, it is now a failure while running.
+            throw new Failure(Failure.Kind.FATAL, failure.getMessage(), failure.remedy(), failure);
+        } finally {
+            if (setup.temporary()) {
+                releaseIfReachable(setup);
+            }
+        }
+    }
+
+    /** Removes what a pipeline that will not run again has created on its sources. */
+    private static void release(Setup setup) {
+        savedState(setup)
+                .ifPresent(saved -> saved.lanes()
+                        .forEach((name, lane) ->
+                                requireNonNull(setup.sources().get(name)).drop(lane.anchor())));
+    }
+
+    private static void releaseIfReachable(Setup setup) {
+        try {
+            release(setup);
+        } catch (Failure failure) {
+            Terminal.finding(Finding.warning(
+                    failure.getMessage(), "Run `tidemark drop` later to remove this run's publication."));
+        }
+    }
+}

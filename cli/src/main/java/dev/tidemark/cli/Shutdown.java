@@ -1,0 +1,41 @@
+package dev.tidemark.cli;
+
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+
+/** Turns SIGTERM and Ctrl-C into a request to stop, so that a command ends in its own time and with its own status. */
+final class Shutdown {
+    private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private static final CountDownLatch ASKED = new CountDownLatch(1);
+    private static final CompletableFuture<Integer> STATUS = new CompletableFuture<>();
+
+    private Shutdown() {}
+
+    /** From here on, a signal waits for {@link #exit}. */
+    static void intercept() {
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            if (!STATUS.isDone()) {
+                ASKED.countDown();
+                Runtime.getRuntime()
+                        .halt(STATUS.completeOnTimeout(Main.FAILED, PATIENCE.toSeconds(), TimeUnit.SECONDS)
+                                .join());
+            }
+        }));
+    }
+
+    static boolean asked() {
+        return ASKED.getCount() == 0;
+    }
+
+    /** Pauses, and returns false at once if a stop is asked for. */
+    static boolean pause(Duration length) throws InterruptedException {
+        return !ASKED.await(length.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    static void exit(int status) {
+        STATUS.complete(status);
+        System.exit(status);
+    }
+}

@@ -1,0 +1,160 @@
+package dev.tidemark.cli;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tidemark.coordinator.SavedState;
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.host.ProcessHost;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.row.TableName;
+import dev.tidemark.source.Source;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.CopyProgress;
+import dev.tidemark.state.LaneState;
+import dev.tidemark.state.LaneStatus;
+import dev.tidemark.state.PipelineState;
+import dev.tidemark.state.TableState;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What a pipeline's saved state says about it. */
+final class Status {
+    private static final Duration SILENCE = Duration.ofSeconds(30);
+
+    private final Setup setup;
+    private final @Nullable SavedState saved;
+    private final Instant now;
+    private final boolean running;
+
+    Status(Setup setup, Optional<SavedState> saved, Instant now) {
+        this.setup = setup;
+        this.saved = saved.orElse(null);
+        this.now = now;
+        this.running = saved.filter(state -> isRunning(state, now)).isPresent();
+    }
+
+    /** A run that was killed could not say so. On its own machine its process tells; elsewhere its silence does. */
+    static boolean isRunning(SavedState saved, Instant now) {
+        PipelineState.Run run = saved.pipeline().run();
+        boolean local = run.runner().host().equals(ProcessHost.self().host());
+        return run.phase() == PipelineState.Phase.RUNNING
+                && Stamp.nanosOf(now) - run.updated() < SILENCE.toNanos()
+                && (!local || ProcessHandle.of(run.runner().pid()).isPresent());
+    }
+
+    ObjectNode toJson() {
+        ObjectNode status = new ObjectMapper()
+                .createObjectNode()
+                .put("name", setup.pipeline().get(Option.NAME));
+        long resolved = saved == null ? 0 : saved.pipeline().resolved();
+        status.putNull("state");
+        status.put("resolved", resolved == 0 ? null : Stamp.resolved(resolved).toString());
+        status.put(
+                "lag_seconds",
+                resolved == 0 ? null : BigDecimal.valueOf(Math.max(0, Stamp.nanosOf(now) - resolved) / 1_000_000, 3));
+        status.putNull("blocked_by");
+        ArrayNode sources = status.putArray("sources");
+        ArrayNode tables = status.putArray("tables");
+        status.putArray("locks");
+        setup.sources().forEach((name, source) -> describe(name, source, sources.addObject(), tables));
+        List<String> copying = tables.valueStream()
+                .filter(table -> table.path("state").asText().equals("copying"))
+                .map(table -> table.path("table").asText())
+                .toList();
+        Optional<Finding> trouble = trouble();
+        status.put("state", state(trouble.isPresent(), !copying.isEmpty()));
+        status.put(
+                "blocked_by",
+                trouble.map(Finding::cause)
+                        .orElse(
+                                copying.isEmpty()
+                                        ? null
+                                        : "the copy of " + copying.get(0)
+                                                + (copying.size() > 1
+                                                        ? " and " + (copying.size() - 1) + " more"
+                                                        : "")));
+        status.put("remedy", trouble.map(Finding::remedy).orElse(null));
+        if (saved != null && running) {
+            PipelineState.Runner runner = saved.pipeline().run().runner();
+            status.putObject("process").put("host", runner.host()).put("pid", runner.pid());
+        } else {
+            status.putNull("process");
+        }
+        return status;
+    }
+
+    private Optional<Finding> trouble() {
+        if (saved == null) {
+            return Optional.empty();
+        }
+        PipelineState.Run run = saved.pipeline().run();
+        return running
+                ? run.lanes().values().stream()
+                        .flatMap(lane -> Optional.ofNullable(lane.trouble()).stream())
+                        .findFirst()
+                : Optional.ofNullable(run.error());
+    }
+
+    private String state(boolean troubled, boolean copying) {
+        if (saved == null) {
+            return "new";
+        } else if (running) {
+            return troubled ? "reconnecting" : copying ? "copying" : "running";
+        }
+        return switch (saved.pipeline().run().phase()) {
+            case RUNNING, STOPPED -> "stopped";
+            case FINISHED -> "finished";
+            case FAILED -> "failed";
+        };
+    }
+
+    private void describe(String name, Source source, ObjectNode into, ArrayNode tables) {
+        LaneState lane = saved == null ? null : saved.lanes().get(name);
+        into.put("name", name).put("uri", source.address());
+        into.put("position", lane == null ? null : lane.checkpoint().position());
+        into.put("epoch", lane == null ? 0 : lane.epoch());
+        into.putNull("retained_log_bytes");
+        if (saved == null || lane == null) {
+            return;
+        }
+        try {
+            source.retainedLog(lane.anchor()).ifPresent(bytes -> into.put("retained_log_bytes", bytes));
+        } catch (Failure unreachable) {
+            Terminal.finding(Finding.warning(unreachable.getMessage(), unreachable.remedy()));
+        }
+        Map<TableName, CopyProgress> copies = lane.checkpoint().copiesByTable();
+        for (TableState table : lane.carried()) {
+            CopyProgress copy = copies.get(table.name());
+            boolean begun = copy != null && copy.generation() == table.order().generation();
+            boolean done = copy != null
+                    && begun
+                    && copy.remaining().isEmpty()
+                    && !saved.requests().openFor(table);
+            tables.addObject()
+                    .put("table", table.name().toString())
+                    .put("source", name)
+                    .put("state", done ? "streaming" : "copying")
+                    .put("copied_rows", copy != null && begun ? copy.rows() : 0);
+        }
+        for (LaneStatus.Waiting waiting : saved.pipeline()
+                .run()
+                .lanes()
+                .getOrDefault(name, LaneStatus.STARTING)
+                .waiting()) {
+            tables.addObject()
+                    .put("table", waiting.table().toString())
+                    .put("source", name)
+                    .put("state", "waiting")
+                    .put("cause", waiting.reason().cause())
+                    .put("remedy", waiting.reason().remedy());
+        }
+    }
+}

@@ -1,0 +1,86 @@
+package dev.tidemark.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Units;
+import dev.tidemark.stamp.Stamp;
+import java.time.Instant;
+import java.util.Locale;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+@Command(name = "status", description = "Shows how far a pipeline has come, whether or not it is running.")
+final class StatusCommand extends PipelineCommand {
+    @CommandLine.Option(names = "--json", description = "Print one JSON object.")
+    private boolean json;
+
+    @Override
+    int call(Setup setup) {
+        JsonNode status = new Status(setup, savedState(setup), Instant.now()).toJson();
+        long most = setup.pipeline().get(Option.MAX_RETAINED_LOG);
+        for (JsonNode source : status.path("sources")) {
+            long retained = source.path("retained_log_bytes").asLong();
+            if (retained > most) {
+                Terminal.finding(Progress.retainedTooMuch(source.path("name").asText(), retained, most));
+            }
+        }
+        if (json) {
+            Terminal.json(status);
+        } else {
+            print(status);
+        }
+        return Main.DONE;
+    }
+
+    private static void print(JsonNode status) {
+        JsonNode process = status.path("process");
+        line("pipeline", status.path("name").asText());
+        line(
+                "state",
+                status.path("state").asText()
+                        + (process.isNull()
+                                ? ""
+                                : ", as process " + process.path("pid") + " on "
+                                        + process.path("host").asText()));
+        if (status.hasNonNull("resolved")) {
+            Stamp resolved = Stamp.parse(status.path("resolved").asText());
+            line(
+                    "resolved",
+                    resolved + " (" + Terminal.time(resolved.nanos()) + ", " + status.path("lag_seconds") + " s ago)");
+        } else {
+            line("resolved", "nothing yet");
+        }
+        if (status.hasNonNull("blocked_by")) {
+            line("blocked by", status.path("blocked_by").asText());
+        }
+        if (status.hasNonNull("remedy")) {
+            line("remedy", status.path("remedy").asText());
+        }
+        for (JsonNode source : status.path("sources")) {
+            line(
+                    "source",
+                    source.path("uri").asText()
+                            + (source.hasNonNull("position")
+                                    ? " at " + source.path("position").asText()
+                                    : "")
+                            + (source.hasNonNull("retained_log_bytes")
+                                    ? ", retaining "
+                                            + Units.printSize(source.path("retained_log_bytes")
+                                                    .asLong()) + " of log"
+                                    : ""));
+        }
+        for (JsonNode table : status.path("tables")) {
+            line(
+                    "table",
+                    table.path("table").asText() + ": " + table.path("state").asText() + ", "
+                            + (table.has("cause")
+                                    ? table.path("cause").asText()
+                                    : Terminal.count(table.path("copied_rows").asLong(), "row") + " copied"));
+        }
+    }
+
+    private static void line(String label, String text) {
+        Terminal.result(String.format(Locale.ROOT, "%-11s %s", label, text));
+    }
+}

@@ -1,0 +1,74 @@
+package dev.tidemark.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.failure.Secrets;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.PrintStream;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.Locale;
+
+/** Results go to standard output, and all else to standard error. Names from databases cannot steer the terminal. */
+final class Terminal {
+    private static final PrintStream OUT = new PrintStream(new FileOutputStream(FileDescriptor.out), true, UTF_8);
+    private static final PrintStream ERR = new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8);
+    private static final String CLEAR_LINE = "\r\033[K";
+    private static final DateTimeFormatter TIME =
+            DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss'Z'", Locale.ROOT).withZone(ZoneOffset.UTC);
+
+    private static boolean barShown;
+
+    private Terminal() {}
+
+    /** The launcher knows whether standard error is a terminal; Java cannot ask. */
+    static boolean interactive() {
+        return Boolean.getBoolean("tidemark.terminal");
+    }
+
+    static void result(String line) {
+        OUT.println(plain(line));
+    }
+
+    static void json(JsonNode value) {
+        OUT.println(value.toPrettyString());
+    }
+
+    static synchronized void log(String line) {
+        ERR.println((barShown ? CLEAR_LINE : "") + plain(line));
+        barShown = false;
+    }
+
+    /** A line that the next one replaces. */
+    static synchronized void bar(String line) {
+        ERR.print(CLEAR_LINE + "\033[?7l" + line + "\033[?7h");
+        barShown = true;
+    }
+
+    static void finding(Finding finding) {
+        lines(finding).forEach(Terminal::log);
+    }
+
+    static List<String> lines(Finding finding) {
+        return List.of(
+                (finding.blocks() ? "error: " : "warning: ") + Secrets.hide(finding.cause()),
+                "  " + Secrets.hide(finding.remedy()));
+    }
+
+    static String time(long nanos) {
+        return TIME.format(Instant.ofEpochSecond(0, nanos));
+    }
+
+    static String count(long number, String noun) {
+        return String.format(Locale.ROOT, "%,d %s%s", number, noun, number == 1 ? "" : "s");
+    }
+
+    private static String plain(String line) {
+        return line.replaceAll("\\p{Cc}", " ");
+    }
+}

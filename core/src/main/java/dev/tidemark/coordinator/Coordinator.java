@@ -1,0 +1,188 @@
+package dev.tidemark.coordinator;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.message.ToCoordinator;
+import dev.tidemark.message.ToLane;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.TableName;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.LaneState;
+import dev.tidemark.state.LaneStatus;
+import dev.tidemark.state.PipelineState;
+import dev.tidemark.state.Requests;
+import dev.tidemark.state.TableState;
+import dev.tidemark.task.Tasks;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives lanes their epochs, saves their checkpoints, and resolves the output up to the least point at which all are
+ * complete. A state machine: its host calls it from one thread, and calls {@link #step} after every event.
+ */
+public final class Coordinator {
+    private static final long LONGEST_SILENCE = Duration.ofSeconds(1).toNanos();
+
+    private final Claim claim;
+    private final Goal goal;
+    private final long spacing;
+    private final InstantSource wallClock;
+    private final Tasks tasks;
+    private final BiConsumer<String, ToLane> lanes;
+    private final Frontier frontier = new Frontier();
+    private final Map<TableName, String> carriers = new HashMap<>();
+    private final Map<String, Long> caughtUp = new HashMap<>();
+    private final Map<String, LaneStatus> statuses = new LinkedHashMap<>();
+
+    private Requests requests;
+    private long target = Long.MAX_VALUE;
+    private long resolved;
+    private PipelineState.Phase phase = PipelineState.Phase.RUNNING;
+    private PipelineState.Phase savedPhase = PipelineState.Phase.RUNNING;
+    private @Nullable Finding error;
+    private boolean publishing;
+    private long nextMarkerAt;
+    private long nextNoteAt;
+
+    public Coordinator(
+            Pipeline pipeline,
+            Claim claim,
+            Goal goal,
+            InstantSource wallClock,
+            Tasks tasks,
+            BiConsumer<String, ToLane> lanes) {
+        this.claim = claim;
+        this.goal = goal;
+        // Cuts come about a beat apart, so half a beat of tolerance keeps one from being skipped for coming early.
+        this.spacing = pipeline.get(Option.RESOLVED)
+                .minus(pipeline.beat().dividedBy(2))
+                .toNanos();
+        this.wallClock = wallClock;
+        this.tasks = tasks;
+        this.lanes = lanes;
+        this.requests = claim.requests;
+        this.resolved = claim.state.resolved();
+        for (String lane : claim.lanes.keySet()) {
+            frontier.advance(lane, 0);
+            statuses.put(lane, LaneStatus.STARTING);
+        }
+        if (goal instanceof Goal.Time time) {
+            target = time.nanos();
+        }
+    }
+
+    public void receive(ToCoordinator message) {
+        String name = message.lane();
+        LaneRecord lane = requireNonNull(claim.lanes.get(name));
+        if (message instanceof ToCoordinator.Start) {
+            LaneState next = lane.latest().nextEpoch();
+            lane.save(next, () -> lanes.accept(name, new ToLane.Assigned(lane.node(), next, requests)));
+        } else if (message instanceof ToCoordinator.Report report && lane.accepts(report.state())) {
+            claimTables(name, lane.latest(), report.state());
+            lane.save(report.state(), () -> saved(report));
+        } else if (message instanceof ToCoordinator.Pulse pulse) {
+            statuses.put(name, pulse.status());
+        } else if (message instanceof ToCoordinator.Trouble trouble) {
+            statuses.computeIfPresent(name, (key, status) -> status.withTrouble(trouble.finding()));
+        }
+    }
+
+    /** Refuses a table that two lanes would write under one name, before either pledge lets a row out. */
+    private void claimTables(String lane, LaneState was, LaneState now) {
+        was.carried().forEach(table -> carriers.remove(table.name(), lane));
+        for (TableState table : now.carried()) {
+            String other = carriers.putIfAbsent(table.name(), lane);
+            if (other != null) {
+                Finding clash = Preflight.clash(table.name(), other, lane);
+                throw Failure.fatal(clash.cause(), clash.remedy());
+            }
+        }
+    }
+
+    private void saved(ToCoordinator.Report report) {
+        frontier.advance(report.lane(), report.complete());
+        if (goal instanceof Goal.Now
+                && report.caughtUp() > 0
+                && caughtUp.putIfAbsent(report.lane(), report.caughtUp()) == null
+                && caughtUp.size() == claim.lanes.size()) {
+            target = Collections.max(caughtUp.values());
+        }
+        LaneState state = report.state();
+        lanes.accept(report.lane(), new ToLane.Saved(state.epoch(), report.revision(), state.checkpoint()));
+    }
+
+    /** Does whatever has become possible or due. Times are nanoseconds on a clock that never goes back. */
+    public void step(long now) {
+        if (publishing || finished()) {
+            return;
+        }
+        long least = frontier.least();
+        boolean ending = phase != PipelineState.Phase.RUNNING;
+        boolean resolves = least > resolved && error == null && (now >= nextMarkerAt || least >= target || ending);
+        if (resolves) {
+            nextMarkerAt = now + spacing;
+        }
+        if (resolves || ending || now >= nextNoteAt) {
+            nextNoteAt = now + LONGEST_SILENCE;
+            publish(resolves ? least : resolved);
+        }
+    }
+
+    /** Publishes a resolved stamp if there is a new one, says how the run is doing, and looks for requests. */
+    private void publish(long clock) {
+        boolean marks = clock > resolved;
+        PipelineState was = claim.state;
+        PipelineState.Run run = new PipelineState.Run(
+                phase, was.run().runner(), Stamp.nanosOf(wallClock.instant()), error, new LinkedHashMap<>(statuses));
+        publishing = true;
+        tasks.call(
+                () -> {
+                    if (marks) {
+                        claim.resolver.accept(Stamp.resolved(clock));
+                    }
+                    claim.document.write(new PipelineState(was.name(), was.epoch(), was.lanes(), clock, run));
+                    return claim.requestsDocument.read().orElse(Requests.NONE);
+                },
+                found -> {
+                    publishing = false;
+                    resolved = clock;
+                    savedPhase = run.phase();
+                    if (!found.equals(requests)) {
+                        requests = found;
+                        claim.lanes.keySet().forEach(lane -> lanes.accept(lane, new ToLane.Requested(found)));
+                    }
+                });
+    }
+
+    public boolean reachedGoal() {
+        return resolved >= target;
+    }
+
+    /** Ends the run, once no lane is running. */
+    public void finish(PipelineState.Phase outcome, @Nullable Finding cause) {
+        phase = outcome;
+        error = cause;
+    }
+
+    public boolean finished() {
+        return savedPhase != PipelineState.Phase.RUNNING;
+    }
+
+    /** The clock of the last resolved stamp, or 0. */
+    public long resolved() {
+        return resolved;
+    }
+
+    public Map<String, LaneStatus> statuses() {
+        return Collections.unmodifiableMap(statuses);
+    }
+}

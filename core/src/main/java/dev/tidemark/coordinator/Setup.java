@@ -1,0 +1,76 @@
+package dev.tidemark.coordinator;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.sink.Sink;
+import dev.tidemark.sink.SinkConnector;
+import dev.tidemark.source.Source;
+import dev.tidemark.source.SourceConnector;
+import dev.tidemark.state.MemoryStateStore;
+import dev.tidemark.state.StateStore;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.ServiceLoader;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * A pipeline with its connectors, none of them connected yet.
+ *
+ * @param temporary whether the state ends with the process
+ */
+public record Setup(Pipeline pipeline, Map<String, Source> sources, Sink sink, StateStore state, boolean temporary) {
+    private static final Pattern SCHEME = Pattern.compile("([A-Za-z][A-Za-z0-9+.-]*):(?=//)");
+
+    /** Finds the connectors by the schemes of the pipeline's URIs. */
+    public static Setup of(Pipeline pipeline) {
+        Sink sink = sink(pipeline.sink(), pipeline);
+        Optional<StateStore> state = sink.state();
+        String stateUri = pipeline.get(Option.STATE);
+        String home = sink.address();
+        if (!stateUri.isEmpty()) {
+            Sink keeper = sink(stateUri, pipeline);
+            if (state.isPresent() || keeper.state().isEmpty()) {
+                throw Failure.input(
+                        "`state` names a folder for a sink that cannot hold state, and does not fit here.",
+                        "Leave it out: a feed keeps its state in its own folder.");
+            }
+            state = keeper.state();
+            home = keeper.address();
+        }
+        Map<String, Source> sources = new LinkedHashMap<>();
+        for (Map.Entry<String, String> source : pipeline.sources().entrySet()) {
+            String uri = source.getValue();
+            SourceConnector connector = find(SourceConnector.class, SourceConnector::schemes, uri, "source");
+            sources.put(
+                    source.getKey(), connector.source(uri, pipeline, home + "\0" + source.getKey(), state.isEmpty()));
+        }
+        return new Setup(pipeline, sources, sink, state.orElseGet(MemoryStateStore::new), state.isEmpty());
+    }
+
+    private static Sink sink(String uri, Pipeline pipeline) {
+        return find(SinkConnector.class, SinkConnector::schemes, uri, "sink").sink(uri, pipeline);
+    }
+
+    private static <C> C find(Class<C> kind, Function<C, List<String>> schemes, String uri, String role) {
+        Matcher prefix = SCHEME.matcher(uri);
+        boolean isUri = prefix.lookingAt();
+        String scheme = isUri ? prefix.group(1).toLowerCase(Locale.ROOT) : uri.equals("-") ? uri : "file";
+        List<String> known = new ArrayList<>();
+        for (C connector : ServiceLoader.load(kind)) {
+            if (schemes.apply(connector).contains(scheme)) {
+                return connector;
+            }
+            schemes.apply(connector).forEach(other -> known.add(other.equals("-") ? other : other + "://"));
+        }
+        throw Failure.input(
+                isUri ? scheme + ":// is not a kind of " + role + "." : "The " + role + " is not a URI.",
+                "A " + role + " starts with one of: " + String.join(", ", known));
+    }
+}

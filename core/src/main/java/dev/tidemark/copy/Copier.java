@@ -1,0 +1,290 @@
+package dev.tidemark.copy;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.Rows;
+import dev.tidemark.row.TableName;
+import dev.tidemark.source.Barrier;
+import dev.tidemark.source.Session;
+import dev.tidemark.source.SourceTable;
+import dev.tidemark.source.TableReader;
+import dev.tidemark.state.CopyProgress;
+import dev.tidemark.state.LaneStatus;
+import dev.tidemark.state.TableState;
+import dev.tidemark.task.Tasks;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries out a lane's copies while its log flows. Workers read ranges in short transactions; after each read a barrier
+ * goes into the log, and the lane emits the chunk where it meets the barrier, under the barrier's stamp.
+ */
+public final class Copier {
+    /** Takes rows for the stamp at which the lane stands. */
+    public interface Output {
+        void emit(TableName table, Rows rows);
+    }
+
+    private final Session session;
+    private final Tasks tasks;
+    private final Pace pace;
+    private final int workers;
+    private final Map<TableName, TableCopy> all = new LinkedHashMap<>();
+    private final Map<TableName, TableCopy> unfinished = new HashMap<>();
+    /** Copies that start after the next survey, which may change what is known of their tables. */
+    private final Set<TableCopy> paused = new LinkedHashSet<>();
+
+    private final Set<TableCopy> queued = new LinkedHashSet<>();
+    private final List<Job> jobs = new ArrayList<>();
+    private final Map<Long, Arrival> barriers = new HashMap<>();
+    private final List<TableName> spoiled = new ArrayList<>();
+    private long lastBarrier;
+    private int reading;
+    private long finishedRows;
+    private @Nullable Job emitter;
+    private Iterator<Rows> emission = Collections.emptyIterator();
+
+    /** A copy that is being worked on. Once it has left {@link #jobs}, the results of its tasks are ignored. */
+    private static final class Job {
+        final TableCopy copy;
+        boolean preparing;
+
+        @Nullable
+        TableReader reader;
+
+        Job(TableCopy copy) {
+            this.copy = copy;
+        }
+    }
+
+    private record Arrival(Job job, Supplier<Iterator<Rows>> rows) {}
+
+    public Copier(Session session, Tasks tasks, Pipeline pipeline) {
+        this.session = session;
+        this.tasks = tasks;
+        this.pace = new Pace(pipeline);
+        this.workers = pipeline.get(Option.COPY_WORKERS);
+    }
+
+    /** Takes up a table's latest order, from the given progress if that belongs to it. */
+    public void resume(TableState table, @Nullable CopyProgress progress) {
+        boolean current =
+                progress != null && progress.generation() == table.order().generation();
+        TableCopy copy = new TableCopy(table, current ? progress : null);
+        TableCopy replaced = all.put(table.name(), copy);
+        if (replaced != null) {
+            List.copyOf(jobs).stream().filter(job -> job.copy.equals(replaced)).forEach(this::end);
+            paused.remove(replaced);
+            queued.remove(replaced);
+            unfinished.remove(table.name());
+        }
+        enlist(copy);
+    }
+
+    /** Copies a table's new partitions, or returns false if only a whole new copy can take them in. */
+    public boolean cover(SourceTable table) {
+        TableCopy copy = requireNonNull(all.get(table.name()));
+        boolean covered = copy.cover(table);
+        enlist(copy);
+        return covered;
+    }
+
+    private void enlist(TableCopy copy) {
+        finishedRows = unfinished.isEmpty() ? 0 : finishedRows;
+        if (!copy.finished() && unfinished.put(copy.table().name(), copy) == null) {
+            paused.add(copy);
+        }
+    }
+
+    /** Tells that a survey has been applied. */
+    public void proceed() {
+        queued.addAll(paused);
+        paused.clear();
+    }
+
+    /** Starts what work it can. {@code copyAgain} is told of keyless tables whose snapshot has become useless. */
+    public void schedule(long now, Consumer<TableName> copyAgain) {
+        spoiled.forEach(copyAgain);
+        spoiled.clear();
+        while (jobs.size() < workers && !queued.isEmpty()) {
+            Job job = new Job(queued.iterator().next());
+            queued.remove(job.copy);
+            jobs.add(job);
+        }
+        for (Job job : jobs) {
+            if (job.reader == null && !job.preparing) {
+                prepare(job);
+            }
+            // One chunk more than there are workers may wait for its barrier.
+            while (job.reader != null
+                    && job.copy.hasUnread()
+                    && reading < workers
+                    && reading + barriers.size() <= workers
+                    && pace.allows(now)) {
+                read(job, job.reader, now);
+            }
+        }
+    }
+
+    private void prepare(Job job) {
+        job.preparing = true;
+        SourceTable table = job.copy.table();
+        if (job.copy.awaitsClearing()) {
+            tasks.call(
+                    () -> session.describe(table),
+                    schema -> place(job, () -> {
+                        job.preparing = false;
+                        return job.copy.clear(schema);
+                    }));
+            return;
+        }
+        job.copy.hold(pace.chunkBytes());
+        tasks.call(() -> session.reader(table), opened -> {
+            job.reader = opened.orElse(null);
+            if (job.reader != null && jobs.contains(job)) {
+                job.copy.opened(job.reader.snapshot());
+            } else {
+                pause(job);
+            }
+        });
+    }
+
+    private void read(Job job, TableReader reader, long now) {
+        TableCopy.Read read = job.copy.take();
+        int rows = job.copy.chunkRows(pace);
+        reading++;
+        if (read.range.unsplit()) {
+            tasks.call(
+                    () -> reader.split(read.range, workers),
+                    plan -> finish(job, plan, pieces -> job.copy.split(read, pieces)));
+            return;
+        }
+        pace.start(now);
+        tasks.call(() -> reader.read(read.range, rows, pace.chunkBytes()), result -> {
+            Rows got = result.map(TableReader.Chunk::rows).orElseGet(() -> new Rows(0));
+            pace.pay(got.size(), got.data().size());
+            finish(job, result, chunk -> {
+                TableCopy.Read done = job.copy.returned(read, chunk);
+                place(job, () -> job.copy.emit(done, chunk));
+            });
+        });
+    }
+
+    private <T> void finish(Job job, Optional<T> result, Consumer<T> use) {
+        reading--;
+        if (jobs.contains(job)) {
+            result.ifPresentOrElse(use, () -> pause(job));
+        }
+    }
+
+    private void place(Job job, Supplier<Iterator<Rows>> rows) {
+        if (jobs.contains(job)) {
+            Barrier barrier = new Barrier(Barrier.Purpose.COPY, ++lastBarrier);
+            barriers.put(barrier.number(), new Arrival(job, rows));
+            tasks.run(() -> session.place(barrier), () -> {});
+        }
+    }
+
+    /** The table is not as it was surveyed. */
+    private void pause(Job job) {
+        if (jobs.contains(job)) {
+            paused.add(job.copy);
+            if (job.copy.withholds() && job.reader != null) {
+                spoiled.add(job.copy.table().name());
+            }
+        }
+        end(job);
+    }
+
+    private void end(Job job) {
+        if (jobs.remove(job)) {
+            barriers.values().removeIf(arrival -> arrival.job().equals(job));
+            job.copy.release();
+        }
+        if (job.equals(emitter)) {
+            emitter = null;
+        }
+        if (job.reader != null) {
+            tasks.run(job.reader::close, () -> {});
+        }
+    }
+
+    /** The lane has met a barrier, and will call {@link #emitNext} until that returns false. */
+    public void meet(long barrier) {
+        Arrival arrival = barriers.remove(barrier);
+        if (arrival != null) {
+            emitter = arrival.job();
+            emission = arrival.rows().get();
+        }
+    }
+
+    public boolean emitNext(Output output) {
+        Job job = emitter;
+        if (job != null && emission.hasNext()) {
+            output.emit(job.copy.table().name(), emission.next());
+            return true;
+        }
+        emitter = null;
+        emission = Collections.emptyIterator();
+        if (job != null && job.copy.finished()) {
+            unfinished.remove(job.copy.table().name());
+            finishedRows += job.copy.rows();
+            end(job);
+        }
+        return false;
+    }
+
+    public boolean idle() {
+        return unfinished.isEmpty();
+    }
+
+    public @Nullable TableCopy unfinished(TableName table) {
+        return unfinished.get(table);
+    }
+
+    public boolean awaitsClearing(TableName table) {
+        TableCopy copy = unfinished.get(table);
+        return copy != null && copy.awaitsClearing();
+    }
+
+    /** Whether a keyless table's changes are being withheld. */
+    public boolean withholds(TableName table) {
+        TableCopy copy = unfinished.get(table);
+        return copy != null && copy.withholds();
+    }
+
+    public List<CopyProgress> progress() {
+        return all.values().stream().flatMap(copy -> copy.progress().stream()).toList();
+    }
+
+    public LaneStatus.Copying status() {
+        return new LaneStatus.Copying(
+                unfinished.size(),
+                finishedRows
+                        + unfinished.values().stream()
+                                .mapToLong(TableCopy::rows)
+                                .sum(),
+                finishedRows
+                        + unfinished.values().stream()
+                                .mapToLong(TableCopy::estimatedRows)
+                                .sum());
+    }
+
+    /** Releases the files of held changes. Readers end with their session. */
+    public void close() {
+        jobs.forEach(job -> job.copy.release());
+    }
+}

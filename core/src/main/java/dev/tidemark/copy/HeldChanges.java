@@ -1,0 +1,164 @@
+package dev.tidemark.copy;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.row.Bytes;
+import dev.tidemark.row.Op;
+import dev.tidemark.row.Rows;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.Tuple;
+import dev.tidemark.source.Snapshot;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The logged changes of a table that is being read, each with its transaction, kept until it is known which of them a
+ * snapshot missed. All but the last page wait on disk, so a transaction may be larger than the heap.
+ */
+final class HeldChanges implements AutoCloseable {
+    private static final List<Op> OPS = List.of(Op.values());
+
+    private final int pageSize;
+    private final List<Schema> schemas = new ArrayList<>();
+    private final List<Long> spilledEnds = new ArrayList<>();
+    private final Tuple tuple = new Tuple();
+    /** Entries of: transaction (8 bytes), op (1), schema index (4), then each tuple as a flag (1) and its bytes. */
+    private Bytes page = new Bytes(64);
+
+    private @Nullable FileChannel file;
+
+    /** Some changes in log order, and the transaction of each. */
+    record Page(Rows rows, List<Long> transactions) {}
+
+    HeldChanges(int pageSize) {
+        this.pageSize = pageSize;
+    }
+
+    void add(long transaction, Rows rows, int row) {
+        if (schemas.lastIndexOf(rows.schema(row)) < 0) {
+            schemas.add(rows.schema(row));
+        }
+        page.addLong(transaction);
+        page.add((byte) OPS.indexOf(rows.op(row)));
+        page.addInt(schemas.lastIndexOf(rows.schema(row)));
+        page.add((byte) (rows.hasBefore(row) ? 1 : 0));
+        if (rows.hasBefore(row)) {
+            rows.before(row, tuple).addTo(page);
+        }
+        page.add((byte) (rows.hasAfter(row) ? 1 : 0));
+        if (rows.hasAfter(row)) {
+            rows.after(row, tuple).addTo(page);
+        }
+        if (page.size() >= pageSize) {
+            spill();
+        }
+    }
+
+    int pages() {
+        return spilledEnds.size() + (page.size() > 0 ? 1 : 0);
+    }
+
+    /** The changes of one page that a snapshot does not see. */
+    Page missedBy(Snapshot snapshot, int index) {
+        byte[] data = index < spilledEnds.size() ? load(index) : Arrays.copyOf(page.array(), page.size());
+        ByteBuffer in = ByteBuffer.wrap(data);
+        Page missed = new Page(new Rows(64), new ArrayList<>());
+        while (in.hasRemaining()) {
+            long transaction = in.getLong();
+            Op op = OPS.get(in.get());
+            Schema schema = schemas.get(in.getInt());
+            Bytes out = snapshot.sees(transaction) ? null : missed.rows().data();
+            int before = nextTuple(data, in, schema, out);
+            int after = nextTuple(data, in, schema, out);
+            if (out != null) {
+                missed.rows().add(op, schema, before, after);
+                missed.transactions().add(transaction);
+            }
+        }
+        return missed;
+    }
+
+    private int nextTuple(byte[] data, ByteBuffer in, Schema schema, @Nullable Bytes out) {
+        if (in.get() == 0) {
+            return Rows.NONE;
+        }
+        in.position(tuple.wrap(data, in.position(), schema.columns().size()).end());
+        return out == null ? Rows.NONE : tuple.addTo(out);
+    }
+
+    /** Closes these changes and returns those of them that a snapshot does not see. */
+    HeldChanges without(Snapshot snapshot) {
+        HeldChanges kept = new HeldChanges(pageSize);
+        for (int index = 0; index < pages(); index++) {
+            Page missed = missedBy(snapshot, index);
+            for (int row = 0; row < missed.rows().size(); row++) {
+                kept.add(missed.transactions().get(row), missed.rows(), row);
+            }
+        }
+        close();
+        return kept;
+    }
+
+    private void spill() {
+        try {
+            if (file == null) {
+                file = FileChannel.open(
+                        Files.createTempFile("tidemark-held", null),
+                        StandardOpenOption.READ,
+                        StandardOpenOption.WRITE,
+                        StandardOpenOption.DELETE_ON_CLOSE);
+            }
+            ByteBuffer out = ByteBuffer.wrap(page.array(), 0, page.size());
+            while (out.hasRemaining()) {
+                file.write(out);
+            }
+            spilledEnds.add(file.position());
+            page = new Bytes(64);
+        } catch (IOException e) {
+            throw cannotSpill(e);
+        }
+    }
+
+    private byte[] load(int index) {
+        long start = index == 0 ? 0 : spilledEnds.get(index - 1);
+        ByteBuffer in = ByteBuffer.allocate((int) (spilledEnds.get(index) - start));
+        try {
+            while (in.hasRemaining()) {
+                if (requireNonNull(file).read(in, start + in.position()) < 0) {
+                    throw new EOFException("the file is shorter than it was");
+                }
+            }
+            return in.array();
+        } catch (IOException e) {
+            throw cannotSpill(e);
+        }
+    }
+
+    @Override
+    public void close() {
+        try {
+            if (file != null) {
+                file.close();
+            }
+        } catch (IOException e) {
+            throw cannotSpill(e);
+        }
+    }
+
+    private static Failure cannotSpill(IOException e) {
+        return new Failure(
+                Failure.Kind.FATAL,
+                "Cannot keep changes in a temporary file during a copy: " + e.getMessage(),
+                "Free some space in the temporary folder, or name another with TMPDIR. Nothing is lost.",
+                e);
+    }
+}

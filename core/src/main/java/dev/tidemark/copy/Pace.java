@@ -1,0 +1,58 @@
+package dev.tidemark.copy;
+
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
+
+/** Sizes a lane's chunks to its memory, and spaces them to {@code copy_rate}. */
+final class Pace {
+    private static final int LARGEST_CHUNK = 4 << 20;
+    private static final int CHUNKS_PER_SECOND = 4;
+
+    private final Option.Rate rate;
+    private final int chunkBytes;
+    private long nextAt;
+    private int unpaid;
+
+    Pace(Pipeline pipeline) {
+        rate = pipeline.get(Option.COPY_RATE);
+        long bytes = Math.min(LARGEST_CHUNK, pipeline.laneMemory() / 3 / (pipeline.get(Option.COPY_WORKERS) + 1));
+        if (limited() && !rate.inRows()) {
+            bytes = Math.min(bytes, rate.perSecond() / CHUNKS_PER_SECOND);
+        }
+        chunkBytes = (int) Math.max(1, bytes);
+    }
+
+    private boolean limited() {
+        return rate.perSecond() > 0;
+    }
+
+    int chunkBytes() {
+        return chunkBytes;
+    }
+
+    /** How many rows to ask for, so that rows like those of the last chunk stay a little under the byte limit. */
+    int chunkRows(int lastRows, long lastBytes) {
+        long rows = lastRows == 0 ? 1000 : Math.min(16L * lastRows, 3L * chunkBytes * lastRows / (4 * lastBytes));
+        if (limited() && rate.inRows()) {
+            rows = Math.min(rows, rate.perSecond() / CHUNKS_PER_SECOND);
+        }
+        return (int) Math.max(1, rows);
+    }
+
+    /** Under a rate, a read starts only when the one before it has been paid for. */
+    boolean allows(long now) {
+        return !limited() || (unpaid == 0 && now >= nextAt);
+    }
+
+    void start(long now) {
+        unpaid++;
+        nextAt = now;
+    }
+
+    void pay(int rows, long bytes) {
+        unpaid--;
+        if (limited()) {
+            nextAt += (long) (1e9 * (rate.inRows() ? rows : bytes) / rate.perSecond());
+        }
+    }
+}

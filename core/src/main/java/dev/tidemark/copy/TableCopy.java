@@ -1,0 +1,247 @@
+package dev.tidemark.copy;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.row.Op;
+import dev.tidemark.row.Rows;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.Tuple;
+import dev.tidemark.source.Range;
+import dev.tidemark.source.Snapshot;
+import dev.tidemark.source.SourceTable;
+import dev.tidemark.source.TableReader;
+import dev.tidemark.state.CopyProgress;
+import dev.tidemark.state.TableState;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One table's unfinished copy: which ranges remain, and which logged changes must be held to align the next chunks.
+ *
+ * <p>A keyed table's changes flow throughout, and each chunk is {@linkplain Alignment aligned} with them. A keyless
+ * table is read under one snapshot; its changes are withheld, and those that the snapshot missed follow the last chunk.
+ */
+public final class TableCopy {
+    /** With more single rows than this to read, the whole table is read once more instead. */
+    private static final int MOST_POINTS = 1000;
+
+    private final TableState.Order order;
+    private final Set<String> parts;
+    private final Set<Range> unread;
+    private final List<Read> reads = new ArrayList<>();
+    private SourceTable table;
+    private boolean awaitsClearing;
+    private long rows;
+    private long estimatedRows;
+    private int lastRows;
+    private long lastBytes;
+    private @Nullable HeldChanges held;
+    private @Nullable Snapshot newest;
+
+    /** A range from when a worker takes it until its rows are emitted. */
+    static final class Read {
+        final Range range;
+        /** Sees no more than the read's own snapshot. */
+        Snapshot floor;
+
+        private Read(Range range, Snapshot floor) {
+            this.range = range;
+            this.floor = floor;
+        }
+    }
+
+    TableCopy(TableState state, @Nullable CopyProgress progress) {
+        table = state.source();
+        order = state.order();
+        estimatedRows = table.estimatedRows();
+        awaitsClearing = progress == null && order.clears();
+        parts = new HashSet<>(progress == null ? table.parts().keySet() : progress.parts());
+        List<Range> everything = order.reads() ? List.of(Range.WHOLE) : List.of();
+        boolean resumes =
+                progress != null && (table.keyed() || progress.remaining().isEmpty());
+        unread = new LinkedHashSet<>(progress != null && resumes ? progress.remaining() : everything);
+        rows = progress != null && resumes ? progress.rows() : 0;
+    }
+
+    /** Takes note of a logged change, and tells whether the lane is to emit it now. */
+    public boolean admit(long transaction, Rows log, int row) {
+        if (held != null && !seenByAllReads(transaction)) {
+            held.add(transaction, log, row);
+        }
+        if (withholds()) {
+            return false;
+        }
+        if (log.op(row) == Op.REKEY && !awaitsClearing) {
+            // The row may be leaving a range that is still unread for one that is done, with values that no record has.
+            Tuple after = log.after(row, new Tuple());
+            if (after.partial()) {
+                readKey(after.text(log.schema(row).key()));
+            }
+        }
+        return true;
+    }
+
+    private void readKey(List<String> key) {
+        if (unread.contains(Range.WHOLE)) {
+            return;
+        }
+        unread.add(Range.ofKey(key));
+        if (unread.size() > MOST_POINTS) {
+            unread.clear();
+            unread.add(Range.WHOLE);
+        }
+    }
+
+    private boolean seenByAllReads(long transaction) {
+        for (Read read : reads) {
+            if (!read.floor.sees(transaction)) {
+                return false;
+            }
+        }
+        return newest != null && newest.sees(transaction);
+    }
+
+    /** Adds the partitions that are new, or returns false if only a whole new copy can take them in. */
+    boolean cover(SourceTable surveyed) {
+        table = surveyed;
+        parts.retainAll(surveyed.parts().keySet());
+        for (String part : surveyed.parts().keySet()) {
+            if (parts.add(part) && !surveyed.emptyParts().contains(part)) {
+                if (!surveyed.keyed()) {
+                    return false;
+                }
+                unread.add(Range.ofPart(part));
+            }
+        }
+        return true;
+    }
+
+    /** Starts to hold changes. A reader that is opened after this sees all that the lane has passed. */
+    void hold(int pageSize) {
+        held = new HeldChanges(pageSize);
+    }
+
+    void opened(Snapshot snapshot) {
+        newest = snapshot;
+    }
+
+    /** Stops holding changes, and puts the ranges that were being read back. */
+    void release() {
+        reads.forEach(read -> unread.add(read.range));
+        reads.clear();
+        newest = null;
+        if (held != null) {
+            held.close();
+            held = null;
+        }
+    }
+
+    boolean hasUnread() {
+        return !unread.isEmpty();
+    }
+
+    Read take() {
+        Read read = new Read(unread.iterator().next(), requireNonNull(newest));
+        unread.remove(read.range);
+        reads.add(read);
+        return read;
+    }
+
+    /** Replaces a taken range by its pieces. */
+    void split(Read read, TableReader.Plan plan) {
+        reads.remove(read);
+        unread.addAll(plan.ranges());
+        estimatedRows = Math.max(estimatedRows, plan.estimatedRows());
+    }
+
+    /** Takes a chunk's snapshot into account, and lets another worker go on with the rest of its range. */
+    Read returned(Read read, TableReader.Chunk chunk) {
+        newest = chunk.snapshot();
+        if (chunk.rows().size() > 0) {
+            lastRows = chunk.rows().size();
+            lastBytes = chunk.rows().bytes();
+        }
+        Range rest = chunk.rest();
+        Read done = new Read(rest == null ? read.range : read.range.through(rest.after()), chunk.snapshot());
+        reads.set(reads.indexOf(read), done);
+        if (rest != null) {
+            unread.add(rest);
+        }
+        return done;
+    }
+
+    /** What to emit at a chunk's barrier, piece by piece. */
+    Iterator<Rows> emit(Read read, TableReader.Chunk chunk) {
+        HeldChanges changes = requireNonNull(held);
+        reads.remove(read);
+        if (!table.keyed()) {
+            rows += chunk.rows().size();
+            int pages = unread.isEmpty() && reads.isEmpty() ? changes.pages() : 0;
+            return IntStream.range(-1, pages)
+                    .mapToObj(page -> page < 0
+                            ? chunk.rows()
+                            : changes.missedBy(chunk.snapshot(), page).rows())
+                    .iterator();
+        }
+        Optional<Rows> aligned = Alignment.of(chunk, changes, this::readKey);
+        held = changes.without(this::seenByAllReads);
+        if (aligned.isEmpty()) {
+            unread.add(read.range);
+        } else {
+            rows += chunk.rows().size();
+        }
+        return aligned.stream().iterator();
+    }
+
+    Iterator<Rows> clear(Schema schema) {
+        awaitsClearing = false;
+        Rows truncate = new Rows(0);
+        truncate.add(Op.TRUNCATE, schema, Rows.NONE, Rows.NONE);
+        return List.of(truncate).iterator();
+    }
+
+    boolean awaitsClearing() {
+        return awaitsClearing;
+    }
+
+    boolean withholds() {
+        return order.reads() && !table.keyed();
+    }
+
+    boolean finished() {
+        return !awaitsClearing && unread.isEmpty() && reads.isEmpty();
+    }
+
+    SourceTable table() {
+        return table;
+    }
+
+    long rows() {
+        return rows;
+    }
+
+    long estimatedRows() {
+        return finished() ? rows : Math.max(rows, estimatedRows);
+    }
+
+    int chunkRows(Pace pace) {
+        return pace.chunkRows(lastRows, lastBytes);
+    }
+
+    /** What a checkpoint keeps. Before the truncate record there is nothing to keep. */
+    Optional<CopyProgress> progress() {
+        List<Range> remaining = Stream.concat(reads.stream().map(read -> read.range), unread.stream())
+                .toList();
+        return awaitsClearing
+                ? Optional.empty()
+                : Optional.of(new CopyProgress(table.name(), order.generation(), remaining, Set.copyOf(parts), rows));
+    }
+}

@@ -1,0 +1,14 @@
+package dev.tidemark.failure;
+
+import java.io.Serializable;
+
+/** One result of a preflight check. An obstacle prevents a run; a warning does not. */
+public record Finding(boolean blocks, String cause, String remedy) implements Serializable {
+    public static Finding obstacle(String cause, String remedy) {
+        return new Finding(true, cause, remedy);
+    }
+
+    public static Finding warning(String cause, String remedy) {
+        return new Finding(false, cause, remedy);
+    }
+}

@@ -1,0 +1,129 @@
+package dev.tidemark.host;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.coordinator.Claim;
+import dev.tidemark.coordinator.Coordinator;
+import dev.tidemark.coordinator.Goal;
+import dev.tidemark.coordinator.Preflight;
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.LaneStatus;
+import dev.tidemark.state.PipelineState;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.InstantSource;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a pipeline in this process: the coordinator on the calling thread, and each lane on a thread of its own. */
+public final class ProcessHost {
+    private final Setup setup;
+    private final Preflight preflight;
+    private final Goal goal;
+    private final Map<String, LaneRunner> lanes = new HashMap<>();
+    private int running;
+    private @Nullable Failure failure;
+
+    /** Follows a run, from the coordinator's thread. */
+    public interface Observer {
+        /** Called many times a second. {@code resolved} is a clock value, or 0. */
+        void observe(long resolved, Map<String, LaneStatus> lanes);
+    }
+
+    public ProcessHost(Setup setup, Preflight preflight, Goal goal) {
+        this.setup = setup;
+        this.preflight = preflight;
+        this.goal = goal;
+    }
+
+    /** This process, as the state names it. */
+    public static PipelineState.Runner self() {
+        return new PipelineState.Runner(hostName(), ProcessHandle.current().pid());
+    }
+
+    /** Asks no name server, which could take seconds. */
+    private static String hostName() {
+        try {
+            return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
+        } catch (IOException e) {
+            return System.getenv().getOrDefault("HOSTNAME", "localhost");
+        }
+    }
+
+    /** Runs until the goal is reached, and then returns true, or until it is asked to stop. */
+    public boolean run(BooleanSupplier stopAsked, Observer observer) throws InterruptedException {
+        try (Loop loop = new Loop("coordinator")) {
+            InstantSource wallClock = InstantSource.system();
+            PipelineState.Run run = new PipelineState.Run(
+                    PipelineState.Phase.RUNNING, self(), Stamp.nanosOf(wallClock.instant()), null, Map.of());
+            Claim claim = new Claim(setup.pipeline(), preflight.anchors(), setup.state(), setup.sink(), run, loop);
+            Coordinator coordinator = new Coordinator(
+                    setup.pipeline(),
+                    claim,
+                    goal,
+                    wallClock,
+                    loop,
+                    (lane, message) -> requireNonNull(lanes.get(lane)).deliver(message));
+            setup.sources().keySet().forEach(name -> start(name, coordinator, loop));
+            try {
+                while (running > 0) {
+                    if (failure != null || coordinator.reachedGoal() || stopAsked.getAsBoolean()) {
+                        lanes.values().forEach(LaneRunner::stop);
+                    }
+                    turn(coordinator, loop, observer);
+                }
+                coordinator.finish(outcome(coordinator), failure == null ? null : failure.asObstacle());
+                while (!coordinator.finished()) {
+                    turn(coordinator, loop, observer);
+                }
+            } catch (Failure second) {
+                // What stopped a lane, such as a full disk, may also keep the coordinator from noting it.
+                throw failure == null ? second : failure;
+            }
+            if (failure != null) {
+                throw failure;
+            }
+            return coordinator.reachedGoal();
+        }
+    }
+
+    private static void turn(Coordinator coordinator, Loop loop, Observer observer) throws InterruptedException {
+        coordinator.step(Loop.now());
+        loop.turn(false);
+        observer.observe(coordinator.resolved(), coordinator.statuses());
+    }
+
+    private PipelineState.Phase outcome(Coordinator coordinator) {
+        if (failure != null) {
+            return PipelineState.Phase.FAILED;
+        }
+        boolean onlyCopies = setup.pipeline().get(Option.INITIAL_SCAN) == Option.InitialScan.ONLY;
+        return onlyCopies && coordinator.reachedGoal() ? PipelineState.Phase.FINISHED : PipelineState.Phase.STOPPED;
+    }
+
+    private void start(String name, Coordinator coordinator, Loop loop) {
+        LaneRunner lane = new LaneRunner(name, setup, message -> loop.post(() -> coordinator.receive(message)));
+        lanes.put(name, lane);
+        running++;
+        loop.call(
+                () -> {
+                    try {
+                        lane.run();
+                        return Optional.<Failure>empty();
+                    } catch (RuntimeException | OutOfMemoryError thrown) {
+                        return Optional.of(Failure.of(thrown));
+                    }
+                },
+                ended -> {
+                    running--;
+                    failure = failure == null ? ended.orElse(null) : failure;
+                });
+    }
+}

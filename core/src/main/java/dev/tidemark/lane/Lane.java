@@ -1,0 +1,290 @@
+package dev.tidemark.lane;
+
+import dev.tidemark.copy.Copier;
+import dev.tidemark.message.ToCoordinator;
+import dev.tidemark.message.ToLane;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.source.Barrier;
+import dev.tidemark.source.LogBatch;
+import dev.tidemark.source.Session;
+import dev.tidemark.source.Survey;
+import dev.tidemark.stamp.LaneClock;
+import dev.tidemark.state.Checkpoint;
+import dev.tidemark.state.LaneState;
+import dev.tidemark.state.LaneStatus;
+import dev.tidemark.state.Requests;
+import dev.tidemark.task.Tasks;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One epoch of one ordered log, as a state machine. Its host calls it from one thread: with the log while it {@link
+ * #wantsLog()}, with the coordinator's messages, and with {@link #step} after each of these and of its tasks' results.
+ *
+ * <p>At every beat the lane puts a heartbeat into the log and surveys the catalog. Where it meets the heartbeat, or
+ * sooner if it is far behind, it <em>cuts</em> its output. A cut whose output is durable is reported as a checkpoint;
+ * a saved checkpoint is confirmed to the source.
+ */
+public final class Lane {
+    private static final long PULSE_EVERY = Duration.ofMillis(200).toNanos();
+    private static final long PATIENCE_AT_STOP = Duration.ofSeconds(2).toNanos();
+
+    private final String name;
+    private final Session session;
+    private final Tasks confirmations;
+    private final Consumer<ToCoordinator> coordinator;
+    private final long epoch;
+    private final Map<String, String> anchor;
+    private final long reach;
+    private final long beat;
+
+    private final Outbox outbox;
+    private final LaneClock clock;
+    private final Copier copier;
+    private final Roster roster;
+    private final Stamper stamper;
+    private final Completeness completeness;
+    private final Heartbeats heartbeats;
+
+    private Requests requests;
+    private @Nullable Survey survey;
+    private @Nullable String position;
+    private boolean inTransaction;
+    /** A batch whose barrier's rows are still being emitted. */
+    private @Nullable LogBatch atBarrier;
+
+    private ToCoordinator.@Nullable Report reported;
+    private boolean saving;
+    private int confirming;
+    private long caughtUp;
+    private long now;
+    private long lastCutAt;
+    private long nextPulseAt;
+    private long stopBy = Long.MAX_VALUE;
+    private boolean stopped;
+
+    /** Times are nanoseconds on any clock that starts at or above zero and never goes back. */
+    public Lane(String name, Pipeline pipeline, Opening opening, Tasks tasks, Consumer<ToCoordinator> coordinator) {
+        LaneState saved = opening.assigned().state();
+        this.name = name;
+        this.session = opening.session();
+        this.confirmations = tasks.limitedTo(1);
+        this.coordinator = coordinator;
+        this.epoch = saved.epoch();
+        this.anchor = opening.start().anchor();
+        this.reach = opening.reach();
+        this.beat = pipeline.beat().toNanos();
+        this.requests = opening.assigned().requests();
+        this.position = opening.start().position();
+        Checkpoint start =
+                new Checkpoint(position, opening.clock(), saved.checkpoint().copies());
+        this.outbox =
+                new Outbox(opening.writer(), start, pipeline.get(Option.CHECKPOINT_LIMIT), pipeline.laneMemory() / 8);
+        this.clock = new LaneClock(opening.clock(), saved.rulings(), outbox::pledge);
+        this.copier = new Copier(session, tasks, pipeline);
+        this.roster = new Roster(saved, pipeline, copier, outbox::pledge);
+        this.stamper = new Stamper(clock, outbox, copier, roster);
+        this.completeness = new Completeness(reach);
+        this.heartbeats = new Heartbeats(session, tasks, beat);
+    }
+
+    public boolean wantsLog() {
+        return survey != null && !stopped && atBarrier == null && outbox.hasRoom();
+    }
+
+    public void accept(LogBatch log) {
+        Barrier barrier = log.barrier();
+        List<LogBatch.Transaction> transactions = log.transactions();
+        if (transactions.isEmpty()) {
+            clock.jump(log.now());
+        }
+        boolean continues = !transactions.isEmpty()
+                && !transactions.get(transactions.size() - 1).commits();
+        int committed = transactions.size() - (continues ? 1 : 0);
+        stamp(log, 0, committed);
+        if (barrier != null && barrier.purpose() == Barrier.Purpose.COPY) {
+            copier.meet(barrier.number());
+            atBarrier = log;
+            return;
+        }
+        if (log.position() != null) {
+            commit(log);
+        }
+        if (!stopped) {
+            stamp(log, committed, transactions.size());
+        }
+    }
+
+    private void stamp(LogBatch log, int from, int to) {
+        if (from == to) {
+            return;
+        }
+        ChangeBatch batch = new ChangeBatch(log.rows());
+        int row = from == 0 ? 0 : log.transactions().get(from - 1).endRow();
+        for (LogBatch.Transaction transaction : log.transactions().subList(from, to)) {
+            if (!inTransaction) {
+                clock.begin(transaction.commitNanos(), log.now());
+            }
+            stamper.stamp(transaction.id(), row, transaction.endRow(), batch);
+            row = transaction.endRow();
+            inTransaction = !transaction.commits();
+        }
+        stamper.send(batch);
+    }
+
+    /** The lane stands after a batch's last commit. */
+    private void commit(LogBatch log) {
+        position = log.position();
+        Barrier barrier = log.barrier();
+        boolean atHeartbeat = barrier != null && barrier.purpose() == Barrier.Purpose.HEARTBEAT;
+        long nextHeartbeat = heartbeats.met() + 1;
+        boolean due = stopping() || now - lastCutAt >= beat + beat / 2;
+        if (barrier != null && atHeartbeat) {
+            heartbeats.meet(barrier.number());
+            caughtUp = caughtUp == 0 ? clock.nanos() : caughtUp;
+            due |= heartbeats.metLatest();
+        }
+        if (due) {
+            cut();
+            if (copier.idle()) {
+                completeness.cut(clock.nanos(), nextHeartbeat);
+            }
+            stopped = stopping();
+        }
+    }
+
+    private void cut() {
+        outbox.cut(new Checkpoint(position, clock.nanos(), copier.progress()));
+        lastCutAt = now;
+    }
+
+    private void surveyed(Survey result, long heartbeat) {
+
+        survey = result;
+        roster.apply(result, requests, clock.nanos());
+        copier.proceed();
+        if (!copier.idle()) {
+            completeness.doubt();
+        }
+        if (result.settled()) {
+            completeness.vouch(heartbeat);
+        }
+    }
+
+    public void receive(ToLane message) {
+        if (message instanceof ToLane.Requested requested) {
+            requests = requested.requests();
+            heartbeats.hurry();
+        } else if (message instanceof ToLane.Saved saved && saved.epoch() == epoch) {
+            saving = false;
+            outbox.saved(saved.revision(), saved.checkpoint().clock());
+            String confirmed = saved.checkpoint().position();
+            if (confirmed != null) {
+                confirming++;
+                confirmations.run(() -> session.confirm(confirmed), () -> confirming--);
+            }
+        }
+    }
+
+    /** Does whatever has become possible or due. */
+    public void step(long time) {
+        now = time;
+        outbox.pump();
+        emitAtBarrier();
+        if (stopping()) {
+            windDown();
+        } else {
+            heartbeats.step(now, roster::surveyBegins, this::surveyed);
+            copier.schedule(now, roster::copyAgain);
+        }
+        outbox.pump();
+        if (survey != null) {
+            report();
+            pulse(survey);
+        }
+    }
+
+    private void emitAtBarrier() {
+        while (atBarrier != null && !stopped && outbox.hasRoom()) {
+            if (!copier.emitNext(stamper)) {
+                commit(atBarrier);
+                atBarrier = null;
+                if (copier.idle()) {
+                    heartbeats.hurry();
+                }
+            }
+            outbox.pump();
+        }
+    }
+
+    private void windDown() {
+        if (!stopped && !inTransaction && atBarrier == null) {
+            if (survey != null && clock.nanos() > outbox.lastCut().clock()) {
+                cut();
+            }
+            stopped = true;
+        }
+        stopped |= now >= stopBy;
+        if (stopped) {
+            outbox.pump();
+            outbox.flush();
+        }
+    }
+
+    private void report() {
+        Checkpoint durable = outbox.durable();
+        long complete = completeness.upTo(durable.clock());
+        boolean news = reported == null
+                || reported.revision() != outbox.revision()
+                || reported.complete() != complete
+                || reported.state().checkpoint().clock() != durable.clock();
+        if (news && !saving) {
+            LaneState state = new LaneState(
+                    epoch,
+                    anchor,
+                    durable,
+                    reach,
+                    clock.rulingsFrom(durable.clock()),
+                    roster.selection(),
+                    roster.tablesFrom(durable.clock()));
+            reported = new ToCoordinator.Report(name, state, outbox.revision(), complete, caughtUp);
+            saving = true;
+            coordinator.accept(reported);
+        }
+    }
+
+    private void pulse(Survey latest) {
+        if (now < nextPulseAt && !finished()) {
+            return;
+        }
+        nextPulseAt = now + PULSE_EVERY;
+        List<LaneStatus.Waiting> waiting = latest.waiting().entrySet().stream()
+                .map(entry -> new LaneStatus.Waiting(entry.getKey(), entry.getValue()))
+                .toList();
+        LaneStatus status = new LaneStatus(stamper.changes(), copier.status(), waiting, latest.retainedLog(), null);
+        coordinator.accept(new ToCoordinator.Pulse(name, status));
+    }
+
+    /** Asks the lane to stop at its next commit, or soon if none comes, and to save all that it has. */
+    public void stop() {
+        stopBy = Math.min(stopBy, now + PATIENCE_AT_STOP);
+    }
+
+    private boolean stopping() {
+        return stopBy != Long.MAX_VALUE;
+    }
+
+    public boolean finished() {
+        return stopped && outbox.isEmpty() && !saving && confirming == 0;
+    }
+
+    /** Releases what the lane holds outside the heap. */
+    public void close() {
+        copier.close();
+    }
+}

@@ -1,0 +1,30 @@
+package dev.tidemark.message;
+
+import dev.tidemark.failure.Finding;
+import dev.tidemark.state.LaneState;
+import dev.tidemark.state.LaneStatus;
+import java.io.Serializable;
+
+/** What a lane, or its host, tells the coordinator. Messages of one lane arrive in order. */
+public sealed interface ToCoordinator extends Serializable {
+    /** The name of the lane's source. */
+    String lane();
+
+    /** Asks for the lane's next epoch; {@link ToLane.Assigned} answers. */
+    record Start(String lane) implements ToCoordinator {}
+
+    /**
+     * Asks to save a state; {@link ToLane.Saved} answers.
+     *
+     * @param revision counts the lane's pledges in this epoch
+     * @param complete a clock value at which the lane's output may be resolved, or 0
+     * @param caughtUp a clock value that covers all that was committed when the epoch began, or 0
+     */
+    record Report(String lane, LaneState state, long revision, long complete, long caughtUp) implements ToCoordinator {}
+
+    /** Tells what the lane is doing. */
+    record Pulse(String lane, LaneStatus status) implements ToCoordinator {}
+
+    /** Tells that the lane has failed and will start again. */
+    record Trouble(String lane, Finding finding) implements ToCoordinator {}
+}

@@ -1,0 +1,18 @@
+package dev.tidemark.message;
+
+import dev.tidemark.state.Checkpoint;
+import dev.tidemark.state.LaneState;
+import dev.tidemark.state.Requests;
+import java.io.Serializable;
+
+/** What the coordinator tells a lane. */
+public sealed interface ToLane extends Serializable {
+    /** The lane's saved state, in its new epoch. {@code node} is its number in the pipeline. */
+    record Assigned(int node, LaneState state, Requests requests) implements ToLane {}
+
+    /** A reported state is durable. */
+    record Saved(long epoch, long revision, Checkpoint checkpoint) implements ToLane {}
+
+    /** Users have asked for more. */
+    record Requested(Requests requests) implements ToLane {}
+}

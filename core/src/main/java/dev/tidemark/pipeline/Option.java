@@ -1,0 +1,205 @@
+package dev.tidemark.pipeline;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.time.Duration;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A top-level setting of a pipeline. Each is a key of the file and, with hyphens, a flag. */
+public final class Option<T> {
+    /** Whether tables are copied before they are followed. */
+    public enum InitialScan {
+        YES,
+        NO,
+        ONLY
+    }
+
+    /** What to do with a table whose rows the log cannot identify. */
+    public enum Keyless {
+        STOP,
+        FULL,
+        SKIP
+    }
+
+    /** How a feed's files are divided into folders. */
+    public enum PartitionFormat {
+        DAILY,
+        HOURLY,
+        FLAT
+    }
+
+    /** A limit per second, in rows or in bytes; 0 for none. */
+    public record Rate(long perSecond, boolean inRows) {
+        public static final Rate UNLIMITED = new Rate(0, true);
+    }
+
+    private static final Map<String, Option<?>> ALL = new LinkedHashMap<>();
+
+    public static final Option<String> NAME =
+            new Option<>("name", "NAME", "default", Option::name, "The pipeline's name.");
+    public static final Option<Duration> RESOLVED =
+            new Option<>("resolved", "DURATION", "1s", Units::duration, "How often to emit a resolved stamp.");
+    public static final Option<InitialScan> INITIAL_SCAN = new Option<>(
+            "initial_scan", "yes|no|only", "yes", Option::initialScan, "Whether to copy the rows that exist.");
+    public static final Option<Keyless> KEYLESS = new Option<>(
+            "keyless",
+            "stop|full|skip",
+            "stop",
+            text -> choice(text, Keyless.values()),
+            "For a table without a key: refuse, set REPLICA IDENTITY FULL, or leave it out.");
+    public static final Option<Boolean> DIFF =
+            new Option<>("diff", "yes|no", "no", Option::yesOrNo, "Add the row as it was to each record.");
+    public static final Option<String> FORMAT =
+            new Option<>("format", "json", "json", text -> choice(text, "json"), "The format of data files.");
+    public static final Option<String> ENVELOPE =
+            new Option<>("envelope", "wrapped", "wrapped", text -> choice(text, "wrapped"), "The form of a record.");
+    public static final Option<Long> FILE_SIZE =
+            new Option<>("file_size", "SIZE", "16MiB", Units::size, "Start a new data file at this size.");
+    public static final Option<PartitionFormat> PARTITION_FORMAT = new Option<>(
+            "partition_format",
+            "daily|hourly|flat",
+            "daily",
+            text -> choice(text, PartitionFormat.values()),
+            "A feed's folders.");
+    public static final Option<Integer> CHECKPOINT_LIMIT = new Option<>(
+            "checkpoint_limit",
+            "N",
+            "1024",
+            text -> count(text, 1_000_000),
+            "How many batches of a lane may await the sink's acknowledgement.");
+    public static final Option<Long> MEMORY =
+            new Option<>("memory", "SIZE", "64MiB", Units::size, "The budget for rows in flight, over all lanes.");
+    public static final Option<Integer> COPY_WORKERS = new Option<>(
+            "copy_workers", "N", "4", text -> count(text, 64), "How many ranges of a source are read at once.");
+    public static final Option<Rate> COPY_RATE = new Option<>(
+            "copy_rate",
+            "RATE",
+            "unlimited",
+            Option::rate,
+            "The most that a copy reads from a source each second: rows (5000) or a size (20MiB).");
+    public static final Option<Long> MAX_RETAINED_LOG = new Option<>(
+            "max_retained_log", "SIZE", "10GiB", Units::size, "Warn when a source keeps more log for this pipeline.");
+    public static final Option<String> SLOT =
+            new Option<>("slot", "NAME", "", Option::slot, "The replication slot to use, or to create.");
+    public static final Option<String> PUBLICATION =
+            new Option<>("publication", "NAME", "", Option::publication, "The publication to use, or to create.");
+    public static final Option<String> STATE =
+            new Option<>("state", "URI", "", text -> text, "A folder for the state, when the sink is standard output.");
+    public static final Option<String> ON_ERROR = new Option<>(
+            "on_error", "stop", "stop", text -> choice(text, "stop"), "What a row that cannot be carried does.");
+
+    private final String key;
+    private final String label;
+    private final String fallback;
+    private final Function<String, T> reader;
+    private final String help;
+
+    private Option(String key, String label, String fallback, Function<String, T> reader, String help) {
+        this.key = key;
+        this.label = label;
+        this.fallback = fallback;
+        this.reader = reader;
+        this.help = help;
+        ALL.put(key, this);
+    }
+
+    /** All options by key. */
+    public static Map<String, Option<?>> all() {
+        return Collections.unmodifiableMap(ALL);
+    }
+
+    public String key() {
+        return key;
+    }
+
+    public String flag() {
+        return "--" + key.replace('_', '-');
+    }
+
+    /** Stands for the value in help. */
+    public String label() {
+        return label;
+    }
+
+    public String help() {
+        return fallback.isEmpty() ? help : help + " Default: " + fallback + ".";
+    }
+
+    /** Reads a value, or the default for null. The message of its exception says what was expected. */
+    T read(@Nullable String text) {
+        return reader.apply(text == null ? fallback : text.strip());
+    }
+
+    @SafeVarargs
+    private static <C> C choice(String text, C... choices) {
+        StringJoiner names = new StringJoiner(", ", choices.length > 1 ? "one of " : "", "");
+        for (C choice : choices) {
+            if (choice.toString().equalsIgnoreCase(text)) {
+                return choice;
+            }
+            names.add(choice.toString().toLowerCase(Locale.ROOT));
+        }
+        throw new IllegalArgumentException(names.toString());
+    }
+
+    private static String plainAnswer(String text) {
+        return switch (text.toLowerCase(Locale.ROOT)) {
+            case "true", "on" -> "yes";
+            case "false", "off" -> "no";
+            default -> text;
+        };
+    }
+
+    private static boolean yesOrNo(String text) {
+        return choice(plainAnswer(text), "yes", "no").equals("yes");
+    }
+
+    private static InitialScan initialScan(String text) {
+        return choice(plainAnswer(text), InitialScan.values());
+    }
+
+    private static int count(String text, int most) {
+        int value = text.matches("\\d{1,9}") ? Integer.parseInt(text) : 0;
+        if (value < 1 || value > most) {
+            throw new IllegalArgumentException("a whole number from 1 to " + most);
+        }
+        return value;
+    }
+
+    private static Rate rate(String text) {
+        if (text.equalsIgnoreCase("unlimited")) {
+            return Rate.UNLIMITED;
+        }
+        String amount = text.replaceFirst("(?i) *(rows)?(/s)?$", "");
+        try {
+            return new Rate(Units.size(amount), amount.matches("\\d+"));
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException("rows a second, such as 5000, or a size a second, such as 20MiB", e);
+        }
+    }
+
+    private static String matching(String text, boolean matches, String expected) {
+        if (!matches) {
+            throw new IllegalArgumentException(expected);
+        }
+        return text;
+    }
+
+    private static String name(String text) {
+        return matching(text, text.matches("\\P{Cc}{1,100}"), "a name of 1 to 100 characters");
+    }
+
+    private static String slot(String text) {
+        return matching(text, text.matches("[a-z0-9_]{0,63}"), "up to 63 lower-case letters, digits and underscores");
+    }
+
+    private static String publication(String text) {
+        return matching(text, text.getBytes(UTF_8).length <= 63, "a name of up to 63 bytes");
+    }
+}

@@ -1,0 +1,115 @@
+package dev.tidemark.pipeline;
+
+import dev.tidemark.failure.Failure;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What a user asked for: sources, a sink, tables and options. Its URIs may hold secrets, so it is never printed. */
+public final class Pipeline {
+    /** The name of a pipeline's only source, unless the file gives it one. */
+    public static final String SINGLE_SOURCE = "source";
+
+    private static final Duration LONGEST_BEAT = Duration.ofSeconds(5);
+
+    private final Map<String, String> sources;
+    private final String sink;
+    private final Selection selection;
+    private final Map<String, String> options;
+
+    private Pipeline(Builder builder, String sink) {
+        this.sources = Collections.unmodifiableMap(new LinkedHashMap<>(builder.sources));
+        this.sink = sink;
+        this.selection = builder.selection;
+        this.options = Map.copyOf(builder.options);
+    }
+
+    /** Each source's URI by its name. */
+    public Map<String, String> sources() {
+        return sources;
+    }
+
+    public String sink() {
+        return sink;
+    }
+
+    public Selection selection() {
+        return selection;
+    }
+
+    public <T> T get(Option<T> option) {
+        return option.read(options.get(option.key()));
+    }
+
+    /** How often lanes send a heartbeat and save a checkpoint. */
+    public Duration beat() {
+        Duration resolved = get(Option.RESOLVED);
+        return resolved.compareTo(LONGEST_BEAT) < 0 ? resolved : LONGEST_BEAT;
+    }
+
+    /** One lane's share of the memory budget. */
+    public long laneMemory() {
+        return get(Option.MEMORY) / sources.size();
+    }
+
+    /** Collects a pipeline from a file and from flags. What is set later wins. */
+    public static final class Builder {
+        private final Map<String, String> options = new HashMap<>();
+        private Map<String, String> sources = Map.of();
+        private @Nullable String sink;
+        private Selection selection = Selection.EVERYTHING;
+
+        public Builder sources(Map<String, String> uris) {
+            sources = uris;
+            return this;
+        }
+
+        /** Sets the only source. If there is just one already, it keeps its name, and so its state. */
+        public Builder source(String uri) {
+            return sources(
+                    Map.of(sources.size() == 1 ? sources.keySet().iterator().next() : SINGLE_SOURCE, uri));
+        }
+
+        public Builder sink(String uri) {
+            sink = uri;
+            return this;
+        }
+
+        public Builder selection(Selection tables) {
+            selection = tables;
+            return this;
+        }
+
+        /** Chooses tables by pattern, and goes on excluding the columns that were excluded. */
+        public Builder tables(List<String> patterns) {
+            return selection(selection.choosing(patterns));
+        }
+
+        /** Sets an option. {@code where} names the flag or the line for an error. */
+        public Builder set(Option<?> option, String text, String where) {
+            try {
+                var unused = option.read(text);
+            } catch (IllegalArgumentException e) {
+                throw Failure.input(
+                        where + ": \"" + text + "\" is not a valid " + option.key() + ".",
+                        "Give " + e.getMessage() + ".");
+            }
+            options.put(option.key(), text);
+            return this;
+        }
+
+        public Pipeline build() {
+            if (sources.isEmpty()) {
+                throw Failure.input("The pipeline has no source.", "Give --from URI, or `source:` in a pipeline file.");
+            }
+            if (sink == null || sink.isBlank()) {
+                throw Failure.input("The pipeline has no sink.", "Give --to FOLDER, or `sink:` in a pipeline file.");
+            }
+            return new Pipeline(this, sink);
+        }
+    }
+}

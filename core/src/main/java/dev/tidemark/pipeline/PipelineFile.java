@@ -1,0 +1,183 @@
+package dev.tidemark.pipeline;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.failure.Failure;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URLEncoder;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.snakeyaml.engine.v2.api.LoadSettings;
+import org.snakeyaml.engine.v2.api.lowlevel.Compose;
+import org.snakeyaml.engine.v2.exceptions.Mark;
+import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
+import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
+import org.snakeyaml.engine.v2.nodes.MappingNode;
+import org.snakeyaml.engine.v2.nodes.Node;
+import org.snakeyaml.engine.v2.nodes.NodeTuple;
+import org.snakeyaml.engine.v2.nodes.ScalarNode;
+import org.snakeyaml.engine.v2.nodes.SequenceNode;
+
+/** Reads a pipeline file. It works on YAML's nodes, so every value stays text and every error has its line. */
+public final class PipelineFile {
+    private static final Pattern VARIABLE = Pattern.compile("\\$\\{(\\w+)}");
+    private static final Pattern INSIDE_USER_INFO = Pattern.compile("[\\w+.-]+://[^/@]*");
+    private static final List<String> TABLE_KEYS = List.of("match", "exclude_columns");
+
+    private final Path path;
+    private final Map<String, String> environment;
+
+    private PipelineFile(Path path, Map<String, String> environment) {
+        this.path = path;
+        this.environment = environment;
+    }
+
+    public static Pipeline.Builder read(Path path, Map<String, String> environment) {
+        return new PipelineFile(path, environment).read();
+    }
+
+    private Pipeline.Builder read() {
+        List<String> known = new ArrayList<>(List.of("source", "sources", "sink", "tables"));
+        known.addAll(Option.all().keySet());
+        Map<String, Node> entries = mapping(parse(), known);
+        if (entries.containsKey("source") && entries.containsKey("sources")) {
+            throw wrong(entries.get("sources"), "both `source` and `sources` are given", "Keep one of them.");
+        }
+        Pipeline.Builder pipeline = new Pipeline.Builder();
+        entries.forEach((key, value) -> {
+            switch (key) {
+                case "source" -> pipeline.source(text(value));
+                case "sources" -> pipeline.sources(sources(value));
+                case "sink" -> pipeline.sink(text(value));
+                case "tables" -> pipeline.selection(selection(value));
+                default -> pipeline.set(requireNonNull(Option.all().get(key)), text(value), where(value));
+            }
+        });
+        return pipeline;
+    }
+
+    private Node parse() {
+        try (InputStream in = Files.newInputStream(path)) {
+            return new Compose(LoadSettings.builder().build())
+                    .composeInputStream(in)
+                    .orElseThrow(() -> Failure.input(path + " is empty.", "Give it a `source:` and a `sink:`."));
+        } catch (MarkedYamlEngineException e) {
+            // Its own message quotes the line, which may hold a password.
+            throw Failure.input(
+                    where(e.getProblemMark()) + ": this is not valid YAML: " + e.getProblem() + ".",
+                    "Indent with spaces, and put quotes around a value that is -, starts with * or holds \": \" or \" #\".");
+        } catch (NoSuchFileException e) {
+            throw Failure.input(
+                    "There is no pipeline file " + path + ".", "Give a YAML file, or --from URI --to FOLDER.");
+        } catch (IOException | YamlEngineException e) {
+            throw Failure.input(
+                    "Cannot read " + path + ": " + e.getMessage(), "Give a readable YAML file, saved as UTF-8.");
+        }
+    }
+
+    private Map<String, String> sources(Node node) {
+        Map<String, String> sources = new LinkedHashMap<>();
+        mapping(node, List.of()).forEach((name, uri) -> sources.put(name, text(uri)));
+        return sources;
+    }
+
+    private Selection selection(Node node) {
+        List<TablePattern> patterns = new ArrayList<>();
+        List<Selection.Exclusion> exclusions = new ArrayList<>();
+        for (Node item : items(node)) {
+            if (!(item instanceof MappingNode)) {
+                TablePattern.split(text(item)).forEach(text -> patterns.add(pattern(text, item)));
+                continue;
+            }
+            Map<String, Node> rule = mapping(item, TABLE_KEYS);
+            Node match = rule.get("match");
+            if (match == null) {
+                throw wrong(item, "this table has no `match`", "Add `match: schema.table`.");
+            }
+            TablePattern pattern = pattern(text(match), match);
+            patterns.add(pattern);
+            Node excluded = rule.get("exclude_columns");
+            if (excluded != null) {
+                exclusions.add(new Selection.Exclusion(
+                        pattern, items(excluded).stream().map(this::text).toList()));
+            }
+        }
+        if (patterns.isEmpty()) {
+            throw wrong(node, "`tables` is empty", "Name some tables, or leave the key out for all.");
+        }
+        return new Selection(patterns, exclusions, true);
+    }
+
+    private TablePattern pattern(String text, Node node) {
+        try {
+            return new TablePattern(text);
+        } catch (Failure e) {
+            throw Failure.input(where(node) + ": " + e.getMessage(), e.remedy());
+        }
+    }
+
+    private static List<Node> items(Node node) {
+        return node instanceof SequenceNode sequence ? sequence.getValue() : List.of(node);
+    }
+
+    /** The entries of a mapping, whose keys must be among the known ones if any are given. */
+    private Map<String, Node> mapping(Node node, List<String> known) {
+        if (!(node instanceof MappingNode mapping)) {
+            throw wrong(node, "expected `key: value` lines here", "Put a space after each colon.");
+        }
+        Map<String, Node> entries = new LinkedHashMap<>();
+        for (NodeTuple entry : mapping.getValue()) {
+            String key = text(entry.getKeyNode());
+            if (!known.isEmpty() && !known.contains(key)) {
+                String nearest = Spelling.nearest(key, known).orElseThrow();
+                throw wrong(entry.getKeyNode(), "unknown key `" + key + "`", "Did you mean `" + nearest + "`?");
+            }
+            if (entries.put(key, entry.getValueNode()) != null) {
+                throw wrong(entry.getKeyNode(), "`" + key + "` is given twice", "Keep one of them.");
+            }
+        }
+        return entries;
+    }
+
+    private String text(Node node) {
+        if (!(node instanceof ScalarNode scalar) || scalar.getValue().isBlank()) {
+            throw wrong(node, "expected a single value here", "Give one value, or remove the line.");
+        }
+        String written = scalar.getValue().strip();
+        return VARIABLE.matcher(written).replaceAll(variable -> {
+            String value = environment.get(variable.group(1));
+            if (value == null) {
+                throw wrong(node, "the environment variable " + variable.group(1) + " is not set", "Export it.");
+            }
+            // In a URI's user or password, the value's own @, / and % must stay plain characters.
+            boolean inUserInfo = INSIDE_USER_INFO
+                            .matcher(written.substring(0, variable.start()))
+                            .matches()
+                    && written.indexOf('@', variable.end()) >= 0;
+            return Matcher.quoteReplacement(
+                    inUserInfo ? URLEncoder.encode(value, UTF_8).replace("+", "%20") : value);
+        });
+    }
+
+    private Failure wrong(Node node, String cause, String remedy) {
+        return Failure.input(where(node) + ": " + cause + ".", remedy);
+    }
+
+    private String where(Node node) {
+        return where(node.getStartMark());
+    }
+
+    private String where(Optional<Mark> mark) {
+        return path + mark.map(at -> ", line " + (at.getLine() + 1)).orElse("");
+    }
+}

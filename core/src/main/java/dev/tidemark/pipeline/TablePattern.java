@@ -1,0 +1,73 @@
+package dev.tidemark.pipeline;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.row.TableName;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/**
+ * {@code schema.table}, where {@code *} and {@code ?} are wildcards and letter case matters. Double quotes make dots and
+ * wildcards plain characters. Without a schema, the table is in {@code public}.
+ */
+public final class TablePattern {
+    private final String text;
+    private final Pattern schema;
+    private final Pattern table;
+    private final boolean wildcard;
+
+    public TablePattern(String text) {
+        this.text = text;
+        List<StringBuilder> parts = new ArrayList<>(List.of(new StringBuilder()));
+        boolean quoted = false;
+        boolean wild = false;
+        int previous = 0;
+        for (int c : text.codePoints().toArray()) {
+            StringBuilder part = parts.get(parts.size() - 1);
+            if (c == '"') {
+                quoted = !quoted;
+                part.append(quoted && previous == '"' ? "\"" : "");
+            } else if (!quoted && c == '.') {
+                parts.add(new StringBuilder());
+            } else if (!quoted && (c == '*' || c == '?')) {
+                part.append(c == '*' ? ".*" : ".");
+                wild = true;
+            } else {
+                part.append(Pattern.quote(Character.toString(c)));
+            }
+            previous = c;
+        }
+        if (quoted || parts.size() > 2 || parts.stream().anyMatch(StringBuilder::isEmpty)) {
+            throw Failure.input(
+                    "\"" + text + "\" is not a table name or pattern.",
+                    "Write schema.table, such as public.orders or sales.*; put a name with a dot in double quotes.");
+        }
+        this.wildcard = wild;
+        this.schema = Pattern.compile(parts.size() == 2 ? parts.get(0).toString() : "public", Pattern.DOTALL);
+        this.table = Pattern.compile(parts.get(parts.size() - 1).toString(), Pattern.DOTALL);
+    }
+
+    /** Splits a list at the commas that are not in double quotes. */
+    public static List<String> split(String list) {
+        return Pattern.compile("(?:\"[^\"]*\"?|[^,\"])++")
+                .matcher(list)
+                .results()
+                .map(match -> match.group().strip())
+                .filter(pattern -> !pattern.isEmpty())
+                .toList();
+    }
+
+    public boolean matches(TableName name) {
+        return schema.matcher(name.schema()).matches()
+                && table.matcher(name.table()).matches();
+    }
+
+    public boolean wildcard() {
+        return wildcard;
+    }
+
+    @Override
+    public String toString() {
+        return text;
+    }
+}

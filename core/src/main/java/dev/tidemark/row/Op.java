@@ -1,0 +1,17 @@
+package dev.tidemark.row;
+
+/** What a change does, and so which of its two tuples it has. */
+public enum Op {
+    /** A new or a copied row: after. */
+    INSERT,
+    /** After, and before if the log has it. The key stays. */
+    UPDATE,
+    /** Before, which may hold only the key. */
+    DELETE,
+    /** The insert of a key change, right after its delete: after, and before for the key that the row had. */
+    REKEY,
+    /** All rows are gone. */
+    TRUNCATE,
+    /** Rows changed in a way that the log does not describe, so the table must be copied again. No sink sees this. */
+    INVALIDATE
+}

@@ -1,0 +1,107 @@
+package dev.tidemark.row;
+
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * A run of changes without stamps, their {@linkplain Tuple tuples} packed into one array. Its maker packs tuples into
+ * {@link #data()} and then adds the change that refers to them. Once handed on, it is only read.
+ */
+public final class Rows {
+    /** The offset of a tuple that a change does not have. */
+    public static final int NONE = -1;
+
+    private final Bytes data;
+    private final Tuple older = new Tuple();
+    private final Tuple newer = new Tuple();
+    private Op[] ops = new Op[16];
+    private Schema[] schemas = new Schema[16];
+    private int[] befores = new int[16];
+    private int[] afters = new int[16];
+    private int size;
+
+    public Rows(int capacity) {
+        data = new Bytes(capacity);
+    }
+
+    public Bytes data() {
+        return data;
+    }
+
+    public void add(Op op, Schema schema, int before, int after) {
+        if (size == ops.length) {
+            ops = Arrays.copyOf(ops, size * 4);
+            schemas = Arrays.copyOf(schemas, size * 4);
+            befores = Arrays.copyOf(befores, size * 4);
+            afters = Arrays.copyOf(afters, size * 4);
+        }
+        ops[size] = op;
+        schemas[size] = schema;
+        befores[size] = before;
+        afters[size++] = after;
+    }
+
+    /** Adds an update, completed from its before image. One that changes the key becomes a delete and an insert. */
+    public void addUpdate(Schema schema, int before, int after) {
+        if (before == NONE) {
+            add(Op.UPDATE, schema, NONE, after);
+            return;
+        }
+        int columns = schema.columns().size();
+        older.wrap(data.array(), before, columns);
+        newer.wrap(data.array(), after, columns);
+        int completed = after;
+        if (newer.partial()) {
+            completed = newer.addTo(data, older);
+            newer.wrap(data.array(), completed, columns);
+        }
+        for (int column : schema.key()) {
+            if (!older.same(newer, column)) {
+                add(Op.DELETE, schema, before, NONE);
+                add(Op.REKEY, schema, before, completed);
+                return;
+            }
+        }
+        add(Op.UPDATE, schema, before, completed);
+    }
+
+    public int size() {
+        return size;
+    }
+
+    /** About how much memory these rows take. */
+    public long bytes() {
+        return data.size() + 16L * size;
+    }
+
+    public Op op(int row) {
+        return ops[row];
+    }
+
+    public Schema schema(int row) {
+        return schemas[row];
+    }
+
+    public boolean hasBefore(int row) {
+        return befores[row] != NONE;
+    }
+
+    public boolean hasAfter(int row) {
+        return afters[row] != NONE;
+    }
+
+    /** Points the view at the row as it was. */
+    public Tuple before(int row, Tuple view) {
+        return view.wrap(data.array(), befores[row], schemas[row].columns().size());
+    }
+
+    /** Points the view at the row as it became. */
+    public Tuple after(int row, Tuple view) {
+        return view.wrap(data.array(), afters[row], schemas[row].columns().size());
+    }
+
+    /** The key of the row that a change leaves behind or deletes. */
+    public List<String> key(int row, Tuple view) {
+        return (hasAfter(row) ? after(row, view) : before(row, view)).text(schemas[row].key());
+    }
+}

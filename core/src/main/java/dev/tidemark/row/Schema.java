@@ -1,0 +1,62 @@
+package dev.tidemark.row;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The shape of a table's rows at one place in the log. */
+public final class Schema {
+    private final TableName name;
+    private final String id;
+    private final @Nullable String part;
+    private final List<Column> columns;
+    private final List<Integer> key;
+    private final String digest;
+
+    /**
+     * Describes rows.
+     *
+     * @param id names the table at its source, whatever it is called
+     * @param part the partition that the rows belong to, if the table has any
+     * @param key indexes of the key's columns, in key order; empty for a keyless table
+     */
+    public Schema(TableName name, String id, @Nullable String part, List<Column> columns, List<Integer> key) {
+        this.name = name;
+        this.id = id;
+        this.part = part;
+        this.columns = List.copyOf(columns);
+        this.key = List.copyOf(key);
+        StringBuilder shape = new StringBuilder().append(key);
+        columns.forEach(
+                column -> shape.append('\0').append(column.name()).append('\0').append(column.declared()));
+        this.digest = Digest.of(shape.toString(), 16);
+    }
+
+    public TableName name() {
+        return name;
+    }
+
+    public String id() {
+        return id;
+    }
+
+    public @Nullable String part() {
+        return part;
+    }
+
+    public List<Column> columns() {
+        return columns;
+    }
+
+    public List<Integer> key() {
+        return key;
+    }
+
+    public boolean keyed() {
+        return !key.isEmpty();
+    }
+
+    /** Equal for schemas with the same columns and key. It is stored, so its recipe must not change. */
+    public String digest() {
+        return digest;
+    }
+}

@@ -1,0 +1,32 @@
+package dev.tidemark.sink;
+
+import dev.tidemark.failure.Finding;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.StateStore;
+import dev.tidemark.task.Tasks;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** Where a pipeline's output goes. Every method may block, and fails with a {@link Failure}. */
+public interface Sink {
+    /** The same for every spelling of this sink's URI, and free of secrets. */
+    String address();
+
+    /** Lists all that stands in the way of a run, and changes nothing. */
+    List<Finding> inspect();
+
+    /** The state that lives with the output, if this sink can hold any. */
+    Optional<StateStore> state();
+
+    /**
+     * Fences off the lane's earlier epochs (P7) and opens a writer.
+     *
+     * @param node the lane's number in its pipeline
+     * @param clock that of the lane's saved checkpoint
+     */
+    Writer writer(int node, long epoch, long clock, Tasks tasks);
+
+    /** Fences off the coordinator's earlier epochs (P7) and returns what publishes a resolved stamp. */
+    Consumer<Stamp> resolver(long epoch);
+}

@@ -1,0 +1,13 @@
+package dev.tidemark.sink;
+
+import dev.tidemark.pipeline.Pipeline;
+import java.util.List;
+
+/** Makes sinks for some URI schemes. Found through {@link java.util.ServiceLoader}. */
+public interface SinkConnector {
+    /** A bare path has the scheme {@code file}, and {@code -} is its own. */
+    List<String> schemes();
+
+    /** Reads a URI without touching what it names. */
+    Sink sink(String uri, Pipeline pipeline);
+}

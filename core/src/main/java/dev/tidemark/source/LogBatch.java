@@ -1,0 +1,32 @@
+package dev.tidemark.source;
+
+import dev.tidemark.row.Rows;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A stretch of the log. It may begin and end inside a transaction.
+ *
+ * <p>A source that cannot write to its log reports an idle step instead: a batch without transactions, whose position
+ * is the freshly queried end of the log.
+ *
+ * @param position the place after the last commit in this batch, if it has one
+ * @param barrier carried by the last transaction, which then commits and has no rows
+ * @param now the source's wall clock, in Unix nanoseconds
+ */
+public record LogBatch(
+        Rows rows,
+        List<Transaction> transactions,
+        @Nullable String position,
+        @Nullable Barrier barrier,
+        long now) {
+
+    /**
+     * As much of one transaction as lies in the batch.
+     *
+     * @param id what a {@link Snapshot} knows it by
+     * @param endRow the row after its last
+     * @param commits false if it goes on in the next batch
+     */
+    public record Transaction(long id, long commitNanos, int endRow, boolean commits) {}
+}

@@ -1,0 +1,32 @@
+package dev.tidemark.source;
+
+import dev.tidemark.row.Schema;
+import java.util.Optional;
+
+/** One connection to a source's log, with all else that a running lane asks of the source. Thread-safe. */
+public interface Session extends AutoCloseable {
+    /** Waits for more of the log. One thread calls it. */
+    LogBatch next();
+
+    /** Puts a barrier into the log, after every transaction that has committed. Only this session will meet it. */
+    void place(Barrier barrier);
+
+    /** Makes the log carry the selected tables, and lists them. */
+    Survey survey();
+
+    /** The table's present schema, or one without columns if it is gone. */
+    Schema describe(SourceTable table);
+
+    /**
+     * Prepares to read a table. It waits until every transaction that wrote to the table, and that is already in the
+     * log, is visible to a read. Empty if the table is no longer as surveyed.
+     */
+    Optional<TableReader> reader(SourceTable table);
+
+    /** Lets the source discard its log up to a position. */
+    void confirm(String position);
+
+    /** Ends all connections; calls that are waiting fail. */
+    @Override
+    void close();
+}

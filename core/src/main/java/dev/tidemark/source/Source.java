@@ -1,0 +1,70 @@
+package dev.tidemark.source;
+
+import dev.tidemark.failure.Finding;
+import dev.tidemark.row.TableName;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** A database whose log one lane follows. Every method blocks, and fails with a {@link Failure}. */
+public interface Source {
+    /** The URI without its secrets. */
+    String address();
+
+    /**
+     * Lists all that stands in the way of a run, and changes nothing.
+     *
+     * @param saved where the lane stands, if it has run before
+     */
+    Inspection inspect(@Nullable Bookmark saved);
+
+    /** Applies those remedies that need no restart and no other role, and returns the statements it ran. */
+    List<String> fix();
+
+    /** Whether some process is following the log for this lane now. */
+    boolean busy(Map<String, String> anchor);
+
+    /**
+     * Makes the source keep its log. Safe to repeat.
+     *
+     * @param afresh whether to give up what it kept so far, after a gap
+     */
+    Origin attach(Map<String, String> anchor, boolean afresh);
+
+    /**
+     * Starts reading the log after a position, or fails with {@link Failure.Kind#GAP}.
+     *
+     * @param known the tables that the lane carried, of which some may be gone but still in the log
+     */
+    Session open(Bookmark from, List<SourceTable> known);
+
+    /** How many bytes of log the source keeps for this lane. */
+    OptionalLong retainedLog(Map<String, String> anchor);
+
+    /** Removes all that was created on the server, also if the anchor is lost, and names each thing removed. */
+    List<String> drop(@Nullable Map<String, String> anchor);
+
+    /**
+     * Where a lane stands at its source.
+     *
+     * @param anchor the source's own notes on which server it is and what was created there
+     * @param position a place in the log, in the source's own form; null until the lane has attached
+     */
+    record Bookmark(Map<String, String> anchor, @Nullable String position) {}
+
+    /** Where a newly attached lane starts, and the source's time there. */
+    record Origin(Bookmark bookmark, long nanos) {}
+
+    /**
+     * The result of a preflight.
+     *
+     * @param anchor the saved anchor, or the one to save before attaching
+     * @param gap set if the log after the saved position is gone
+     */
+    record Inspection(
+            List<Finding> findings,
+            List<TableName> tables,
+            Map<String, String> anchor,
+            @Nullable Finding gap) {}
+}

@@ -1,0 +1,33 @@
+package dev.tidemark.source;
+
+import dev.tidemark.row.TableName;
+import java.io.Serializable;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * A table that the log carries.
+ *
+ * @param id names it at the source, whatever it is called
+ * @param incarnation changes whenever earlier output cannot be continued, as with a new key
+ * @param parts its partitions by id, each with a value that changes when it is attached anew
+ * @param emptyParts partitions that held no row at a time when the log already carried them
+ */
+public record SourceTable(
+        TableName name,
+        String id,
+        String incarnation,
+        boolean keyed,
+        Map<String, String> parts,
+        Set<String> emptyParts,
+        long estimatedRows)
+        implements Serializable {
+
+    /** With one more partition, of which only the log has told so far. */
+    public SourceTable withPart(String part) {
+        Map<String, String> more = new HashMap<>(parts);
+        more.put(part, "");
+        return new SourceTable(name, id, incarnation, keyed, more, emptyParts, estimatedRows);
+    }
+}

@@ -1,0 +1,15 @@
+package dev.tidemark.stamp;
+
+import java.io.Serializable;
+import java.util.Map;
+
+/**
+ * The decisions of a {@link LaneClock} that do not follow from the log. Each is keyed by the clock's value when it was
+ * made, which a second read of the log reaches at the same place.
+ *
+ * @param ceilings from that value on, commit times above the ceiling are not believed
+ * @param jumps at that value the idle clock jumped ahead to another
+ */
+public record Rulings(Map<Long, Long> ceilings, Map<Long, Long> jumps) implements Serializable {
+    public static final Rulings NONE = new Rulings(Map.of(), Map.of());
+}

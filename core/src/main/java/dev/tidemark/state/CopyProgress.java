@@ -1,0 +1,18 @@
+package dev.tidemark.state;
+
+import dev.tidemark.row.TableName;
+import dev.tidemark.source.Range;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * How far a table's copy has come.
+ *
+ * @param generation which of the table's copies this is
+ * @param remaining what has yet to be read; empty once the copy is finished
+ * @param parts the partitions that are copied or among the remaining ranges
+ * @param rows how many rows it has emitted
+ */
+public record CopyProgress(TableName table, int generation, List<Range> remaining, Set<String> parts, long rows)
+        implements Serializable {}

@@ -1,0 +1,46 @@
+package dev.tidemark.state;
+
+import dev.tidemark.source.Source;
+import dev.tidemark.stamp.Rulings;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * A lane's document. The checkpoint trails the output: it is saved after all before it is durable (P3). The rest leads
+ * the output: it holds the lane's <em>pledges</em>, decisions that do not follow from the log, each saved before any
+ * output that depends on it, so that a second read of the log agrees with the first (P4).
+ *
+ * @param epoch counts the starts of this lane
+ * @param anchor see {@link Source.Bookmark}
+ * @param reach earlier epochs published changes up to this clock value
+ * @param selection the table patterns under which the tables were last surveyed
+ */
+public record LaneState(
+        long epoch,
+        Map<String, String> anchor,
+        Checkpoint checkpoint,
+        long reach,
+        Rulings rulings,
+        List<String> selection,
+        List<TableState> tables)
+        implements Serializable {
+
+    /** The state of a lane that has never run, whose stamps will lie above the given clock value. */
+    public static LaneState fresh(Map<String, String> anchor, long floor) {
+        return new LaneState(0, anchor, new Checkpoint(null, floor, List.of()), 0, Rulings.NONE, List.of(), List.of());
+    }
+
+    public LaneState nextEpoch() {
+        return new LaneState(epoch + 1, anchor, checkpoint, reach, rulings, selection, tables);
+    }
+
+    public Source.Bookmark bookmark() {
+        return new Source.Bookmark(anchor, checkpoint.position());
+    }
+
+    /** The tables that the lane carries now. */
+    public List<TableState> carried() {
+        return tables.stream().filter(TableState::carried).toList();
+    }
+}

@@ -1,0 +1,34 @@
+package dev.tidemark.state;
+
+import dev.tidemark.failure.Finding;
+import dev.tidemark.row.TableName;
+import java.io.Serializable;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a running lane is doing, for people to read.
+ *
+ * @param changes how many records this epoch has handed to the sink
+ * @param waiting selected tables that cannot be carried yet, and why
+ * @param retainedLog how many bytes of log the source keeps for it
+ * @param trouble why the lane is reconnecting
+ */
+public record LaneStatus(
+        long changes,
+        Copying copying,
+        List<Waiting> waiting,
+        long retainedLog,
+        @Nullable Finding trouble) implements Serializable {
+    public static final LaneStatus STARTING = new LaneStatus(0, new Copying(0, 0, 0), List.of(), 0, null);
+
+    /** How many tables are unfinished, and the rows of all tables copied since there last were none. */
+    public record Copying(int tables, long rows, long estimatedRows) implements Serializable {}
+
+    /** A table that waits, and for what. */
+    public record Waiting(TableName table, Finding reason) implements Serializable {}
+
+    public LaneStatus withTrouble(Finding finding) {
+        return new LaneStatus(changes, copying, waiting, retainedLog, finding);
+    }
+}

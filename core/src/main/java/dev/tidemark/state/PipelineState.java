@@ -1,0 +1,41 @@
+package dev.tidemark.state;
+
+import dev.tidemark.failure.Finding;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The coordinator's document.
+ *
+ * @param epoch counts the starts of the pipeline
+ * @param lanes the name of each lane's source; a lane's node number is its place here, from 1
+ * @param resolved the clock of the last resolved stamp, or 0; after a crash the output may hold a later one
+ */
+public record PipelineState(String name, long epoch, List<String> lanes, long resolved, Run run) {
+    /** How far a run has come. */
+    public enum Phase {
+        RUNNING,
+        STOPPED,
+        /** It copied with {@code initial_scan: only} and has nothing more to do. */
+        FINISHED,
+        FAILED
+    }
+
+    /** The process that runs a pipeline. */
+    public record Runner(String host, long pid) {}
+
+    /**
+     * What the latest run last said of itself.
+     *
+     * @param updated when, in Unix nanoseconds
+     * @param error why it failed
+     * @param lanes by source name
+     */
+    public record Run(
+            Phase phase,
+            Runner runner,
+            long updated,
+            @Nullable Finding error,
+            Map<String, LaneStatus> lanes) {}
+}

@@ -1,0 +1,60 @@
+package dev.tidemark.state;
+
+import dev.tidemark.row.TableName;
+import dev.tidemark.source.SourceTable;
+import dev.tidemark.stamp.Stamp;
+import java.io.Serializable;
+import java.util.List;
+
+/**
+ * What a lane has pledged about a table.
+ *
+ * @param source the table as last surveyed
+ * @param carried false once it is dropped or no longer selected
+ * @param since only changes after this clock value are emitted
+ * @param order the latest copy that was ordered
+ * @param versions the schema versions that a read from the checkpoint can meet, oldest first
+ */
+public record TableState(SourceTable source, boolean carried, long since, Order order, List<Version> versions)
+        implements Serializable {
+
+    /**
+     * A copy to be made. It is owed until a checkpoint shows its generation as finished.
+     *
+     * @param clears whether it begins with a truncate record
+     * @param reads whether it reads the table's rows
+     * @param request the number of the last {@linkplain Requests request} that has been honoured
+     */
+    public record Order(int generation, boolean clears, boolean reads, long request) implements Serializable {}
+
+    /** A schema version, the stamp of its first change, and its {@link Schema#digest()}. */
+    public record Version(int number, Stamp since, String digest) implements Serializable {}
+
+    public static TableState unseen(SourceTable table) {
+        return new TableState(table, false, 0, new Order(0, false, false, 0), List.of());
+    }
+
+    public TableName name() {
+        return source.name();
+    }
+
+    public TableState with(SourceTable surveyed) {
+        return new TableState(surveyed, carried, since, order, versions);
+    }
+
+    public TableState with(List<Version> history) {
+        return new TableState(source, carried, since, order, history);
+    }
+
+    public TableState with(Order next) {
+        return new TableState(source, carried, since, next, versions);
+    }
+
+    public TableState carriedAfter(long clock) {
+        return new TableState(source, true, clock, order, versions);
+    }
+
+    public TableState retired() {
+        return new TableState(source, false, since, order, versions);
+    }
+}

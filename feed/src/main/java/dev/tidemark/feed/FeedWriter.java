@@ -1,0 +1,234 @@
+package dev.tidemark.feed;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.feed.json.RecordEncoder;
+import dev.tidemark.feed.json.SchemaFile;
+import dev.tidemark.feed.name.FeedNames;
+import dev.tidemark.feed.name.Topic;
+import dev.tidemark.feed.store.ObjectStore;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.Bytes;
+import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.row.Table;
+import dev.tidemark.row.TableName;
+import dev.tidemark.sink.Writer;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.task.Tasks;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes one lane's files. A file is named {@code <floor>-<epoch>-<node>-1-<number>}, where the floor is the stamp after
+ * the last cut. Why a reader that takes files in name order sees P1, P2 and P6:
+ *
+ * <ol>
+ *   <li>A table has one open file, sealed before the next is opened, also at a new schema version. Files are numbered as
+ *       they are sealed and published in that order. So within an epoch, name order is writing order.
+ *   <li>A file is published only once the cut that names it is a saved checkpoint. A later epoch starts at that
+ *       checkpoint or a later one and has a greater epoch field. So its names follow all that were published, and it
+ *       repeats every change after the checkpoint, in order.
+ *   <li>A marker is at most a saved cut, before which all is published. Every name still to come is above that cut, so
+ *       no file appears before a marker.
+ * </ol>
+ */
+final class FeedWriter implements Writer {
+    private static final int PARALLEL_WRITES = 4;
+    private static final int PIECE = 512 << 10;
+
+    private final ObjectStore.Staging staging;
+    private final int node;
+    private final long epoch;
+    private final long reach;
+    private final Tasks tasks;
+    private final Tasks writes;
+    private final Option.PartitionFormat format;
+    private final long fileSize;
+    private final long budget;
+    private final boolean diff;
+
+    private final Map<TableName, Output> outputs = new HashMap<>();
+    private final Set<Output> open = new LinkedHashSet<>();
+    private final Deque<Sealed> sealed = new ArrayDeque<>();
+    private long files;
+    private int number;
+    private long cut;
+    private long saved = -1;
+    private long gathered;
+    private long writing;
+    private boolean publishing;
+
+    /** A table at one version, and its open file. */
+    private static final class Output {
+        final Table table;
+        RecordEncoder encoder;
+
+        @Nullable
+        StagedFile file;
+
+        Output(Table table, RecordEncoder encoder) {
+            this.table = table;
+            this.encoder = encoder;
+        }
+    }
+
+    private record Sealed(StagedFile file, String name, long cut) {}
+
+    FeedWriter(Pipeline pipeline, ObjectStore.Staging staging, int node, long epoch, long reach, Tasks tasks) {
+        this.staging = staging;
+        this.node = node;
+        this.epoch = epoch;
+        this.reach = reach;
+        this.tasks = tasks;
+        this.writes = tasks.limitedTo(PARALLEL_WRITES);
+        this.format = pipeline.get(Option.PARTITION_FORMAT);
+        this.fileSize = pipeline.get(Option.FILE_SIZE);
+        this.budget = pipeline.laneMemory() / 8;
+        this.diff = pipeline.get(Option.DIFF);
+    }
+
+    @Override
+    public long reach() {
+        return reach;
+    }
+
+    @Override
+    public boolean hasRoom() {
+        return writing <= budget && sealed.size() <= 10_000;
+    }
+
+    @Override
+    public void write(ChangeBatch batch, Runnable durable) {
+        Receipt receipt = new Receipt(durable);
+        for (int change = 0; change < batch.size(); ) {
+            Output output = outputFor(batch.table(change));
+            if (output.file == null) {
+                output.file = newFile();
+                open.add(output);
+            }
+            StagedFile file = output.file;
+            file.hold(receipt);
+            change = encode(batch, change, output.encoder, file);
+            if (file.size() >= fileSize) {
+                seal(output);
+            } else if (file.buffer().size() >= PIECE) {
+                spill(file);
+            }
+        }
+        if (gathered > budget) {
+            open.forEach(output -> spill(requireNonNull(output.file)));
+        }
+        receipt.release();
+    }
+
+    /** Encodes a run of one table's changes, as far as the file and its buffer allow, and returns the next change. */
+    private int encode(ChangeBatch batch, int first, RecordEncoder encoder, StagedFile file) {
+        Bytes buffer = file.buffer();
+        int start = buffer.size();
+        long limit = Math.min(PIECE, start + fileSize - file.size());
+        Table table = batch.table(first);
+        int change = first;
+        do {
+            encoder.add(batch, change++, buffer);
+        } while (change < batch.size()
+                && buffer.size() < limit
+                && batch.table(change).equals(table));
+        gathered += buffer.size() - start;
+        return change;
+    }
+
+    private Output outputFor(Table table) {
+        Output output = outputs.get(table.name());
+        if (output == null || output.table.version() != table.version()) {
+            if (output != null && output.file != null) {
+                seal(output);
+            }
+            output = new Output(table, new RecordEncoder(table, diff, false));
+            outputs.put(table.name(), output);
+            StagedFile schema = newFile();
+            schema.buffer().add(SchemaFile.of(table).getBytes(UTF_8));
+            gathered += schema.size();
+            seal(schema, FeedNames.schema(node, Topic.of(table.name()), table.version()));
+        } else if (!output.encoder.fits(table)) {
+            output.encoder = new RecordEncoder(table, diff, false);
+        }
+        return output;
+    }
+
+    private StagedFile newFile() {
+        return new StagedFile(staging, files++, writes);
+    }
+
+    private void spill(StagedFile file) {
+        int bytes = file.buffer().size();
+        gathered -= bytes;
+        writing += bytes;
+        file.spill(() -> writing -= bytes);
+    }
+
+    private void seal(Output output) {
+        String name = FeedNames.data(format, new Stamp(cut + 1, 0), epoch, node, number++, output.table);
+        seal(requireNonNull(output.file), name);
+        output.file = null;
+        open.remove(output);
+    }
+
+    private void seal(StagedFile file, String name) {
+        spill(file);
+        sealed.add(new Sealed(file, name, cut));
+        file.finish(this::publish);
+    }
+
+    private void publish() {
+        List<Sealed> ready = new ArrayList<>();
+        while (!publishing
+                && !sealed.isEmpty()
+                && sealed.element().file().finished()
+                && sealed.element().cut() <= saved) {
+            ready.add(sealed.remove());
+        }
+        if (ready.isEmpty()) {
+            return;
+        }
+        publishing = true;
+        List<ObjectStore.Staged> names = ready.stream()
+                .map(next -> new ObjectStore.Staged(next.file().id(), next.name()))
+                .toList();
+        tasks.run(() -> staging.publish(names), () -> {
+            publishing = false;
+            ready.forEach(published -> published.file().release());
+            publish();
+        });
+    }
+
+    @Override
+    public void flush() {
+        List.copyOf(open).forEach(this::seal);
+    }
+
+    @Override
+    public void cut(long clock) {
+        flush();
+        cut = clock;
+    }
+
+    @Override
+    public void saved(long clock) {
+        saved = clock;
+        publish();
+    }
+
+    @Override
+    public void abandon() {
+        staging.discard();
+    }
+}

@@ -1,0 +1,50 @@
+package dev.tidemark.feed.json;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tidemark.row.Bytes;
+import dev.tidemark.row.ValueType;
+import java.util.Arrays;
+
+/** Writes an array as a JSON array, nested for each dimension. */
+final class JsonArray implements JsonValue {
+    private static final byte[] NULL_ELEMENT = "NULL".getBytes(UTF_8);
+
+    private final JsonValue element;
+    private final char delimiter;
+    private final Literal literal = new Literal();
+
+    JsonArray(ValueType.Array type) {
+        element = JsonValue.of(type.element());
+        delimiter = type.delimiter();
+    }
+
+    @Override
+    public boolean add(byte[] data, int from, int end, Bytes out) {
+        int at = from;
+        while (data[at] != '{') {
+            at++;
+        }
+        // JSON has no place for lower bounds.
+        boolean exact = at == from;
+        while (at < end) {
+            byte b = data[at];
+            if (b == '{' || b == '}' || b == delimiter) {
+                out.add(b == '{' ? '[' : b == '}' ? ']' : ',');
+                at++;
+                continue;
+            }
+            int next = literal.read(data, at, end, delimiter, '}');
+            if (Arrays.equals(data, at, next, NULL_ELEMENT, 0, NULL_ELEMENT.length)) {
+                out.add(NULL);
+            } else {
+                int start = out.size();
+                exact &= literal.addTo(out, element);
+                // An element that is a JSON array looks like one more dimension.
+                exact &= out.array()[start] != '[';
+            }
+            at = next;
+        }
+        return exact;
+    }
+}

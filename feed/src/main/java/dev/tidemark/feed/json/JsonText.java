@@ -1,0 +1,62 @@
+package dev.tidemark.feed.json;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tidemark.row.Bytes;
+
+/** Writes UTF-8 bytes as a JSON string. */
+public final class JsonText {
+    private static final long ONES = 0x0101010101010101L;
+    private static final long HIGH_BITS = 0x8080808080808080L;
+
+    private JsonText() {}
+
+    public static String quote(String text) {
+        byte[] utf8 = text.getBytes(UTF_8);
+        Bytes out = new Bytes(utf8.length + 2);
+        add(utf8, 0, utf8.length, out);
+        return out.toString();
+    }
+
+    static void add(byte[] data, int from, int end, Bytes out) {
+        out.add('"');
+        int copied = from;
+        int at = from;
+        while (at < end) {
+            if (at + Long.BYTES <= end && isPlain(Bytes.longAt(data, at))) {
+                at += Long.BYTES;
+                continue;
+            }
+            byte b = data[at++];
+            if (b == '"' || b == '\\' || (b >= 0 && b < ' ')) {
+                out.add(data, copied, at - 1 - copied);
+                escape(b, out);
+                copied = at;
+            }
+        }
+        out.add(data, copied, end - copied);
+        out.add('"');
+    }
+
+    /** Whether none of eight bytes is a quote, a backslash or a control character. */
+    private static boolean isPlain(long word) {
+        long quotes = word ^ (ONES * '"');
+        long backslashes = word ^ (ONES * '\\');
+        return (((word - ONES * ' ') | (quotes - ONES) | (backslashes - ONES)) & ~word & HIGH_BITS) == 0;
+    }
+
+    private static void escape(byte b, Bytes out) {
+        out.add('\\');
+        switch (b) {
+            case '"', '\\' -> out.add(b);
+            case '\n' -> out.add('n');
+            case '\r' -> out.add('r');
+            case '\t' -> out.add('t');
+            default -> {
+                out.add('u');
+                out.addDigits(b >> 4, 3);
+                out.add(Character.forDigit(b & 0xf, 16));
+            }
+        }
+    }
+}

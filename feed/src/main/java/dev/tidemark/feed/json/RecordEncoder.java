@@ -1,0 +1,180 @@
+package dev.tidemark.feed.json;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tidemark.feed.name.Topic;
+import dev.tidemark.row.Bytes;
+import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.row.Op;
+import dev.tidemark.row.Rows;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.Table;
+import dev.tidemark.row.Tuple;
+import dev.tidemark.stamp.Stamp;
+import java.util.BitSet;
+
+/** Writes the changes of one table as lines of JSON. {@code updated} always comes last, where readers find it at once. */
+public final class RecordEncoder {
+    private static final byte[] AFTER = ascii("\"after\":");
+    private static final byte[] BEFORE = ascii(",\"before\":");
+    private static final byte[] EXACT = ascii(",\"exact\":");
+    private static final byte[] EXACT_BEFORE = ascii(",\"exact_before\":");
+    private static final byte[] KEY = ascii(",\"key\":");
+    private static final byte[] OLD_KEY = ascii(",\"old_key\":");
+    private static final byte[] UNCHANGED = ascii(",\"unchanged\":");
+    private static final byte[] TRUNCATE = ascii("\"truncate\":true");
+    private static final byte[] END = ascii("\"}\n");
+
+    private final Schema schema;
+    private final byte[] opening;
+    private final boolean withBefore;
+    private final boolean diff;
+    /** Each column's name in quotes, and a colon. */
+    private final byte[][] names;
+
+    private final JsonValue[] values;
+    private final int[] key;
+    private final Tuple before = new Tuple();
+    private final Tuple after = new Tuple();
+    private final BitSet inexact = new BitSet();
+    private long nanos = -1;
+    private byte[] updated = {};
+
+    /** With {@code named}, each record starts with a {@code table} field. */
+    public RecordEncoder(Table table, boolean diff, boolean named) {
+        this.schema = table.schema();
+        this.opening = (named ? tableField(Topic.readable(table.name())) : "{").getBytes(UTF_8);
+        this.diff = diff;
+        this.withBefore = diff || !schema.keyed();
+        this.names = schema.columns().stream()
+                .map(column -> (JsonText.quote(column.name()) + ":").getBytes(UTF_8))
+                .toArray(byte[][]::new);
+        this.values = schema.columns().stream()
+                .map(column -> JsonValue.of(column.type()))
+                .toArray(JsonValue[]::new);
+        this.key = schema.key().stream().mapToInt(Integer::intValue).toArray();
+    }
+
+    /** How a record starts when it names its table. */
+    public static String tableField(String table) {
+        return "{\"table\":" + JsonText.quote(table) + ",";
+    }
+
+    public static String resolved(Stamp stamp) {
+        return "{\"resolved\":\"" + stamp + "\"}";
+    }
+
+    public boolean fits(Table table) {
+        return schema.equals(table.schema());
+    }
+
+    public void add(ChangeBatch batch, int change, Bytes out) {
+        out.add(opening);
+        int row = batch.row(change);
+        if (batch.rows().op(row) == Op.TRUNCATE) {
+            out.add(TRUNCATE);
+        } else {
+            addFields(batch.rows(), row, out);
+        }
+        if (batch.nanos(change) != nanos) {
+            nanos = batch.nanos(change);
+            updated = ascii(",\"updated\":\"" + nanos + ".");
+        }
+        out.add(updated);
+        out.addDigits(batch.count(change), 10);
+        out.add(END);
+    }
+
+    private void addFields(Rows rows, int row, Bytes out) {
+        Op op = rows.op(row);
+        boolean hasAfter = rows.hasAfter(row);
+        out.add(AFTER);
+        if (hasAfter) {
+            addImage(rows.after(row, after), EXACT, out);
+        } else {
+            out.add(JsonValue.NULL);
+        }
+        if (withBefore && rows.hasBefore(row) && op != Op.REKEY) {
+            out.add(BEFORE);
+            addImage(rows.before(row, before), EXACT_BEFORE, out);
+        } else if (diff && op != Op.UPDATE) {
+            out.add(BEFORE);
+            out.add(JsonValue.NULL);
+        }
+        if (key.length > 0) {
+            addKey(KEY, hasAfter ? after : rows.before(row, before), out);
+        }
+        if (hasAfter && after.partial()) {
+            if (op == Op.REKEY) {
+                addKey(OLD_KEY, rows.before(row, before), out);
+            }
+            addUnchanged(out);
+        }
+    }
+
+    /** The row as an object, and then, under the given field, the canonical text of values that JSON blurs. */
+    private void addImage(Tuple tuple, byte[] exactField, Bytes out) {
+        out.add('{');
+        int first = out.size();
+        for (int column = 0; column < names.length; column++) {
+            if (tuple.length(column) != Tuple.ABSENT) {
+                if (out.size() > first) {
+                    out.add(',');
+                }
+                out.add(names[column]);
+                if (!addValue(tuple, column, values[column], out)) {
+                    inexact.set(column);
+                }
+            }
+        }
+        out.add('}');
+        if (!inexact.isEmpty()) {
+            out.add(exactField);
+            char separator = '{';
+            for (int column = inexact.nextSetBit(0); column >= 0; column = inexact.nextSetBit(column + 1)) {
+                out.add(separator);
+                out.add(names[column]);
+                addValue(tuple, column, JsonScalar.STRING, out);
+                separator = ',';
+            }
+            out.add('}');
+            inexact.clear();
+        }
+    }
+
+    private void addKey(byte[] field, Tuple tuple, Bytes out) {
+        out.add(field);
+        for (int i = 0; i < key.length; i++) {
+            out.add(i == 0 ? '[' : ',');
+            addValue(tuple, key[i], values[key[i]], out);
+        }
+        out.add(']');
+    }
+
+    private void addUnchanged(Bytes out) {
+        out.add(UNCHANGED);
+        char separator = '[';
+        for (int column = 0; column < names.length; column++) {
+            if (after.length(column) == Tuple.ABSENT) {
+                out.add(separator);
+                out.add(names[column], 0, names[column].length - 1);
+                separator = ',';
+            }
+        }
+        out.add(']');
+    }
+
+    private static boolean addValue(Tuple tuple, int column, JsonValue value, Bytes out) {
+        int length = tuple.length(column);
+        if (length < 0) {
+            out.add(JsonValue.NULL);
+            return true;
+        }
+        return value.add(tuple.data(), tuple.start(column), tuple.start(column) + length, out);
+    }
+
+    private static byte[] ascii(String text) {
+        return text.getBytes(US_ASCII);
+    }
+}

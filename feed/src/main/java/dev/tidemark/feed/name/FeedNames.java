@@ -1,0 +1,82 @@
+package dev.tidemark.feed.name;
+
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.row.Table;
+import dev.tidemark.stamp.Stamp;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeParseException;
+import java.util.HexFormat;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Makes and reads the names in a feed. */
+public final class FeedNames {
+    public static final String STATE_FOLDER = "_tidemark/state";
+
+    private static final DateTimeFormatter TIME =
+            DateTimeFormatter.ofPattern("uuuuMMddHHmmss", Locale.ROOT).withZone(ZoneOffset.UTC);
+    private static final Pattern NAME = Pattern.compile("(\\d{14})(\\d{9})(\\d{10})(?:\\.RESOLVED"
+            + "|-[0-9a-f]{16}-(\\d{1,9})-\\d+-[0-9a-f]{8,}-([\\w.~%-]+)-([0-9a-f]{1,7})\\.ndjson)");
+    private static final HexFormat HEX = HexFormat.of();
+
+    private FeedNames() {}
+
+    public static String data(
+            Option.PartitionFormat format, Stamp floor, long epoch, int node, int number, Table table) {
+        return prefix(format, floor) + "-" + HEX.toHexDigits(epoch) + "-" + node + "-1-" + HEX.toHexDigits(number) + "-"
+                + Topic.of(table.name()) + "-" + Integer.toHexString(table.version()) + ".ndjson";
+    }
+
+    public static String marker(Option.PartitionFormat format, Stamp resolved) {
+        return prefix(format, resolved) + ".RESOLVED";
+    }
+
+    public static String schema(int node, String topic, int version) {
+        return "_tidemark/schemas/" + node + "-" + topic + "-" + Integer.toHexString(version) + ".json";
+    }
+
+    /** The folder of a stamp's day. */
+    static String day(Stamp stamp) {
+        return LocalDate.ofInstant(stamp.time(), ZoneOffset.UTC) + "/";
+    }
+
+    private static String prefix(Option.PartitionFormat format, Stamp stamp) {
+        String time = TIME.format(stamp.time());
+        String folder = switch (format) {
+            case DAILY -> day(stamp);
+            case HOURLY -> day(stamp) + time.substring(8, 10) + "/";
+            case FLAT -> "";
+        };
+        return folder
+                + time
+                + String.format(Locale.ROOT, "%09d%010d", stamp.time().getNano(), stamp.count());
+    }
+
+    /** Empty for a file that is no part of a feed. */
+    public static Optional<FeedFile> parse(String folder, String name) {
+        Matcher parts = NAME.matcher(name);
+        if (!parts.matches()) {
+            return Optional.empty();
+        }
+        try {
+            Instant time = TIME.parse(parts.group(1), Instant::from).plusNanos(Integer.parseInt(parts.group(2)));
+            Stamp stamp = new Stamp(Stamp.nanosOf(time), Integer.parseInt(parts.group(3)));
+            return Optional.of(
+                    parts.group(4) == null
+                            ? new FeedFile.Marker(folder + name, stamp)
+                            : new FeedFile.Data(
+                                    folder + name,
+                                    stamp,
+                                    Integer.parseInt(parts.group(4)),
+                                    parts.group(5),
+                                    Integer.parseInt(parts.group(6), 16)));
+        } catch (DateTimeParseException | IllegalArgumentException | ArithmeticException e) {
+            return Optional.empty();
+        }
+    }
+}

@@ -1,0 +1,45 @@
+package dev.tidemark.feed.name;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tidemark.row.Digest;
+import dev.tidemark.row.TableName;
+import java.net.URLDecoder;
+import java.util.HexFormat;
+import java.util.Optional;
+
+/** A table's name in a feed. */
+public final class Topic {
+    private static final int LONGEST = 150;
+    private static final char SHORTENED = '~';
+
+    private Topic() {}
+
+    /** As people read it: the schema is left out if it is {@code public}. */
+    public static String readable(TableName table) {
+        return table.schema().equals("public") ? table.table() : table.toString();
+    }
+
+    /** As a file name holds it. No two tables share one. */
+    public static String of(TableName table) {
+        String topic = (table.schema().equals("public") ? "" : escape(table.schema()) + ".") + escape(table.table());
+        return topic.length() <= LONGEST ? topic : topic.substring(0, LONGEST - 17) + SHORTENED + Digest.of(topic, 16);
+    }
+
+    /** The readable name, unless the topic had to be shortened. */
+    public static Optional<String> unescape(String topic) {
+        return topic.indexOf(SHORTENED) >= 0 ? Optional.empty() : Optional.of(URLDecoder.decode(topic, UTF_8));
+    }
+
+    private static String escape(String name) {
+        StringBuilder escaped = new StringBuilder();
+        for (byte b : name.getBytes(UTF_8)) {
+            if (b > 0 && (Character.isLetterOrDigit(b) || b == '_' || b == '-')) {
+                escaped.append((char) b);
+            } else {
+                escaped.append('%').append(HexFormat.of().withUpperCase().toHexDigits(b));
+            }
+        }
+        return escaped.toString();
+    }
+}

@@ -1,0 +1,111 @@
+package dev.tidemark.feed.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.state.StateStore;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URLDecoder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A folder of this machine. Files are written under {@code _tidemark/staging}, synced, and renamed into place. */
+public final class LocalFolder implements ObjectStore {
+    private final Path root;
+
+    private LocalFolder(Path root) {
+        this.root = root;
+    }
+
+    /** Takes a path or a {@code file://} URI. */
+    public static LocalFolder of(String uri) {
+        try {
+            Matcher file =
+                    Pattern.compile("(?is)file://(?:localhost(?=/))?(.*)").matcher(uri);
+            if (!file.matches() && uri.matches("(?s)[A-Za-z][\\w+.-]*://.*")) {
+                throw Failure.input(
+                        "A feed cannot be at " + uri.substring(0, uri.indexOf(':')) + "://.", "Give a folder's path.");
+            }
+            String path = file.matches() ? URLDecoder.decode(file.group(1).replace("+", "%2B"), UTF_8) : uri;
+            if (path.startsWith("~/")) {
+                path = System.getProperty("user.home") + path.substring(1);
+            }
+            Path absolute = Path.of(path).toAbsolutePath().normalize();
+            Path existing = nearestExisting(absolute);
+            return new LocalFolder(
+                    existing.toRealPath().resolve(existing.relativize(absolute)).normalize());
+        } catch (IOException | IllegalArgumentException e) {
+            throw Failure.input("\"" + uri + "\" is not a usable folder: " + e.getMessage(), "Give a folder's path.");
+        }
+    }
+
+    private static Path nearestExisting(Path path) {
+        return Files.exists(path) || path.getParent() == null ? path : nearestExisting(path.getParent());
+    }
+
+    @Override
+    public String address() {
+        return root.toString();
+    }
+
+    @Override
+    public Optional<Finding> probe() {
+        try {
+            // Inside _tidemark if it exists, where no consumer looks.
+            Files.delete(Files.createTempFile(nearestExisting(root.resolve("_tidemark")), ".tidemark", null));
+            return Files.isWritable(nearestExisting(root)) ? Optional.empty() : unwritable("permission denied");
+        } catch (IOException e) {
+            return unwritable(Disk.reason(e));
+        }
+    }
+
+    private Optional<Finding> unwritable(String reason) {
+        return Optional.of(Finding.obstacle(
+                "Cannot write to the folder " + root + ": " + reason + ".",
+                "Choose another folder, or let this user write to it."));
+    }
+
+    @Override
+    public List<String> list(String folder) {
+        Path path = root.resolve(folder);
+        // A name with a dot is never one of our folders, which saves asking about each data file.
+        return Disk.attempt(
+                "list",
+                path,
+                () -> Disk.children(path).stream()
+                        .map(name -> !name.contains(".") && Files.isDirectory(path.resolve(name)) ? name + "/" : name)
+                        .toList());
+    }
+
+    @Override
+    public long size(String name) {
+        Path path = root.resolve(name);
+        return Disk.attempt("read", path, () -> Files.size(path));
+    }
+
+    @Override
+    public byte[] read(String name, long offset, int length) {
+        Path path = root.resolve(name);
+        return Disk.attempt("read", path, () -> {
+            try (InputStream in = Files.newInputStream(path)) {
+                return in.skip(offset) < offset ? new byte[0] : in.readNBytes(length);
+            }
+        });
+    }
+
+    @Override
+    public Staging staging(String owner, long epoch) {
+        return new LocalStaging(root, root.resolve("_tidemark/staging").resolve(owner), epoch);
+    }
+
+    @Override
+    public StateStore state(String folder) {
+        return new LocalState(root.resolve(folder));
+    }
+}

@@ -1,0 +1,45 @@
+package dev.tidemark.postgres;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Map;
+import java.util.function.UnaryOperator;
+
+/**
+ * Which server a lane follows and through what. A lane's state keeps it as a map.
+ *
+ * @param system the cluster's identifier
+ * @param publicationOid changes if the publication is made again; 0 until the lane has attached
+ */
+record Anchor(
+        String system,
+        String database,
+        String slot,
+        boolean ownsSlot,
+        String publication,
+        boolean ownsPublication,
+        long publicationOid) {
+
+    static Anchor of(Map<String, String> saved) {
+        UnaryOperator<String> field = name -> requireNonNull(saved.get(name), name);
+        return new Anchor(
+                field.apply("system"),
+                field.apply("database"),
+                field.apply("slot"),
+                Boolean.parseBoolean(field.apply("ownsSlot")),
+                field.apply("publication"),
+                Boolean.parseBoolean(field.apply("ownsPublication")),
+                Long.parseLong(field.apply("publicationOid")));
+    }
+
+    Map<String, String> toMap() {
+        return Map.of(
+                "system", system,
+                "database", database,
+                "slot", slot,
+                "ownsSlot", Boolean.toString(ownsSlot),
+                "publication", publication,
+                "ownsPublication", Boolean.toString(ownsPublication),
+                "publicationOid", Long.toString(publicationOid));
+    }
+}

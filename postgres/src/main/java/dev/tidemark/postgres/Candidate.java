@@ -1,0 +1,205 @@
+package dev.tidemark.postgres;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.postgres.catalog.Relation;
+import dev.tidemark.postgres.wire.Sql;
+import dev.tidemark.source.SourceTable;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A selected table, and what keeps the log from carrying it. */
+final class Candidate {
+    final Relation table;
+    final List<Relation> leaves;
+    private final Candidates context;
+
+    /** Something that keeps a table out. It is {@code lasting} if such a table can never be carried. */
+    record Problem(String cause, String remedy, boolean lasting) {}
+
+    Candidate(Relation table, Candidates context) {
+        this.table = table;
+        this.context = context;
+        this.leaves = context.catalog.leaves(table);
+    }
+
+    boolean keyed() {
+        return !context.shapes.key(table).isEmpty();
+    }
+
+    /** Whether the log would not say which row a change to some leaf is about. */
+    boolean lacksIdentity() {
+        Set<String> key = Set.copyOf(context.shapes.key(table));
+        return leaves.stream().anyMatch(leaf -> !leaf.full() && (key.isEmpty() || !key.equals(Set.copyOf(leaf.key()))));
+    }
+
+    /** Whether publishing the table, or one of its leaves, makes the application's updates fail. */
+    boolean breaksWrites(Relation listed) {
+        return context.catalog.leaves(listed).stream()
+                .anyMatch(
+                        leaf -> leaf.full() ? hidesGenerated(leaf) : leaf.key().isEmpty());
+    }
+
+    /** From version 18, a FULL identity must not hold columns that are not published. */
+    private boolean hidesGenerated(Relation leaf) {
+        return leaf.generated().contains("v")
+                || (context.strictAboutGenerated
+                        && !context.shapes.logHasGenerated()
+                        && !leaf.generated().isEmpty());
+    }
+
+    boolean skipped() {
+        return context.pipeline.get(Option.KEYLESS) == Option.Keyless.SKIP && lacksIdentity();
+    }
+
+    /** The leaves whose identity has to become FULL. */
+    List<Relation> needingFull() {
+        return lacksIdentity() || context.pipeline.get(Option.DIFF)
+                ? leaves.stream().filter(leaf -> !leaf.full()).toList()
+                : List.of();
+    }
+
+    /** Whether this role can give it the FULL identity that it needs, and do no harm. */
+    boolean fixable() {
+        return !skipped()
+                && !needingFull().isEmpty()
+                && leaves.stream().allMatch(leaf -> leaf.kind() == 'r' && leaf.logged() && !hidesGenerated(leaf))
+                && needingFull().stream().allMatch(leaf -> leaf.rights().owns());
+    }
+
+    List<String> fullIdentityStatements() {
+        return needingFull().stream()
+                .map(leaf -> "ALTER TABLE " + Sql.name(leaf.name()) + " REPLICA IDENTITY FULL;")
+                .toList();
+    }
+
+    /** What Tidemark's own publication lists. A keyless table's new partitions must stay out until they are FULL. */
+    List<Relation> listed() {
+        return keyed() ? List.of(table) : leaves;
+    }
+
+    boolean published() {
+        return context.given != null
+                ? leaves.stream().allMatch(leaf -> requireNonNull(context.given).contains(leaf.oid()))
+                : listed().stream()
+                        .allMatch(relation -> context.publication.entries().containsKey(relation.oid()));
+    }
+
+    /** With {@code fixing}, an identity that this role can set is no problem. */
+    List<Problem> problems(boolean fixing) {
+        String name = table.name().toString();
+        if (leaves.stream().anyMatch(leaf -> !leaf.logged() || leaf.kind() == 'f')) {
+            return List.of(new Problem(
+                    "The table " + name + " is unlogged or has a foreign partition, so its changes are not in the log.",
+                    "Leave it out with `tables`, or make it logged: ALTER TABLE " + Sql.name(table.name())
+                            + " SET LOGGED;",
+                    true));
+        }
+        List<Problem> problems = new ArrayList<>();
+        BiConsumer<String, String> add =
+                (cause, remedy) -> problems.add(new Problem("The table " + name + " " + cause + ".", remedy, false));
+        identityProblems(fixing, add);
+        accessProblems(add);
+        Set<String> excluded = context.catalog.excluded(table, context.shapes.selection());
+        context.shapes.key(table).stream()
+                .filter(excluded::contains)
+                .forEach(column -> add.accept(
+                        "has " + column + " in its key, so that column cannot be excluded",
+                        "Take it out of exclude_columns."));
+        return problems;
+    }
+
+    private void identityProblems(boolean fixing, BiConsumer<String, String> add) {
+        String statements = String.join(" ", fullIdentityStatements());
+        if (leaves.stream().anyMatch(leaf -> (leaf.full() || !statements.isEmpty()) && hidesGenerated(leaf))) {
+            add.accept(
+                    "has generated columns that are not published, which PostgreSQL does not allow with a FULL identity",
+                    "Give it a primary key and REPLICA IDENTITY DEFAULT, and do without `diff`; or leave it out with `tables`.");
+        } else if (fixing && fixable()) {
+            return;
+        } else if (lacksIdentity()) {
+            add.accept(
+                    "has no replica identity: no primary key, or one that is deferrable, generated or switched off",
+                    "Add a primary key; or pass --keyless skip to leave it out; or pass --keyless full, which runs, as its owner: "
+                            + statements);
+        } else if (!statements.isEmpty()) {
+            add.accept(
+                    "does not log its rows as they were, which `diff` needs",
+                    "Run `tidemark check --fix`, or as its owner: " + statements);
+        }
+    }
+
+    private void accessProblems(BiConsumer<String, String> add) {
+        String role = Sql.name(context.role);
+        List<Relation> all =
+                Stream.concat(Stream.of(table), leaves.stream()).distinct().toList();
+        String unreadable =
+                names(all.stream().filter(relation -> !relation.rights().reads()));
+        if (!unreadable.isEmpty()) {
+            add.accept(
+                    "cannot be read by " + context.role,
+                    "GRANT USAGE ON SCHEMA " + Sql.name(table.name().schema()) + " TO " + role + "; GRANT SELECT ON "
+                            + unreadable + " TO " + role + ";");
+        }
+        if (all.stream().anyMatch(relation -> relation.rights().filtered())) {
+            add.accept("has row security, which would hide rows from the copy", "ALTER ROLE " + role + " BYPASSRLS;");
+        }
+        String publication = Sql.name(context.anchor.publication());
+        if (context.given == null
+                && !published()
+                && listed().stream().anyMatch(relation -> !relation.rights().owns())) {
+            add.accept(
+                    "can be published only by its owner",
+                    "Make " + context.role + " a member of the owning role (GRANT owner TO " + role
+                            + ";), or have the owner create a publication and name it with --publication.");
+        } else if (context.given != null && !published()) {
+            add.accept(
+                    "is not in the publication " + publication,
+                    Publication.alter(context.anchor.publication(), "ADD", table) + ";");
+        }
+        if (all.stream().anyMatch(relation -> context.publication.filtered().contains(relation.oid()))) {
+            add.accept(
+                    "has a row filter or a column list in the publication " + publication
+                            + ", which a copy would not match",
+                    "Publish the whole table; exclude_columns leaves columns out.");
+        }
+    }
+
+    private static String names(Stream<Relation> relations) {
+        return relations.map(relation -> Sql.name(relation.name())).collect(joining(", "));
+    }
+
+    /** As a survey lists it. */
+    SourceTable surveyed(Set<String> emptyParts) {
+        Map<String, String> parts = new HashMap<>();
+        if (table.partitioned()) {
+            for (Relation leaf : leaves) {
+                String attachments = context.catalog.lineage(leaf).stream()
+                        .map(Relation::attachment)
+                        .collect(joining("/"));
+                parts.put(leaf.id(), attachments + (keyed() ? "" : entry(leaf)));
+            }
+        }
+        return new SourceTable(
+                table.name(),
+                table.id(),
+                context.shapes.keyShape(table) + entry(table),
+                keyed(),
+                parts,
+                parts.keySet().stream().filter(emptyParts::contains).collect(Collectors.toSet()),
+                leaves.stream().mapToLong(Relation::estimatedRows).sum());
+    }
+
+    /** Changes if the relation leaves the publication and comes back. */
+    private String entry(Relation relation) {
+        return "@" + context.publication.entries().getOrDefault(relation.oid(), 0L);
+    }
+}

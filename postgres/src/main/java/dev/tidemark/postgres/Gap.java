@@ -1,0 +1,44 @@
+package dev.tidemark.postgres;
+
+import dev.tidemark.failure.Finding;
+import dev.tidemark.postgres.wire.Lsn;
+import dev.tidemark.postgres.wire.Sql;
+import java.util.Optional;
+
+/** Finds out whether the log after a checkpoint is gone. */
+final class Gap {
+    private Gap() {}
+
+    static Optional<Finding> find(Sql sql, String system, Anchor anchor, String position, boolean temporary) {
+        String remedy = temporary
+                ? "Start again, which copies the tables anew. With --state FOLDER a run can resume."
+                : "Run `tidemark recopy` for this pipeline with --all, then run it again: every table is copied anew.";
+        return cause(sql, system, anchor, position)
+                .map(cause -> Finding.obstacle(
+                        "There is a gap in the log after position " + position + ": " + cause + ".", remedy));
+    }
+
+    private static Optional<String> cause(Sql sql, String system, Anchor anchor, String position) {
+        if (!system.equals(anchor.system())) {
+            return Optional.of(
+                    "this is not the server that the pipeline followed, so the output may belong to another pipeline");
+        }
+        String name = "the replication slot " + anchor.slot();
+        Slot slot = Slot.find(sql, anchor.slot()).orElse(null);
+        if (slot == null) {
+            return Optional.of(name + " is gone");
+        } else if (slot.lost()) {
+            return Optional.of("the server has removed log that " + name + " needs");
+        } else if (slot.confirmed() == null || Lsn.parse(slot.confirmed()) > Lsn.parse(position)) {
+            // Only saved checkpoints are confirmed, so the slot cannot be ahead of one by Tidemark's doing.
+            return Optional.of(name + " was made again or moved, and now starts at " + slot.confirmed());
+        } else if (sql.holds("NOT pg_is_in_recovery() AND pg_current_wal_lsn() < " + Sql.text(position))) {
+            return Optional.of("the server's log ends before that, as after a restore or a failover");
+        } else if (Publication.find(sql, anchor.publication())
+                .filter(found -> found.oid() == anchor.publicationOid())
+                .isEmpty()) {
+            return Optional.of("the publication " + anchor.publication() + " was dropped");
+        }
+        return Optional.empty();
+    }
+}

@@ -1,0 +1,77 @@
+package dev.tidemark.postgres;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.postgres.wire.ServerError;
+import dev.tidemark.postgres.wire.Sql;
+import dev.tidemark.row.Digest;
+import java.util.Optional;
+
+/**
+ * An event trigger that takes a table out of the pipeline's publication in the very transaction that removes its
+ * identity. Otherwise the application's updates would fail until the next survey, or for good if none runs (P9). It
+ * never fails the application's DDL.
+ */
+final class Guard {
+    private static final String BODY = """
+            DECLARE listed regclass;
+            BEGIN
+              IF tg_tag <> 'ALTER TABLE' AND tg_tag NOT LIKE 'DROP %%' THEN RETURN; END IF;
+              FOR listed IN
+                WITH RECURSIVE tree(listed, oid) AS (
+                  SELECT prrelid, prrelid FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid
+                  WHERE p.pubname = %1$s
+                  UNION ALL
+                  SELECT tree.listed, c.oid FROM tree JOIN pg_inherits h ON h.inhparent = tree.oid
+                  JOIN pg_class c ON c.oid = h.inhrelid AND c.relispartition)
+                SELECT DISTINCT tree.listed FROM tree JOIN pg_class c USING (oid)
+                WHERE c.relkind = 'r' AND CASE c.relreplident
+                  WHEN 'f' THEN EXISTS (
+                    SELECT FROM pg_attribute WHERE attrelid = c.oid AND attgenerated = 'v' AND NOT attisdropped)
+                  ELSE NOT EXISTS (
+                    SELECT FROM pg_index WHERE indrelid = c.oid AND indisvalid AND indimmediate
+                    AND CASE c.relreplident WHEN 'd' THEN indisprimary WHEN 'i' THEN indisreplident END) END
+              LOOP
+                EXECUTE format('ALTER PUBLICATION %%I DROP TABLE ONLY %%s', %1$s, listed);
+              END LOOP;
+            EXCEPTION WHEN OTHERS THEN
+              RAISE WARNING 'Tidemark could not update its publication: %%', SQLERRM;
+            END""";
+
+    private Guard() {}
+
+    /** The name of the trigger, and of the schema that holds its function. */
+    private static String name(String publication) {
+        return "tidemark_guard_" + Digest.of(publication, 12);
+    }
+
+    /** Installs the guard, unless it is there or the role may not. */
+    static void install(Sql sql, String publication) {
+        if (exists(sql, publication)) {
+            return;
+        }
+        try {
+            sql.execute("""
+                    CREATE SCHEMA %1$s;
+                    CREATE FUNCTION %1$s.unpublish_keyless() RETURNS event_trigger LANGUAGE plpgsql SECURITY DEFINER
+                      SET search_path = pg_catalog, pg_temp SET jit = off SET lock_timeout = 500 AS %2$s;
+                    CREATE EVENT TRIGGER %1$s ON ddl_command_end EXECUTE FUNCTION %1$s.unpublish_keyless()""".formatted(name(publication), Sql.text(BODY.formatted(Sql.text(publication)))));
+        } catch (Failure failure) {
+            if (!ServerError.is(failure, ServerError.NO_PRIVILEGE)) {
+                throw failure;
+            }
+        }
+    }
+
+    /** Returns the name of the trigger that it removed, if there was one. */
+    static Optional<String> remove(Sql sql, String publication) {
+        if (!exists(sql, publication)) {
+            return Optional.empty();
+        }
+        sql.execute("DROP EVENT TRIGGER IF EXISTS %1$s; DROP SCHEMA %1$s CASCADE".formatted(name(publication)));
+        return Optional.of(name(publication));
+    }
+
+    private static boolean exists(Sql sql, String publication) {
+        return sql.holds("to_regnamespace(" + Sql.text(name(publication)) + ") IS NOT NULL");
+    }
+}

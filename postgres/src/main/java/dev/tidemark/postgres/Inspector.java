@@ -1,0 +1,223 @@
+package dev.tidemark.postgres;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.pipeline.Selection;
+import dev.tidemark.pipeline.Spelling;
+import dev.tidemark.postgres.catalog.Types;
+import dev.tidemark.postgres.wire.PostgresUri;
+import dev.tidemark.postgres.wire.ServerError;
+import dev.tidemark.postgres.wire.Sql;
+import dev.tidemark.row.TableName;
+import dev.tidemark.source.Source;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The preflight of one PostgreSQL source. It changes nothing. */
+final class Inspector {
+    private static final String DIRECT = "Connect to the PostgreSQL server itself, usually on port 5432.";
+
+    private final PostgresUri uri;
+    private final Pipeline pipeline;
+    private final Names names;
+    private final Sql sql;
+    private final List<Finding> findings = new ArrayList<>();
+
+    Inspector(PostgresUri uri, Pipeline pipeline, Names names, Sql sql) {
+        this.uri = uri;
+        this.pipeline = pipeline;
+        this.names = names;
+        this.sql = sql;
+    }
+
+    Source.Inspection inspect(Source.@Nullable Bookmark saved) {
+        if (sql.holds("current_setting('server_version_num')::int < 140000")) {
+            throw Failure.input(
+                    "The server is PostgreSQL " + sql.value("SHOW server_version") + ".",
+                    "Tidemark needs version 14 or later.");
+        }
+        server();
+        Optional<String> system = replicationAccess();
+        Anchor anchor = saved == null ? names.anchor(sql, system.orElse(""), uri.database()) : savedAnchor(saved);
+        String position = saved == null ? null : saved.position();
+        Finding gap = null;
+        if (position == null) {
+            slot(anchor, saved == null);
+        } else if (system.isPresent()) {
+            gap = Gap.find(sql, system.get(), anchor, position, false).orElse(null);
+        }
+        Candidates candidates = new Candidates(sql, pipeline, anchor);
+        publication(candidates);
+        List<Candidate> all = candidates.all();
+        all.forEach(candidate -> table(candidate, candidates, position == null));
+        exclusions(all, position == null);
+        return new Source.Inspection(
+                findings, all.stream().map(candidate -> candidate.table.name()).toList(), anchor.toMap(), gap);
+    }
+
+    private void obstacle(String cause, String remedy) {
+        findings.add(Finding.obstacle(cause, remedy));
+    }
+
+    private void server() {
+        String level = sql.value("SHOW wal_level");
+        if (!level.equals("logical")) {
+            obstacle(
+                    "The server's wal_level is " + level + ", and must be logical.",
+                    "ALTER SYSTEM SET wal_level = logical; then restart the server. A managed server has a setting for it.");
+        }
+        if (sql.holds("pg_is_in_recovery()")) {
+            obstacle(
+                    "The server is a standby, where no heartbeat can be written to the log.",
+                    "Connect to the primary.");
+        }
+        if (!sql.holds(
+                "has_function_privilege((SELECT min(oid) FROM pg_proc WHERE proname = 'pg_logical_emit_message'), 'EXECUTE')")) {
+            obstacle("This role may not write heartbeats to the log.", "Grant it EXECUTE on pg_logical_emit_message.");
+        }
+    }
+
+    /** Opens a replication connection, and returns the cluster's identifier if that works. */
+    private Optional<String> replicationAccess() {
+        boolean proxied = !sql.holds("pg_backend_pid() = " + sql.announcedProcess());
+        try (Sql log = Sql.connectForLog(uri)) {
+            String system = log.value("IDENTIFY_SYSTEM");
+            if (proxied) {
+                findings.add(Finding.warning(
+                        uri
+                                + " is a connection pooler or a proxy. It passes replication on, but must also keep each session to itself.",
+                        DIRECT));
+            }
+            return Optional.of(system);
+        } catch (Failure failure) {
+            if (proxied) {
+                obstacle(uri + " is a connection pooler, through which the log cannot be read.", DIRECT);
+            } else if (ServerError.is(failure, ServerError.NO_PRIVILEGE)) {
+                String role = Sql.name(sql.value("SELECT current_user"));
+                obstacle(
+                        "The role " + role + " may not read the log.",
+                        "ALTER ROLE " + role + " REPLICATION; (on Amazon RDS: GRANT rds_replication TO " + role + ";)");
+            } else if (ServerError.is(failure, "53300")) {
+                obstacle(failure.getMessage(), "Raise max_wal_senders, then restart the server.");
+            } else {
+                findings.add(failure.asObstacle());
+            }
+            return Optional.empty();
+        }
+    }
+
+    private Anchor savedAnchor(Source.Bookmark saved) {
+        Anchor anchor = Anchor.of(saved.anchor());
+        if (!anchor.database().equals(uri.database())) {
+            throw Failure.input(
+                    "The output belongs to another pipeline, which follows the database " + anchor.database() + ".",
+                    "Choose another folder, or correct the source.");
+        }
+        Map.of(Option.SLOT, anchor.slot(), Option.PUBLICATION, anchor.publication())
+                .forEach((option, used) -> {
+                    if (!List.of("", used).contains(pipeline.get(option))) {
+                        obstacle(
+                                "This pipeline has begun with the " + option.key() + " " + used + ".",
+                                "Leave `" + option.key() + "` out, or give that name.");
+                    }
+                });
+        return anchor;
+    }
+
+    private void slot(Anchor anchor, boolean stateless) {
+        Slot slot = Slot.find(sql, anchor.slot()).orElse(null);
+        String name = "The replication slot " + anchor.slot();
+        if (slot == null) {
+            if (sql.holds(
+                    "(SELECT count(*) FROM pg_replication_slots) >= current_setting('max_replication_slots')::int")) {
+                obstacle(
+                        "The server has no free replication slot.",
+                        "Drop one that is unused, or raise max_replication_slots and restart the server.");
+            }
+        } else if (!slot.usable() || slot.lost()) {
+            obstacle(
+                    name + " is not a sound pgoutput slot of this database.",
+                    "Name another with --slot, or leave that out.");
+        } else if (anchor.ownsSlot() && stateless) {
+            obstacle(
+                    name
+                            + " is left from an earlier run of this pipeline, whose state is gone, or serves the same folder on another machine.",
+                    "To start again, run `tidemark drop` with the same arguments. To keep both, pass another --name.");
+        } else if (!anchor.ownsSlot()
+                && anchor.ownsPublication()
+                && pipeline.get(Option.INITIAL_SCAN) == Option.InitialScan.NO) {
+            obstacle(
+                    name + " holds changes that only a publication of that time can decode.",
+                    "Name that one with --publication, or let the tables be copied with --initial-scan yes.");
+        }
+    }
+
+    private void publication(Candidates candidates) {
+        if (!candidates.publication.complete()) {
+            findings.add(Publication.incomplete(candidates.anchor.publication()));
+        }
+        if (candidates.publication.oid() != 0) {
+            return;
+        }
+        if (!sql.holds("has_database_privilege(current_database(), 'CREATE')")) {
+            obstacle(
+                    "The role " + candidates.role + " may not create a publication.",
+                    "GRANT CREATE ON DATABASE " + Sql.name(uri.database()) + " TO " + Sql.name(candidates.role)
+                            + "; or name one with --publication.");
+        } else if (!sql.holds("current_setting('is_superuser')::boolean")) {
+            findings.add(Finding.warning(
+                    "Unless this role may create event triggers, dropping a published table's key while the pipeline is stopped makes that table's updates fail.",
+                    "Set REPLICA IDENTITY FULL on a table before you drop its key."));
+        }
+    }
+
+    /** A table that appeared after the first run waits without stopping the others, unless it was asked for by name. */
+    private void table(Candidate candidate, Candidates candidates, boolean first) {
+        TableName name = candidate.table.name();
+        if (candidate.skipped()) {
+            findings.add(Finding.warning(
+                    "The table " + name + " has no replica identity and is left out.",
+                    "Give it a primary key to carry it."));
+            return;
+        }
+        boolean named = pipeline.selection().names(name);
+        for (Candidate.Problem problem : candidate.problems(pipeline.get(Option.KEYLESS) == Option.Keyless.FULL)) {
+            boolean blocks = named || (!problem.lasting() && (first || candidate.published()));
+            findings.add(new Finding(blocks, problem.cause(), problem.remedy()));
+        }
+        String generated = candidate.table.generated();
+        if (first && (generated.contains("v") || (!generated.isEmpty() && !candidates.shapes.logHasGenerated()))) {
+            findings.add(Finding.warning(
+                    "The table " + name
+                            + " has generated columns that the log does not carry, so records leave them out.",
+                    "Compute them from the other columns. PostgreSQL 18 can publish stored ones."));
+        }
+    }
+
+    /** A mistyped name would let the very column out that was to be kept back. */
+    private void exclusions(List<Candidate> all, boolean first) {
+        for (Selection.Exclusion exclusion : pipeline.selection().exclusions()) {
+            Set<String> columns = all.stream()
+                    .filter(candidate -> exclusion.tables().matches(candidate.table.name()))
+                    .flatMap(candidate -> Types.attributes(sql, candidate.table.oid(), "sv").stream())
+                    .map(Types.Attribute::name)
+                    .collect(Collectors.toCollection(TreeSet::new));
+            for (String column : exclusion.columns()) {
+                if (!columns.isEmpty() && !columns.contains(column)) {
+                    findings.add(new Finding(
+                            first,
+                            "exclude_columns names " + column + ", but " + exclusion.tables() + " has no such column.",
+                            "Did you mean " + Spelling.nearest(column, columns).orElseThrow() + "?"));
+                }
+            }
+        }
+    }
+}

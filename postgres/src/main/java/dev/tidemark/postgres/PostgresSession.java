@@ -1,0 +1,119 @@
+package dev.tidemark.postgres;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.postgres.catalog.Catalog;
+import dev.tidemark.postgres.catalog.Shapes;
+import dev.tidemark.postgres.copy.PostgresReader;
+import dev.tidemark.postgres.log.Barriers;
+import dev.tidemark.postgres.log.Layouts;
+import dev.tidemark.postgres.log.LogStream;
+import dev.tidemark.postgres.wire.Pool;
+import dev.tidemark.postgres.wire.Sql;
+import dev.tidemark.row.Schema;
+import dev.tidemark.source.Barrier;
+import dev.tidemark.source.LogBatch;
+import dev.tidemark.source.Session;
+import dev.tidemark.source.Source;
+import dev.tidemark.source.SourceTable;
+import dev.tidemark.source.Survey;
+import dev.tidemark.source.TableReader;
+import java.util.List;
+import java.util.Optional;
+
+/** A replication connection, and a pool of ordinary ones beside it. */
+final class PostgresSession implements Session {
+    private final Pool pool;
+    private final LogStream stream;
+    private final Barriers barriers;
+    private final Surveyor surveyor;
+    private final Shapes shapes;
+
+    private PostgresSession(Pool pool, LogStream stream, Barriers barriers, Surveyor surveyor, Shapes shapes) {
+        this.pool = pool;
+        this.stream = stream;
+        this.barriers = barriers;
+        this.surveyor = surveyor;
+        this.shapes = shapes;
+    }
+
+    /** Takes over the pool and the replication connection. */
+    static Session open(
+            Pool pool, Sql log, Pipeline pipeline, Source.Bookmark from, List<SourceTable> known, boolean temporary) {
+        Anchor anchor = Anchor.of(from.anchor());
+        String position = requireNonNull(from.position());
+        LogStream stream = null;
+        try {
+            String system = log.value("IDENTIFY_SYSTEM");
+            Runnable refuseGap = () -> pool.with(sql -> Gap.find(sql, system, anchor, position, temporary))
+                    .ifPresent(gap -> {
+                        throw new Failure(Failure.Kind.GAP, gap.cause(), gap.remedy(), null);
+                    });
+            refuseGap.run();
+            boolean generated = pool.with(sql -> Publication.find(sql, anchor.publication()))
+                    .filter(Publication::generated)
+                    .isPresent();
+            Shapes shapes = new Shapes(pipeline.selection(), generated);
+            Barriers barriers = new Barriers();
+            stream = new LogStream(
+                    log, anchor.slot(), anchor.publication(), position, new Layouts(pool, shapes, known), barriers);
+            // Again, now that no one else can move the slot: the server would silently start where the slot stands.
+            refuseGap.run();
+            return new PostgresSession(pool, stream, barriers, new Surveyor(pipeline, anchor), shapes);
+        } catch (Failure failure) {
+            if (stream != null) {
+                stream.close();
+            }
+            log.abort();
+            pool.close();
+            throw failure;
+        }
+    }
+
+    @Override
+    public LogBatch next() {
+        return stream.next();
+    }
+
+    /** One at a time, so that barriers take one connection. */
+    @Override
+    public synchronized void place(Barrier barrier) {
+        var unused = pool.with(sql -> sql.value(barriers.statement(barrier)));
+    }
+
+    @Override
+    public Survey survey() {
+        pool.shrink();
+        return pool.with(surveyor::survey);
+    }
+
+    @Override
+    public Schema describe(SourceTable table) {
+        long oid = Long.parseLong(table.id());
+        return pool.with(sql -> {
+            Catalog catalog = Catalog.above(sql, oid);
+            return catalog.find(oid)
+                    .filter(relation -> relation.name().equals(table.name()))
+                    .map(relation -> shapes.current(sql, catalog, relation))
+                    .orElseGet(() -> new Schema(table.name(), table.id(), null, List.of(), List.of()));
+        });
+    }
+
+    @Override
+    public Optional<TableReader> reader(SourceTable table) {
+        return PostgresReader.open(pool, shapes, table);
+    }
+
+    @Override
+    public void confirm(String position) {
+        stream.confirm(position);
+    }
+
+    @Override
+    public void close() {
+        stream.close();
+        pool.close();
+    }
+}

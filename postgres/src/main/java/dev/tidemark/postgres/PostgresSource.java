@@ -1,0 +1,183 @@
+package dev.tidemark.postgres;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.postgres.wire.Pool;
+import dev.tidemark.postgres.wire.PostgresUri;
+import dev.tidemark.postgres.wire.Sql;
+import dev.tidemark.source.Session;
+import dev.tidemark.source.Source;
+import dev.tidemark.source.SourceTable;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** One database, followed through a publication and a replication slot. */
+final class PostgresSource implements Source {
+    private static final Duration SLOT_PATIENCE = Duration.ofSeconds(5);
+
+    private final PostgresUri uri;
+    private final Pipeline pipeline;
+    private final Names names;
+
+    /** The connection that made the slot. A temporary slot lasts only as long as it does. */
+    private @Nullable Sql attached;
+
+    PostgresSource(PostgresUri uri, Pipeline pipeline, Names names) {
+        this.uri = uri;
+        this.pipeline = pipeline;
+        this.names = names;
+    }
+
+    @Override
+    public String address() {
+        return uri.toString();
+    }
+
+    private <T> T connected(Function<Sql, T> work) {
+        try (Sql sql = Sql.connect(uri)) {
+            return work.apply(sql);
+        }
+    }
+
+    @Override
+    public Inspection inspect(@Nullable Bookmark saved) {
+        return connected(sql -> new Inspector(uri, pipeline, names, sql).inspect(saved));
+    }
+
+    @Override
+    public List<String> fix() {
+        return connected(sql ->
+                Surveyor.setFullIdentities(sql, new Candidates(sql, pipeline, names.anchor(sql, "", uri.database()))));
+    }
+
+    @Override
+    public boolean busy(Map<String, String> anchor) {
+        return connected(sql ->
+                Slot.find(sql, Anchor.of(anchor).slot()).filter(Slot::active).isPresent());
+    }
+
+    @Override
+    public OptionalLong retainedLog(Map<String, String> anchor) {
+        return connected(sql -> Slot.find(sql, Anchor.of(anchor).slot()).stream()
+                .mapToLong(Slot::retainedLog)
+                .findFirst());
+    }
+
+    /** The publication comes first: the slot decodes each change by the catalog of its own time. */
+    @Override
+    public Origin attach(Map<String, String> saved, boolean afresh) {
+        Anchor was = Anchor.of(saved);
+        Sql log = Sql.connectForLog(uri);
+        try (Sql sql = Sql.connect(uri)) {
+            Slot slot = Slot.find(sql, was.slot()).orElse(null);
+            boolean makesSlot = slot == null || slot.lost();
+            Anchor anchor = publish(sql, was, log.value("IDENTIFY_SYSTEM"), was.ownsSlot() || makesSlot);
+            if (makesSlot) {
+                makeSlot(sql, log, anchor, slot != null);
+            } else if (afresh || (anchor.ownsPublication() && !anchor.ownsSlot())) {
+                Slot.skipToNow(sql, anchor.slot());
+            }
+            String position = Slot.find(sql, anchor.slot()).map(Slot::confirmed).orElseThrow(log.wire()::ended);
+            long now = Long.parseLong(sql.value("SELECT (extract(epoch FROM clock_timestamp()) * 1e9)::bigint"));
+            attached = log;
+            return new Origin(new Bookmark(anchor.toMap(), position), now);
+        } catch (Failure failure) {
+            log.abort();
+            throw failure;
+        }
+    }
+
+    private Anchor publish(Sql sql, Anchor was, String system, boolean ownsSlot) {
+        boolean makes = Publication.find(sql, was.publication()).isEmpty();
+        if (makes) {
+            Publication.create(sql, was.publication(), names.comment(ownsSlot));
+        }
+        long oid = Publication.find(sql, was.publication()).orElseThrow().oid();
+        Anchor anchor = new Anchor(
+                system, was.database(), was.slot(), ownsSlot, was.publication(), was.ownsPublication() || makes, oid);
+        if (anchor.ownsPublication()) {
+            Guard.install(sql, anchor.publication());
+        }
+        var unused = new Surveyor(pipeline, anchor).survey(sql);
+        return anchor;
+    }
+
+    private void makeSlot(Sql sql, Sql log, Anchor anchor, boolean replaces) {
+        if (replaces) {
+            Slot.drop(sql, anchor.slot());
+        }
+        try {
+            Slot.create(log, anchor.slot(), names.temporary());
+        } catch (Failure failure) {
+            if (anchor.ownsPublication()
+                    && Slot.find(sql, anchor.slot())
+                            .filter(slot -> slot.confirmed() != null)
+                            .isEmpty()) {
+                var unused = dropPublication(sql, anchor.publication());
+            }
+            throw failure;
+        }
+    }
+
+    @Override
+    public Session open(Bookmark from, List<SourceTable> known) {
+        Sql log = attached == null ? Sql.connectForLog(uri) : attached;
+        attached = null;
+        return PostgresSession.open(new Pool(uri), log, pipeline, from, known, names.temporary());
+    }
+
+    @Override
+    public List<String> drop(@Nullable Map<String, String> saved) {
+        return connected(sql -> {
+            Anchor anchor = saved == null ? names.anchor(sql, "", uri.database()) : Anchor.of(saved);
+            List<String> removed = new ArrayList<>();
+            if (anchor.ownsSlot() && awaitFree(sql, anchor.slot())) {
+                Slot.drop(sql, anchor.slot());
+                removed.add("replication slot " + anchor.slot());
+            }
+            Set<String> publications =
+                    new TreeSet<>(anchor.ownsPublication() ? List.of(anchor.publication()) : List.of());
+            if (saved == null && names.temporary()) {
+                // Left by runs without state that were killed.
+                publications.addAll(sql.values(
+                        "SELECT pubname FROM pg_publication WHERE starts_with(pubname, %s) AND pubname NOT IN (SELECT slot_name FROM pg_replication_slots)"
+                                .formatted(Sql.text(names.stem()))));
+            }
+            publications.forEach(publication -> removed.addAll(dropPublication(sql, publication)));
+            return removed;
+        });
+    }
+
+    /** Returns whether the slot exists. The connection of a run that has just ended may hold it a moment longer. */
+    private static boolean awaitFree(Sql sql, String name) {
+        long began = System.nanoTime();
+        Optional<Slot> slot = Slot.find(sql, name);
+        for (; slot.filter(Slot::active).isPresent(); slot = Slot.find(sql, name)) {
+            if (System.nanoTime() - began > SLOT_PATIENCE.toNanos()) {
+                throw Failure.input(
+                        "The replication slot " + name + " is in use, so the pipeline is running.", "Stop it first.");
+            }
+            LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
+        }
+        return slot.isPresent();
+    }
+
+    private static List<String> dropPublication(Sql sql, String name) {
+        List<String> removed = new ArrayList<>();
+        if (Publication.find(sql, name).isPresent()) {
+            sql.execute("DROP PUBLICATION " + Sql.name(name));
+            removed.add("publication " + name);
+        }
+        Guard.remove(sql, name).ifPresent(trigger -> removed.add("event trigger and schema " + trigger));
+        return removed;
+    }
+}

@@ -1,0 +1,84 @@
+package dev.tidemark.postgres;
+
+import dev.tidemark.failure.Finding;
+import dev.tidemark.postgres.catalog.Relation;
+import dev.tidemark.postgres.wire.Sql;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * A publication, as the server has it now. Tidemark's own lists each table by name, never all tables: publishing a table
+ * without an identity would make the application's updates fail (P9).
+ *
+ * @param complete whether it publishes every kind of change, each under the partition that it happened in
+ * @param generated whether it publishes stored generated columns
+ * @param entries the oid of each listed relation's entry, which changes if it is listed again
+ * @param filtered the relations with a row filter or a column list
+ */
+record Publication(
+        long oid, boolean complete, boolean generated, String comment, Map<Long, Long> entries, Set<Long> filtered) {
+    static final String EVERYTHING = "publish = 'insert, update, delete, truncate', publish_via_partition_root = false";
+
+    /** What a publication that is yet to be made will be like. */
+    static Publication planned(Sql sql) {
+        return new Publication(0, true, canPublishGenerated(sql), "", Map.of(), Set.of());
+    }
+
+    private static boolean canPublishGenerated(Sql sql) {
+        return sql.holds("current_setting('server_version_num')::int >= 180000");
+    }
+
+    static Optional<Publication> find(Sql sql, String name) {
+        Map<Long, Long> entries = new HashMap<>();
+        Set<Long> filtered = new HashSet<>();
+        // Through JSON, since older servers lack some of these columns.
+        Optional<Publication> found = sql
+                .query(
+                        """
+                SELECT oid, pubinsert AND pubupdate AND pubdelete AND pubtruncate AND NOT pubviaroot,
+                  to_jsonb(p) ->> 'pubgencols' = 's', coalesce(obj_description(oid, 'pg_publication'), '')
+                FROM pg_publication p WHERE pubname = %s""".formatted(Sql.text(name)),
+                        row -> new Publication(
+                                row.getLong(1),
+                                row.getBoolean(2),
+                                row.getBoolean(3),
+                                row.getString(4),
+                                entries,
+                                filtered))
+                .stream()
+                .findFirst();
+        found.ifPresent(publication -> sql.query("""
+                SELECT prrelid, oid, coalesce(to_jsonb(r) ->> 'prqual', to_jsonb(r) ->> 'prattrs') IS NOT NULL
+                FROM pg_publication_rel r WHERE prpubid = %s""".formatted(publication.oid()), row -> {
+            entries.put(row.getLong(1), row.getLong(2));
+            return row.getBoolean(3) && filtered.add(row.getLong(1));
+        }));
+        return found;
+    }
+
+    /** The relations whose changes a publication carries, however it lists them. */
+    static Set<Long> carried(Sql sql, String name) {
+        return Set.copyOf(sql.query(
+                "SELECT relid FROM pg_get_publication_tables(" + Sql.text(name) + ")", row -> row.getLong(1)));
+    }
+
+    static void create(Sql sql, String name, String comment) {
+        // Without generated columns, version 18 fails the application's updates of a table with FULL identity.
+        String generated = canPublishGenerated(sql) ? ", publish_generated_columns = stored" : "";
+        sql.execute("CREATE PUBLICATION " + Sql.name(name) + " WITH (" + EVERYTHING + generated + ");"
+                + " COMMENT ON PUBLICATION " + Sql.name(name) + " IS " + Sql.text(comment));
+    }
+
+    static String alter(String name, String verb, Relation relation) {
+        return "ALTER PUBLICATION " + Sql.name(name) + " " + verb + " TABLE ONLY " + Sql.name(relation.name());
+    }
+
+    static Finding incomplete(String name) {
+        return Finding.obstacle(
+                "The publication " + name + " leaves out some changes, or hides which partition they are in.",
+                "ALTER PUBLICATION " + Sql.name(name) + " SET (" + EVERYTHING + ");");
+    }
+}

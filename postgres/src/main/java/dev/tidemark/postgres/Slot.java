@@ -1,0 +1,54 @@
+package dev.tidemark.postgres;
+
+import dev.tidemark.postgres.wire.Sql;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A replication slot, as the server has it now.
+ *
+ * @param usable whether it decodes this database with pgoutput
+ * @param lost whether the server has removed log that it needs
+ * @param confirmed where it stands; null while it is being made
+ */
+record Slot(
+        boolean usable,
+        boolean active,
+        boolean lost,
+        @Nullable String confirmed,
+        long retainedLog) {
+    static Optional<Slot> find(Sql sql, String name) {
+        return sql
+                .query(
+                        """
+                SELECT plugin = 'pgoutput' AND database = current_database(), active,
+                  wal_status = 'lost' OR (restart_lsn IS NULL AND NOT active) OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL,
+                  confirmed_flush_lsn, CASE WHEN NOT pg_is_in_recovery() THEN greatest(pg_current_wal_lsn() - restart_lsn, 0) END
+                FROM pg_replication_slots s WHERE slot_name = %s""".formatted(Sql.text(name)),
+                        row -> new Slot(
+                                row.getBoolean(1),
+                                row.getBoolean(2),
+                                row.getBoolean(3),
+                                row.getString(4),
+                                row.getLong(5)))
+                .stream()
+                .findFirst();
+    }
+
+    /** Waits for the transactions that are open now. A temporary slot ends with the connection. */
+    static void create(Sql log, String name, boolean temporary) {
+        log.executePatiently("CREATE_REPLICATION_SLOT " + Sql.name(name) + (temporary ? " TEMPORARY" : "")
+                + " LOGICAL pgoutput NOEXPORT_SNAPSHOT");
+    }
+
+    /** Moves a slot past every transaction that began before now, which a new publication could not decode. */
+    static void skipToNow(Sql sql, String name) {
+        String now = sql.value("SELECT pg_current_xact_id()");
+        sql.await("pg_snapshot_xmin(pg_current_snapshot()) > " + Sql.text(now) + "::xid8");
+        sql.executePatiently("SELECT pg_replication_slot_advance(" + Sql.text(name) + ", pg_current_wal_lsn())");
+    }
+
+    static void drop(Sql sql, String name) {
+        sql.execute("SELECT pg_drop_replication_slot(" + Sql.text(name) + ")");
+    }
+}

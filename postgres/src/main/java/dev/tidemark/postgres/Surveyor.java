@@ -1,0 +1,140 @@
+package dev.tidemark.postgres;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.postgres.catalog.Relation;
+import dev.tidemark.postgres.wire.ServerError;
+import dev.tidemark.postgres.wire.Sql;
+import dev.tidemark.row.TableName;
+import dev.tidemark.source.SourceTable;
+import dev.tidemark.source.Survey;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** Keeps the pipeline's publication equal to its selection, and lists what the log carries. One thread uses it at a time. */
+final class Surveyor {
+    /** While an ALTER TABLE waits for its lock, the application's writes wait behind it (P9). */
+    private static final Duration EXCLUSIVE_WAIT = Duration.ofMillis(100);
+
+    /** A publication's lock holds up no write, and autovacuum gives way to it after a second. */
+    private static final Duration SHARED_WAIT = Duration.ofMillis(1500);
+
+    private final Pipeline pipeline;
+    private final Anchor anchor;
+    private final Set<String> seenParts = new HashSet<>();
+    private final Set<String> emptyParts = new HashSet<>();
+
+    Surveyor(Pipeline pipeline, Anchor anchor) {
+        this.pipeline = pipeline;
+        this.anchor = anchor;
+    }
+
+    Survey survey(Sql sql) {
+        Candidates candidates = new Candidates(sql, pipeline, anchor);
+        if (pipeline.get(Option.KEYLESS) == Option.Keyless.FULL
+                && !setFullIdentities(sql, candidates).isEmpty()) {
+            candidates = new Candidates(sql, pipeline, anchor);
+        }
+        if (anchor.ownsPublication() && publish(sql, candidates)) {
+            candidates = new Candidates(sql, pipeline, anchor);
+        }
+        if (!candidates.publication.complete()) {
+            Finding finding = Publication.incomplete(anchor.publication());
+            throw Failure.fatal(finding.cause(), finding.remedy() + " Then `tidemark recopy` the pipeline with --all.");
+        }
+        List<SourceTable> tables = new ArrayList<>();
+        Map<TableName, Finding> waiting = new TreeMap<>();
+        boolean settled = true;
+        for (Candidate candidate : candidates.all()) {
+            if (candidate.skipped()) {
+                continue;
+            }
+            List<Candidate.Problem> problems = candidate.problems(pipeline.get(Option.KEYLESS) == Option.Keyless.FULL);
+            if (!problems.isEmpty()) {
+                waiting.put(
+                        candidate.table.name(),
+                        Finding.warning(problems.get(0).cause(), problems.get(0).remedy()));
+            } else if (candidate.fixable() || !candidate.published()) {
+                settled = false;
+            } else {
+                noteEmptyParts(sql, candidate);
+                tables.add(candidate.surveyed(emptyParts));
+            }
+        }
+        return new Survey(
+                tables,
+                waiting,
+                settled,
+                Slot.find(sql, anchor.slot()).map(Slot::retainedLog).orElse(0L));
+    }
+
+    /** Returns the statements that went through. */
+    static List<String> setFullIdentities(Sql sql, Candidates candidates) {
+        return candidates.all().stream()
+                .filter(Candidate::fixable)
+                .flatMap(candidate -> candidate.fullIdentityStatements().stream())
+                .filter(statement -> attempt(sql, statement, EXCLUSIVE_WAIT))
+                .toList();
+    }
+
+    /** Returns whether it had anything to change. */
+    private boolean publish(Sql sql, Candidates candidates) {
+        Set<Long> unwanted = new HashSet<>(candidates.publication.entries().keySet());
+        List<String> additions = new ArrayList<>();
+        for (Candidate candidate : candidates.all()) {
+            boolean skipped = candidate.skipped();
+            boolean ready = !skipped && candidate.problems(false).isEmpty();
+            for (Relation relation : candidate.listed()) {
+                // A table with a passing problem stays in, so that its changes are there when it is mended.
+                boolean listed = !skipped && !candidate.breaksWrites(relation) && unwanted.remove(relation.oid());
+                if (ready && !listed) {
+                    additions.add(Publication.alter(anchor.publication(), "ADD", relation));
+                }
+            }
+        }
+        unwanted.forEach(oid -> candidates
+                .catalog
+                .find(oid)
+                .ifPresent(relation ->
+                        attempt(sql, Publication.alter(anchor.publication(), "DROP", relation), SHARED_WAIT)));
+        additions.forEach(statement -> attempt(sql, statement, SHARED_WAIT));
+        return !unwanted.isEmpty() || !additions.isEmpty();
+    }
+
+    /** Runs a statement unless its lock is not to be had, or someone else has changed its table meanwhile. */
+    private static boolean attempt(Sql sql, String statement, Duration patience) {
+        try {
+            sql.execute("SET lock_timeout = " + patience.toMillis());
+            sql.execute(statement);
+            return true;
+        } catch (Failure failure) {
+            if (ServerError.is(failure, ServerError.LOCK_TIMEOUT) || ServerError.isOvertaken(failure)) {
+                return false;
+            }
+            throw failure;
+        } finally {
+            sql.execute("SET lock_timeout = 0");
+        }
+    }
+
+    /** A partition is looked at once, when it is first seen in the publication. */
+    private void noteEmptyParts(Sql sql, Candidate candidate) {
+        for (Relation leaf : candidate.leaves) {
+            if (candidate.table.partitioned() && seenParts.add(leaf.id() + leaf.attachment())) {
+
+                if (sql.holds("pg_relation_size(" + leaf.oid() + ") = 0")) {
+                    emptyParts.add(leaf.id());
+                } else {
+                    emptyParts.remove(leaf.id());
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,226 @@
+package dev.tidemark.postgres.copy;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.postgres.catalog.Catalog;
+import dev.tidemark.postgres.catalog.Relation;
+import dev.tidemark.postgres.catalog.Shapes;
+import dev.tidemark.postgres.wire.Pool;
+import dev.tidemark.postgres.wire.ServerError;
+import dev.tidemark.postgres.wire.Sql;
+import dev.tidemark.source.Range;
+import dev.tidemark.source.Snapshot;
+import dev.tidemark.source.SourceTable;
+import dev.tidemark.source.TableReader;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads ranges of a table with COPY. Each read is a short transaction, so no lock outlasts one chunk (P9). */
+public final class PostgresReader implements TableReader {
+    private static final int SAMPLED_PAGES = 64;
+    private static final int PAGES_PER_RANGE = 256;
+    private static final int RANGES_PER_WORKER = 4;
+
+    /** The timeout is below the deadlock detector's, so that an application's DDL is never chosen as the victim. */
+    private static final String BEGIN = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL lock_timeout = 500;"
+            + " SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_sort = off;";
+
+    private final Pool pool;
+    private final Shapes shapes;
+    private final Catalog catalog;
+    private final Relation table;
+    private final Snapshot snapshot;
+    private final @Nullable Frozen frozen;
+
+    /** An open transaction that keeps a keyless table's snapshot alive. It holds no lock on the table. */
+    private record Frozen(Sql holder, String snapshotName) {}
+
+    private PostgresReader(
+            Pool pool, Shapes shapes, Catalog catalog, Relation table, Snapshot snapshot, @Nullable Frozen frozen) {
+        this.pool = pool;
+        this.shapes = shapes;
+        this.catalog = catalog;
+        this.table = table;
+        this.snapshot = snapshot;
+        this.frozen = frozen;
+    }
+
+    /** See {@link Session#reader}. */
+    public static Optional<TableReader> open(Pool pool, Shapes shapes, SourceTable surveyed) {
+        if (surveyed.keyed()) {
+            return pool.with(sql -> {
+                awaitWriters(sql, surveyed);
+                return open(sql, pool, shapes, surveyed, null);
+            });
+        }
+        Sql holder = pool.take();
+        awaitWriters(holder, surveyed);
+        holder.execute(BEGIN);
+        Optional<TableReader> reader =
+                open(holder, pool, shapes, surveyed, new Frozen(holder, holder.value("SELECT pg_export_snapshot()")));
+        if (reader.isEmpty()) {
+            pool.drop(holder);
+        }
+        return reader;
+    }
+
+    private static Optional<TableReader> open(
+            Sql sql, Pool pool, Shapes shapes, SourceTable surveyed, @Nullable Frozen frozen) {
+        long oid = Long.parseLong(surveyed.id());
+        Catalog catalog = Catalog.around(sql, oid);
+        return catalog.find(oid)
+                .filter(table -> table.name().equals(surveyed.name()))
+                .filter(table -> surveyed.incarnation().startsWith(shapes.keyShape(table)))
+                .map(table -> new PostgresReader(pool, shapes, catalog, table, XidSnapshot.take(sql), frozen));
+    }
+
+    /**
+     * A transaction keeps its locks until it is visible. So this also waits for those that are logged but not yet
+     * visible, and for those that wrote before the table was published.
+     */
+    private static void awaitWriters(Sql sql, SourceTable table) {
+        String writers = """
+                SELECT virtualtransaction FROM pg_locks
+                WHERE locktype = 'relation' AND granted AND relation IN (%s)
+                  AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+                  AND mode IN ('RowExclusiveLock', 'AccessExclusiveLock')""".formatted(Stream.concat(Stream.of(table.id()), table.parts().keySet().stream())
+                .collect(joining(",")));
+        String open = sql.values(writers).stream().distinct().map(Sql::text).collect(joining(","));
+        if (!open.isEmpty()) {
+            sql.await("NOT EXISTS (" + writers + " AND virtualtransaction IN (" + open + "))");
+        }
+    }
+
+    @Override
+    public Snapshot snapshot() {
+        return snapshot;
+    }
+
+    @Override
+    public Optional<Plan> split(Range range, int workers) {
+        return inTransaction(range, (sql, query) -> {
+            List<Range> ranges = new ArrayList<>();
+            long rows = 0;
+            if (frozen == null) {
+                long pages = catalog.leaves(query.relation()).stream()
+                        .mapToLong(leaf -> pages(sql, leaf))
+                        .sum();
+                double share = Math.min(1, (double) SAMPLED_PAGES / pages);
+                List<List<String>> keys = pages < PAGES_PER_RANGE ? List.of() : sample(sql, query, share);
+                int pieces = Math.min(keys.size(), pieces(pages, workers));
+                ranges.addAll(Range.dividedAt(
+                        range.part(),
+                        IntStream.range(1, pieces)
+                                .mapToObj(i -> keys.get(i * keys.size() / pieces))
+                                .toList()));
+                rows = (long) (keys.size() / share);
+            } else {
+                for (Relation leaf : catalog.leaves(table)) {
+                    long pages = pages(sql, leaf);
+                    int pieces = pieces(pages, workers);
+                    ranges.addAll(Range.dividedAt(
+                            leaf.id(),
+                            IntStream.range(1, pieces)
+                                    .mapToObj(i -> List.of("(" + i * pages / pieces + ",0)"))
+                                    .toList()));
+                }
+            }
+            return new Plan(ranges.isEmpty() ? Range.dividedAt(null, List.of()) : ranges, rows);
+        });
+    }
+
+    private static int pieces(long pages, int workers) {
+        return (int) Math.min((long) RANGES_PER_WORKER * workers, 1 + pages / PAGES_PER_RANGE);
+    }
+
+    private static long pages(Sql sql, Relation leaf) {
+        return Long.parseLong(sql.value(
+                "SELECT coalesce(pg_relation_size(" + leaf.oid() + "), 0) / current_setting('block_size')::int"));
+    }
+
+    private static List<List<String>> sample(Sql sql, RangeQuery query, double share) {
+        return sql.query(query.sample(100 * share), row -> {
+            List<String> key = new ArrayList<>();
+            for (int column = 1; column <= query.order().size(); column++) {
+                key.add(row.getString(column));
+            }
+            return key;
+        });
+    }
+
+    @Override
+    public Optional<Chunk> read(Range range, int rows, int bytes) {
+        return inTransaction(range, (sql, query) -> {
+            Snapshot seen = frozen == null ? XidSnapshot.take(sql) : snapshot;
+            ChunkReader reader = new ChunkReader(query.schema(), rows, bytes);
+            if (!reader.read(sql.wire(), query.copy(range, rows))) {
+                pool.drop(sql);
+            }
+            return reader.chunk(range, seen);
+        });
+    }
+
+    /** Works on a range's relation under a lock and a snapshot, or returns empty if it is no longer as it was. */
+    private <T> Optional<T> inTransaction(Range range, BiFunction<Sql, RangeQuery, T> work) {
+        while (true) {
+            try {
+                return pool.with(sql -> {
+                    Optional<T> result = begin(sql, range).map(query -> work.apply(sql, query));
+                    if (!sql.isClosed()) {
+                        sql.execute("COMMIT");
+                    }
+                    return result;
+                });
+            } catch (Failure failure) {
+                if (ServerError.isGone(failure)) {
+                    return Optional.empty();
+                } else if (!ServerError.is(failure, ServerError.LOCK_TIMEOUT)) {
+                    throw failure;
+                }
+            }
+        }
+    }
+
+    private Optional<RangeQuery> begin(Sql sql, Range range) {
+        String part = range.part();
+        Relation relation =
+                part == null ? table : catalog.find(Long.parseLong(part)).orElse(null);
+        if (relation == null) {
+            return Optional.empty();
+        }
+        // A keyed read takes its snapshot after the lock, so no rewriting ALTER can come between the two.
+        String imported = frozen == null ? "" : " SET TRANSACTION SNAPSHOT " + Sql.text(frozen.snapshotName()) + ";";
+        sql.execute(BEGIN + imported + " LOCK TABLE " + RangeQuery.from(relation) + " IN ACCESS SHARE MODE");
+        // After a rewrite, an older snapshot reads the table as empty. It still shows the old file in pg_class.
+        boolean same = sql.holds("""
+                EXISTS (SELECT FROM pg_class WHERE oid = %s AND oid = %s::regclass
+                  AND relfilenode = coalesce(pg_relation_filenode(oid), 0))""".formatted(relation.oid(), Sql.text(Sql.name(relation.name()))));
+        Catalog now = Catalog.above(sql, table.oid());
+        Optional<RangeQuery> query = now.find(table.oid())
+                .filter(current -> same && shapes.keyShape(current).equals(shapes.keyShape(table)))
+                .map(current -> RangeQuery.of(relation, shapes.current(sql, now, current)));
+        useKeyOperators(sql);
+        return query;
+    }
+
+    /** A key of an extension's type, such as citext, must be compared by the operators that order it. */
+    private void useKeyOperators(Sql sql) {
+        sql.execute("""
+                SELECT set_config('search_path', coalesce(string_agg(DISTINCT c.opcnamespace::regnamespace::text, ','), ''), true)
+                FROM pg_index i JOIN pg_opclass c ON c.oid = ANY (i.indclass)
+                WHERE i.indrelid = %s AND (i.indisprimary OR i.indisreplident) AND c.opcnamespace <> 'pg_catalog'::regnamespace""".formatted(table.oid()));
+    }
+
+    @Override
+    public void close() {
+        if (frozen != null) {
+            pool.drop(frozen.holder());
+        }
+    }
+}

@@ -1,0 +1,68 @@
+package dev.tidemark.postgres.copy;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.tidemark.postgres.catalog.Relation;
+import dev.tidemark.postgres.wire.Sql;
+import dev.tidemark.row.Column;
+import dev.tidemark.row.Schema;
+import dev.tidemark.source.Range;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.stream.IntStream;
+
+/**
+ * The SQL for ranges of one relation. A keyed table is ordered by its key, and a keyless one by each row's address.
+ *
+ * @param types for each column of the order, the type of its bounds
+ */
+record RangeQuery(Relation relation, Schema schema, List<String> order, List<String> types) {
+    static RangeQuery of(Relation relation, Schema schema) {
+        List<Column> key = schema.key().stream().map(schema.columns()::get).toList();
+        return schema.keyed()
+                ? new RangeQuery(
+                        relation,
+                        schema,
+                        key.stream().map(column -> Sql.name(column.name())).toList(),
+                        key.stream().map(Column::declared).toList())
+                : new RangeQuery(relation, schema, List.of("ctid"), List.of("tid"));
+    }
+
+    /** Tables that inherit from this one are tables of their own. */
+    static String from(Relation relation) {
+        return (relation.partitioned() ? "" : "ONLY ") + Sql.name(relation.name());
+    }
+
+    /** Copies the schema's columns, and after them a keyless row's address. */
+    String copy(Range range, int limit) {
+        StringJoiner columns = new StringJoiner(", ");
+        schema.columns().forEach(column -> columns.add(Sql.name(column.name())));
+        if (!schema.keyed()) {
+            columns.add("ctid");
+        }
+        StringJoiner conditions = new StringJoiner(" AND ", " WHERE ", "").setEmptyValue("");
+        if (!range.after().isEmpty() || !schema.keyed()) {
+            // With a bound on the address the server scans in address order; a plain scan may start anywhere.
+            conditions.add(compare(">", range.after().isEmpty() ? List.of("(0,0)") : range.after()));
+        }
+        if (!range.through().isEmpty()) {
+            conditions.add(compare(range.kind() == Range.Kind.POINT ? "=" : "<=", range.through()));
+        }
+        String sorted = schema.keyed() ? " ORDER BY " + String.join(", ", order) : "";
+        return "COPY (SELECT " + columns + " FROM " + from(relation) + conditions + sorted + " LIMIT " + limit
+                + ") TO STDOUT";
+    }
+
+    /** The keys on a share of the pages, in order. */
+    String sample(double percent) {
+        String key = String.join(", ", order);
+        return "SELECT " + key + " FROM " + from(relation) + " TABLESAMPLE SYSTEM (" + percent + ") ORDER BY " + key;
+    }
+
+    private String compare(String operator, List<String> bound) {
+        String values = IntStream.range(0, bound.size())
+                .mapToObj(i -> Sql.text(bound.get(i)) + "::" + types.get(i))
+                .collect(joining(", "));
+        return "(" + String.join(", ", order) + ") " + operator + " (" + values + ")";
+    }
+}

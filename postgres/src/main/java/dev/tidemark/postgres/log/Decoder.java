@@ -1,0 +1,264 @@
+package dev.tidemark.postgres.log;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.postgres.catalog.Types;
+import dev.tidemark.postgres.wire.Lsn;
+import dev.tidemark.row.Bytes;
+import dev.tidemark.row.Op;
+import dev.tidemark.row.Rows;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.TableName;
+import dev.tidemark.row.Tuple;
+import dev.tidemark.source.Barrier;
+import dev.tidemark.source.LogBatch;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns pgoutput's messages (protocol 1, text values) into batches. Values are copied as bytes, once. */
+final class Decoder {
+    /** From the Unix epoch to PostgreSQL's, in microseconds. */
+    static final long EPOCH_MICROS = 946_684_800_000_000L;
+
+    private static final int BATCH_BYTES = 256 << 10;
+    private static final int BATCH_TRANSACTIONS = 4096;
+
+    private final Layouts layouts;
+    private final Barriers barriers;
+    private final Map<Integer, Layout> relations = new HashMap<>();
+    private int lastOid;
+    private @Nullable Layout lastLayout;
+
+    private byte[] data = {};
+    private int at;
+    private int[] starts = {};
+    private int[] lengths = {};
+
+    private Rows rows = new Rows(0);
+    private List<LogBatch.Transaction> transactions = new ArrayList<>();
+    private long transaction;
+    private long commitNanos;
+    private long committedTo;
+    private @Nullable Barrier pending;
+    private @Nullable Barrier met;
+
+    Decoder(Layouts layouts, Barriers barriers) {
+        this.layouts = layouts;
+        this.barriers = barriers;
+    }
+
+    static long unixNanos(long postgresMicros) {
+        return Math.min(postgresMicros + EPOCH_MICROS, Long.MAX_VALUE / 1000) * 1000;
+    }
+
+    void accept(byte[] message, int from) {
+        data = message;
+        at = from + 1;
+        switch (message[from]) {
+            case 'I' -> insert();
+            case 'U' -> update();
+            case 'D' -> delete();
+            case 'B' -> begin();
+            case 'C' -> commit();
+            case 'R' -> relation();
+            case 'T' -> truncate();
+            case 'M' -> message();
+            case 'O', 'Y' -> {} // An origin or a type's name: nothing depends on them.
+            default -> throw unreadable("a message of kind " + message[from]);
+        }
+    }
+
+    /** The commit time of the transaction being read. */
+    long commitNanos() {
+        return commitNanos;
+    }
+
+    boolean isEmpty() {
+        return rows.size() == 0 && transactions.isEmpty();
+    }
+
+    boolean isFull() {
+        return met != null || rows.bytes() >= BATCH_BYTES || transactions.size() >= BATCH_TRANSACTIONS;
+    }
+
+    LogBatch take(long now) {
+        String position = transactions.isEmpty() ? null : Lsn.print(committedTo);
+        int committedRows = transactions.isEmpty()
+                ? 0
+                : transactions.get(transactions.size() - 1).endRow();
+        if (rows.size() > committedRows) {
+            transactions.add(new LogBatch.Transaction(transaction, commitNanos, rows.size(), false));
+        }
+        LogBatch batch = new LogBatch(rows, transactions, position, met, now);
+        rows = new Rows(Math.min(BATCH_BYTES, rows.data().size()) * 9 / 8);
+        transactions = new ArrayList<>();
+        met = null;
+        return batch;
+    }
+
+    private void begin() {
+        commitNanos = unixNanos(Bytes.longAt(data, at + 8));
+        transaction = Integer.toUnsignedLong(Bytes.intAt(data, at + 16));
+    }
+
+    /** A lane resumes at a commit's end, never at a row: rows may share a place, and transactions interleave. */
+    private void commit() {
+        committedTo = Bytes.longAt(data, at + 9);
+        transactions.add(new LogBatch.Transaction(transaction, commitNanos, rows.size(), true));
+        met = pending;
+        pending = null;
+    }
+
+    private void message() {
+        boolean transactional = data[at] == 1;
+        at += 9;
+        String prefix = string();
+        int length = integer();
+        if (transactional && prefix.equals(Barriers.PREFIX)) {
+            barriers.recognise(new String(data, at, length, UTF_8)).ifPresent(barrier -> pending = barrier);
+        }
+    }
+
+    private void relation() {
+        int oid = integer();
+        TableName name = new TableName(string(), string());
+        boolean full = data[at++] == 'f';
+        List<Types.Attribute> attributes = new ArrayList<>();
+        Set<String> identity = new HashSet<>();
+        for (int column = count(); column > 0; column--) {
+            boolean flagged = data[at++] == 1;
+            Types.Attribute attribute = new Types.Attribute(string(), Integer.toUnsignedLong(integer()), integer());
+            attributes.add(attribute);
+            if (flagged) {
+                identity.add(attribute.name());
+            }
+        }
+        relations.put(
+                oid, layouts.of(new Layouts.Described(Integer.toUnsignedLong(oid), name, full, attributes, identity)));
+        lastLayout = null;
+    }
+
+    private void insert() {
+        Layout layout = layout();
+        rows.add(Op.INSERT, layout.schema(), Rows.NONE, tuple(layout));
+    }
+
+    private void update() {
+        Layout layout = layout();
+        int before = data[at] == 'N' ? Rows.NONE : tuple(layout);
+        rows.addUpdate(layout.schema(), before, tuple(layout));
+    }
+
+    private void delete() {
+        Layout layout = layout();
+        rows.add(Op.DELETE, layout.schema(), tuple(layout), Rows.NONE);
+    }
+
+    /** Each relation takes one stamp, whatever the catalog says of it now (P4). */
+    private void truncate() {
+        int count = integer();
+        at++;
+        List<Schema> truncated =
+                Stream.generate(this::layout).limit(count).map(Layout::schema).toList();
+        Map<String, List<Schema>> byTable = truncated.stream().collect(Collectors.groupingBy(Schema::id));
+        for (Schema schema : truncated) {
+            List<Schema> parts = requireNonNull(byTable.get(schema.id()));
+            if (!schema.equals(parts.get(0))) {
+                rows.add(
+                        Op.TRUNCATE,
+                        new Schema(new TableName("", ""), "", null, List.of(), List.of()),
+                        Rows.NONE,
+                        Rows.NONE);
+                continue;
+            }
+            // Truncating only some partitions removes rows that the log does not name.
+            boolean whole = schema.part() == null
+                    || parts.stream()
+                            .map(Schema::part)
+                            .collect(Collectors.toSet())
+                            .containsAll(layouts.parts(schema));
+            rows.add(whole ? Op.TRUNCATE : Op.INVALIDATE, schema, Rows.NONE, Rows.NONE);
+        }
+    }
+
+    private Layout layout() {
+        int oid = integer();
+        if (lastLayout == null || oid != lastOid) {
+            lastOid = oid;
+            lastLayout = relations.get(oid);
+            if (lastLayout == null) {
+                throw unreadable(
+                        "a change to relation " + Integer.toUnsignedString(oid) + ", which it has not described");
+            }
+        }
+        return lastLayout;
+    }
+
+    private int tuple(Layout layout) {
+        boolean keyOnly = data[at++] == 'K';
+        int columns = count();
+        if (columns != layout.identity().length) {
+            throw unreadable("a row of " + layout.schema().name() + " with " + columns + " columns");
+        }
+        if (columns > starts.length) {
+            starts = new int[columns];
+            lengths = new int[columns];
+        }
+        for (int column = 0; column < columns; column++) {
+            byte kind = data[at++];
+            if (kind == 't') {
+                lengths[column] = integer();
+                starts[column] = at;
+                at += lengths[column];
+            } else if (kind == 'n' || kind == 'u') {
+                boolean absent = kind == 'u' || (keyOnly && !layout.identity()[column]);
+                lengths[column] = absent ? Tuple.ABSENT : Tuple.NULL;
+            } else {
+                throw unreadable(
+                        "a value of kind " + kind + " in " + layout.schema().name());
+            }
+        }
+        Bytes out = rows.data();
+        int offset = out.size();
+        for (int column : layout.sources()) {
+            out.addInt(lengths[column]);
+            if (lengths[column] > 0) {
+                out.add(data, starts[column], lengths[column]);
+            }
+        }
+        return offset;
+    }
+
+    private int integer() {
+        at += Integer.BYTES;
+        return Bytes.intAt(data, at - Integer.BYTES);
+    }
+
+    private int count() {
+        at += Short.BYTES;
+        return ((data[at - 2] & 0xff) << 8) | (data[at - 1] & 0xff);
+    }
+
+    private String string() {
+        int from = at;
+        while (data[at] != 0) {
+            at++;
+        }
+        return new String(data, from, at++ - from, UTF_8);
+    }
+
+    private Failure unreadable(String what) {
+        return Failure.fatal(
+                "After position " + Lsn.print(committedTo) + " the log has " + what + ", which cannot be decoded.",
+                "Check that the server is PostgreSQL 14 to 18, and report this. Nothing is lost.");
+    }
+}

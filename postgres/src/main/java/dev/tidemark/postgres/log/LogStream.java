@@ -1,0 +1,124 @@
+package dev.tidemark.postgres.log;
+
+import dev.tidemark.postgres.wire.Lsn;
+import dev.tidemark.postgres.wire.Sql;
+import dev.tidemark.postgres.wire.Wire;
+import dev.tidemark.row.Bytes;
+import dev.tidemark.source.LogBatch;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
+
+/** The replication protocol: the log comes in, and confirmed positions go out. */
+public final class LogStream implements AutoCloseable {
+    private static final long BEHIND = Duration.ofMillis(100).toNanos();
+    private static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(1);
+    private static final Duration GOODBYE = Duration.ofSeconds(1);
+
+    private final Sql connection;
+    private final Wire wire;
+    private final Decoder decoder;
+    private final ScheduledExecutorService pulse;
+    private final ReentrantLock reading = new ReentrantLock();
+    private volatile long confirmed;
+    private volatile long received;
+    private long serverNanos;
+
+    /** Takes over a replication connection and starts the stream after a position. */
+    public LogStream(
+            Sql connection, String slot, String publication, String position, Layouts layouts, Barriers barriers) {
+        this.connection = connection;
+        this.decoder = new Decoder(layouts, barriers);
+        // With a timeout, the server makes itself heard even while it skips a long transaction.
+        long timeout =
+                Long.parseLong(connection.value("SELECT setting FROM pg_settings WHERE name = 'wal_sender_timeout'"));
+        if (timeout == 0) {
+            connection.execute("SET wal_sender_timeout = " + DEFAULT_TIMEOUT.toMillis());
+        }
+        connection.patience(DEFAULT_TIMEOUT.plusMillis(timeout));
+        wire = connection.wire();
+        wire.begin("START_REPLICATION SLOT " + Sql.name(slot) + " LOGICAL " + position
+                + " (proto_version '1', messages 'true', publication_names " + Sql.text(Sql.name(publication)) + ")");
+        // A lane that its sink holds back reads nothing, and so answers no keepalive. The server must still hear of it.
+        pulse = Executors.newSingleThreadScheduledExecutor(work -> {
+            Thread thread = new Thread(work, "pulse " + slot);
+            thread.setDaemon(true);
+            return thread;
+        });
+        long every = timeout == 0 ? 1000 : Math.max(1, Math.min(1000, timeout / 4));
+        var unused = pulse.scheduleWithFixedDelay(this::report, every, every, TimeUnit.MILLISECONDS);
+    }
+
+    public LogBatch next() {
+        reading.lock();
+        try {
+            while (decoder.isEmpty() || (!decoder.isFull() && wire.hasMore())) {
+                receive();
+            }
+            return decoder.take(serverNanos);
+        } finally {
+            reading.unlock();
+        }
+    }
+
+    private void receive() {
+        if (!wire.next()) {
+            throw wire.ended();
+        }
+        byte[] message = wire.buffer();
+        int start = wire.start();
+        if (message[start] == 'w') {
+            serverNanos = Decoder.unixNanos(Bytes.longAt(message, start + 17));
+            decoder.accept(message, start + 25);
+            wire.pace(serverNanos - decoder.commitNanos() > BEHIND);
+        } else if (message[start] == 'k') {
+            received = Bytes.longAt(message, start + 1);
+        }
+    }
+
+    public void confirm(String position) {
+        confirmed = Lsn.parse(position);
+        report();
+    }
+
+    /** Only a saved checkpoint is ever reported as flushed (P3). */
+    private synchronized void report() {
+        long now = System.currentTimeMillis() * 1000 - Decoder.EPOCH_MICROS;
+        wire.sendData(ByteBuffer.allocate(34)
+                .put((byte) 'r')
+                .putLong(Math.max(received, confirmed))
+                .putLong(confirmed)
+                .putLong(confirmed)
+                .putLong(now)
+                .put((byte) 0)
+                .array());
+    }
+
+    /** Says goodbye and reads until the server hangs up, so that it has the last confirmation and the slot is free. */
+    @Override
+    public void close() {
+        pulse.shutdownNow();
+        var unused = CompletableFuture.runAsync(this::drain, work -> new Thread(work).start())
+                .completeOnTimeout(null, GOODBYE.toMillis(), TimeUnit.MILLISECONDS)
+                .exceptionally(hungUp -> null)
+                .join();
+        connection.abort();
+    }
+
+    private void drain() {
+        wire.sendGoodbye();
+        reading.lock();
+        try {
+            wire.pace(false);
+            while (wire.next()) {
+                // Whatever is still on its way will be read again.
+            }
+        } finally {
+            reading.unlock();
+        }
+    }
+}

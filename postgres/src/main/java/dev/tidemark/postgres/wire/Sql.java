@@ -1,0 +1,225 @@
+package dev.tidemark.postgres.wire;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.row.TableName;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Properties;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.Driver;
+import org.postgresql.PGConnection;
+
+/** A connection whose session prints every value in its canonical form. It fails with a {@link Failure}. */
+public final class Sql implements AutoCloseable {
+    /** No setting of a role or database may change a value's text, hide rows, or end a session early. */
+    private static final String SETTINGS = """
+            SELECT pg_catalog.set_config(name, value, false) FROM (VALUES
+              ('search_path', ''), ('DateStyle', 'ISO, MDY'), ('TimeZone', 'UTC'), ('IntervalStyle', 'postgres'),
+              ('extra_float_digits', '3'), ('bytea_output', 'hex'), ('lc_monetary', 'C'),
+              ('quote_all_identifiers', 'off'), ('array_nulls', 'on'), ('standard_conforming_strings', 'on'),
+              ('row_security', 'off'), ('jit', 'off'), ('max_parallel_workers_per_gather', '0'),
+              ('synchronous_commit', 'local'), ('default_transaction_read_only', 'off'),
+              ('default_transaction_isolation', 'read committed'), ('statement_timeout', '0'), ('lock_timeout', '0'),
+              ('idle_in_transaction_session_timeout', '0'), ('idle_session_timeout', '0'), ('transaction_timeout', '0')
+            ) AS setting(name, value) WHERE pg_catalog.current_setting(name, true) IS NOT NULL""";
+
+    private final PostgresUri uri;
+    private final Connection connection;
+    private final @Nullable PacedSocket socket;
+    private @Nullable Wire wire;
+
+    /** Makes something of a result's current row. */
+    public interface RowReader<T> {
+        T read(ResultSet row) throws SQLException;
+    }
+
+    private Sql(PostgresUri uri, boolean replication) {
+        this.uri = uri;
+        Properties properties = uri.properties();
+        properties.setProperty("preferQueryMode", "simple");
+        properties.setProperty("assumeMinServerVersion", "10");
+        properties.setProperty("gssEncMode", "disable");
+        properties.setProperty("tcpKeepAlive", "true");
+        properties.setProperty("socketTimeout", "20");
+        if (replication) {
+            properties.setProperty("replication", "database");
+            properties.putIfAbsent("socketFactory", PacedSocket.Factory.class.getName());
+        }
+        try {
+            connection = requireNonNull(new Driver().connect(uri.jdbcUrl(), properties));
+        } catch (SQLException e) {
+            throw ServerError.of(uri, e);
+        } finally {
+            socket = PacedSocket.takeLast();
+        }
+        try {
+            patience(Duration.ofMinutes(10));
+            execute(SETTINGS);
+        } catch (Failure failure) {
+            abort();
+            throw failure;
+        }
+    }
+
+    public static Sql connect(PostgresUri uri) {
+        return new Sql(uri, false);
+    }
+
+    /** A connection that also takes replication commands. */
+    public static Sql connectForLog(PostgresUri uri) {
+        return new Sql(uri, true);
+    }
+
+    public static String name(String identifier) {
+        return '"' + identifier.replace("\"", "\"\"") + '"';
+    }
+
+    public static String name(TableName table) {
+        return name(table.schema()) + "." + name(table.table());
+    }
+
+    /** A string constant. The session has {@code standard_conforming_strings} on. */
+    public static String text(String value) {
+        return "'" + value.replace("'", "''") + "'";
+    }
+
+    public void execute(String sql) {
+        try (Statement statement = statement()) {
+            statement.execute(sql);
+        } catch (SQLException e) {
+            throw ServerError.of(uri, e);
+        }
+    }
+
+    public <T> List<T> query(String sql, RowReader<T> reader) {
+        try (Statement statement = statement();
+                ResultSet rows = statement.executeQuery(sql)) {
+            List<T> result = new ArrayList<>();
+            while (rows.next()) {
+                result.add(reader.read(rows));
+            }
+            return result;
+        } catch (SQLException e) {
+            throw ServerError.of(uri, e);
+        }
+    }
+
+    /** The first column of each row. */
+    public List<String> values(String sql) {
+        return query(sql, row -> row.getString(1));
+    }
+
+    public String value(String sql) {
+        return values(sql).get(0);
+    }
+
+    public boolean holds(String condition) {
+        return "t".equals(value("SELECT " + condition));
+    }
+
+    /** Runs a statement that may wait for hours, and cancels it if the thread is interrupted. */
+    public void executePatiently(String sql) {
+        patience(Duration.ZERO);
+        try {
+            CompletableFuture.runAsync(() -> execute(sql), work -> new Thread(work).start())
+                    .get();
+        } catch (ExecutionException e) {
+            throw Failure.of(requireNonNull(e.getCause()));
+        } catch (InterruptedException e) {
+            cancel();
+            throw interrupted();
+        }
+    }
+
+    /** Waits, looking ever less often, until a condition holds on the server. */
+    public void await(String condition) {
+        try {
+            for (long pause = 5; !holds(condition); pause = Math.min(500, pause * 2)) {
+                Thread.sleep(pause);
+            }
+        } catch (InterruptedException e) {
+            throw interrupted();
+        }
+    }
+
+    private Failure interrupted() {
+        Thread.currentThread().interrupt();
+        return ServerError.of(uri, new IOException("it was cancelled"));
+    }
+
+    private void cancel() {
+        try {
+            connection.unwrap(PGConnection.class).cancelQuery();
+        } catch (SQLException e) {
+            throw ServerError.of(uri, e);
+        }
+    }
+
+    private Statement statement() throws SQLException {
+        Statement statement = connection.createStatement();
+        statement.setEscapeProcessing(false);
+        return statement;
+    }
+
+    /** How long the server may stay silent before the connection counts as lost; zero for ever. */
+    public void patience(Duration silence) {
+        try {
+            connection.setNetworkTimeout(Runnable::run, (int) Math.min(Integer.MAX_VALUE, silence.toMillis()));
+        } catch (SQLException e) {
+            throw ServerError.of(uri, e);
+        }
+    }
+
+    /** The server process that the other end named when the connection began. A pooler makes one up. */
+    public int announcedProcess() {
+        try {
+            return connection.unwrap(PGConnection.class).getBackendPID();
+        } catch (SQLException e) {
+            throw ServerError.of(uri, e);
+        }
+    }
+
+    /** The connection's messages, for use between statements. */
+    public Wire wire() {
+        if (wire == null) {
+            wire = new Wire(uri, connection, socket);
+        }
+        return wire;
+    }
+
+    public boolean isClosed() {
+        try {
+            return connection.isClosed();
+        } catch (SQLException e) {
+            return true;
+        }
+    }
+
+    /** Closes the socket at once. Any thread may call it, and a call that is waiting fails. */
+    public void abort() {
+        try {
+            connection.abort(Runnable::run);
+        } catch (SQLException e) {
+            // It is unusable either way.
+        }
+    }
+
+    @Override
+    public void close() {
+        try {
+            connection.close();
+        } catch (SQLException e) {
+            abort();
+        }
+    }
+}
