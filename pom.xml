@@ -21,6 +21,7 @@
     <module>testkit</module>
     <module>postgres</module>
     <module>cli</module>
+    <module>bench</module>
   </modules>
 
   <properties>

@@ -9,6 +9,7 @@ import dev.tidemark.failure.Secrets;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -18,8 +19,8 @@ import picocli.CommandLine.ScopeType;
 /** The {@code tidemark} command. */
 @Command(
         name = "tidemark",
-        mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
+        abbreviateSynopsis = true,
         versionProvider = Main.Version.class,
         usageHelpWidth = 100,
         description = "Follows a database's log and writes an ordered feed that says how far it is complete.",
@@ -41,6 +42,19 @@ public final class Main {
 
     @CommandLine.Option(names = "--verbose", scope = ScopeType.INHERIT, description = "Print stack traces.")
     private boolean verbose;
+
+    @CommandLine.Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            scope = ScopeType.INHERIT,
+            description = "Show this help.")
+    boolean help;
+
+    @CommandLine.Option(
+            names = {"-V", "--version"},
+            versionHelp = true,
+            description = "Show the version.")
+    boolean version;
 
     private Main() {}
 
@@ -76,7 +90,7 @@ public final class Main {
         Failure failure = Failure.of(thrown);
         Terminal.finding(failure.asObstacle());
         if (verbose) {
-            java.io.StringWriter trace = new java.io.StringWriter();
+            StringWriter trace = new StringWriter();
             thrown.printStackTrace(new PrintWriter(trace));
             trace.toString().lines().forEach(line -> Terminal.log(Secrets.hide(line.replace("\t", "  "))));
         }

@@ -45,6 +45,7 @@ public final class Coordinator {
 
     private Requests requests;
     private long target = Long.MAX_VALUE;
+    private long completeFrom;
     private long resolved;
     private PipelineState.Phase phase = PipelineState.Phase.RUNNING;
     private PipelineState.Phase savedPhase = PipelineState.Phase.RUNNING;
@@ -109,7 +110,8 @@ public final class Coordinator {
     }
 
     private void saved(ToCoordinator.Report report) {
-        frontier.advance(report.lane(), report.complete());
+        frontier.advance(report.lane(), report.complete().to());
+        completeFrom = Math.max(completeFrom, report.complete().from());
         if (goal instanceof Goal.Now
                 && report.caughtUp() > 0
                 && caughtUp.putIfAbsent(report.lane(), report.caughtUp()) == null
@@ -125,7 +127,7 @@ public final class Coordinator {
         if (publishing || finished()) {
             return;
         }
-        long least = frontier.least();
+        long least = frontier.least() >= completeFrom ? frontier.least() : 0;
         boolean ending = phase != PipelineState.Phase.RUNNING;
         boolean resolves = least > resolved && error == null && (now >= nextMarkerAt || least >= target || ending);
         if (resolves) {

@@ -54,7 +54,9 @@ public final class Copier {
     private long lastBarrier;
     private int reading;
     private long finishedRows;
+    /** Whose barrier the lane stands at. Its rows count as copied, so only a new order may cancel their emission. */
     private @Nullable Job emitter;
+
     private Iterator<Rows> emission = Collections.emptyIterator();
 
     /** A copy that is being worked on. Once it has left {@link #jobs}, the results of its tasks are ignored. */
@@ -87,6 +89,9 @@ public final class Copier {
         TableCopy replaced = all.put(table.name(), copy);
         if (replaced != null) {
             List.copyOf(jobs).stream().filter(job -> job.copy.equals(replaced)).forEach(this::end);
+            if (emitter != null && emitter.copy.equals(replaced)) {
+                emitter = null;
+            }
             paused.remove(replaced);
             queued.remove(replaced);
             unfinished.remove(table.name());
@@ -125,7 +130,7 @@ public final class Copier {
             jobs.add(job);
         }
         for (Job job : jobs) {
-            if (job.reader == null && !job.preparing) {
+            if (job.reader == null && !job.preparing && !job.copy.finished()) {
                 prepare(job);
             }
             // One chunk more than there are workers may wait for its barrier.
@@ -214,9 +219,7 @@ public final class Copier {
             barriers.values().removeIf(arrival -> arrival.job().equals(job));
             job.copy.release();
         }
-        if (job.equals(emitter)) {
-            emitter = null;
-        }
+
         if (job.reader != null) {
             tasks.run(job.reader::close, () -> {});
         }

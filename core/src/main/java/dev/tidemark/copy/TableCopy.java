@@ -76,7 +76,7 @@ public final class TableCopy {
         if (held != null && !seenByAllReads(transaction)) {
             held.add(transaction, log, row);
         }
-        if (withholds()) {
+        if (!table.keyed() || !log.schema(row).keyed()) {
             return false;
         }
         if (log.op(row) == Op.REKEY && !awaitsClearing) {

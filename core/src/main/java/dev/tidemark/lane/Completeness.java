@@ -1,5 +1,6 @@
 package dev.tidemark.lane;
 
+import dev.tidemark.message.ToCoordinator;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
@@ -17,10 +18,11 @@ final class Completeness {
     private final long reach;
     private final Deque<Cut> cuts = new ArrayDeque<>();
     private long surveyed;
-    private long complete;
+    private long from;
+    private ToCoordinator.Complete complete = ToCoordinator.Complete.NOWHERE;
 
     /** {@code heartbeat} is the first at or after the cut; each heartbeat is followed by a survey. */
-    private record Cut(long clock, long heartbeat) {}
+    private record Cut(long from, long clock, long heartbeat) {}
 
     Completeness(long reach) {
         this.reach = reach;
@@ -29,8 +31,14 @@ final class Completeness {
     /** Notes a cut at which no copy is unfinished. */
     void cut(long clock, long heartbeat) {
         if (clock >= reach) {
-            cuts.add(new Cut(clock, heartbeat));
+            from = from == 0 ? clock : from;
+            cuts.add(new Cut(from, clock, heartbeat));
         }
+    }
+
+    /** Notes that a copy is unfinished. Another lane's cut must not resolve this stretch either. */
+    void interrupt() {
+        from = 0;
     }
 
     /** Notes that a survey saw all tables, and that all their copies are made or ordered. */
@@ -40,15 +48,17 @@ final class Completeness {
 
     /** Gives up the cuts that no survey has vouched for. */
     void doubt() {
+        interrupt();
         cuts.removeIf(cut -> cut.heartbeat() > surveyed);
     }
 
-    /** The latest qualifying cut, or 0. */
-    long upTo(long durable) {
+    /** The latest unbroken run of qualifying cuts. */
+    ToCoordinator.Complete upTo(long durable) {
         while (!cuts.isEmpty()
                 && cuts.element().clock() <= durable
                 && cuts.element().heartbeat() <= surveyed) {
-            complete = cuts.remove().clock();
+            Cut cut = cuts.remove();
+            complete = new ToCoordinator.Complete(cut.from(), cut.clock());
         }
         return complete;
     }

@@ -87,7 +87,7 @@ public final class Lane {
                 new Outbox(opening.writer(), start, pipeline.get(Option.CHECKPOINT_LIMIT), pipeline.laneMemory() / 8);
         this.clock = new LaneClock(opening.clock(), saved.rulings(), outbox::pledge);
         this.copier = new Copier(session, tasks, pipeline);
-        this.roster = new Roster(saved, pipeline, copier, outbox::pledge);
+        this.roster = new Roster(saved, pipeline, copier, outbox::pledge, () -> Math.max(clock.nanos(), reach));
         this.stamper = new Stamper(clock, outbox, copier, roster);
         this.completeness = new Completeness(reach);
         this.heartbeats = new Heartbeats(session, tasks, beat);
@@ -194,6 +194,9 @@ public final class Lane {
     /** Does whatever has become possible or due. */
     public void step(long time) {
         now = time;
+        if (!copier.idle()) {
+            completeness.interrupt();
+        }
         outbox.pump();
         emitAtBarrier();
         if (stopping()) {
@@ -238,10 +241,10 @@ public final class Lane {
 
     private void report() {
         Checkpoint durable = outbox.durable();
-        long complete = completeness.upTo(durable.clock());
+        ToCoordinator.Complete complete = completeness.upTo(durable.clock());
         boolean news = reported == null
                 || reported.revision() != outbox.revision()
-                || reported.complete() != complete
+                || !reported.complete().equals(complete)
                 || reported.state().checkpoint().clock() != durable.clock();
         if (news && !saving) {
             LaneState state = new LaneState(

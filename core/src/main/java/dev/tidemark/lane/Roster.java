@@ -25,6 +25,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,9 +39,12 @@ final class Roster {
     private final Pipeline pipeline;
     private final Copier copier;
     private final Runnable pledge;
+    private final LongSupplier passed;
     private List<String> lastSelection;
 
-    Roster(LaneState saved, Pipeline pipeline, Copier copier, Runnable pledge) {
+    /** {@code passed} is the latest clock value that this epoch or an earlier one has published up to. */
+    Roster(LaneState saved, Pipeline pipeline, Copier copier, Runnable pledge, LongSupplier passed) {
+        this.passed = passed;
         this.pipeline = pipeline;
         this.copier = copier;
         this.pledge = pledge;
@@ -122,7 +126,7 @@ final class Roster {
                 boolean reads = pipeline.get(Option.INITIAL_SCAN) != Option.InitialScan.NO
                         || selectedBefore.stream().anyMatch(pattern -> pattern.matches(found.name()));
                 TableState table = known == null ? TableState.unseen(found) : known.with(found);
-                order(table.carriedAfter(clock), reads && known != null, reads, request);
+                order(table.carried(true).after(clock), reads && known != null, reads, request);
             }
         }
         if (survey.settled()) {
@@ -166,11 +170,19 @@ final class Roster {
         }
         // A table that is still selected has been dropped, and its rows with it.
         boolean dropped = pipeline.selection().matches(table.name());
-        order(table.retired(), dropped, false, table.order().request());
+        order(table.carried(false), dropped, false, table.order().request());
     }
 
     private void order(TableState table, boolean clears, boolean reads, long request) {
         TableState ordered = table.with(new TableState.Order(table.order().generation() + 1, clears, reads, request));
+        TableState was = tables.get(table.name());
+        if (was != null
+                && !(was.carried()
+                        && was.source().keyed()
+                        && was.source().id().equals(table.source().id()))) {
+            // Changes that were withheld or unknown so far must not come out on a second read, behind later ones (P1).
+            ordered = ordered.after(passed.getAsLong());
+        }
         put(ordered);
         copier.resume(ordered, null);
     }

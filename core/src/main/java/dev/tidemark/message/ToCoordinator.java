@@ -17,10 +17,16 @@ public sealed interface ToCoordinator extends Serializable {
      * Asks to save a state; {@link ToLane.Saved} answers.
      *
      * @param revision counts the lane's pledges in this epoch
-     * @param complete a clock value at which the lane's output may be resolved, or 0
+     * @param complete where the lane's output may be resolved
      * @param caughtUp a clock value that covers all that was committed when the epoch began, or 0
      */
-    record Report(String lane, LaneState state, long revision, long complete, long caughtUp) implements ToCoordinator {}
+    record Report(String lane, LaneState state, long revision, Complete complete, long caughtUp)
+            implements ToCoordinator {}
+
+    /** At every clock value from one to the other, the lane's output is a state that its source had. */
+    record Complete(long from, long to) implements Serializable {
+        public static final Complete NOWHERE = new Complete(0, 0);
+    }
 
     /** Tells what the lane is doing. */
     record Pulse(String lane, LaneStatus status) implements ToCoordinator {}

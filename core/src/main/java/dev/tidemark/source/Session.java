@@ -8,7 +8,7 @@ public interface Session extends AutoCloseable {
     /** Waits for more of the log. One thread calls it. */
     LogBatch next();
 
-    /** Puts a barrier into the log, after every transaction that has committed. Only this session will meet it. */
+    /** Puts a barrier at the end that the log has during this call. Only this session will meet it. */
     void place(Barrier barrier);
 
     /** Makes the log carry the selected tables, and lists them. */

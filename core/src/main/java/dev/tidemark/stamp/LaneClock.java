@@ -14,7 +14,7 @@ import java.util.TreeMap;
  */
 public final class LaneClock {
     /** How far ahead of the source's wall clock a commit time is still believed. */
-    private static final long SLACK = Duration.ofMinutes(10).toNanos();
+    private static final long SLACK = Duration.ofMinutes(1).toNanos();
 
     private final TreeMap<Long, Long> ceilings;
     private final TreeMap<Long, Long> jumps;

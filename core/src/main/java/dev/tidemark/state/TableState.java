@@ -50,11 +50,11 @@ public record TableState(SourceTable source, boolean carried, long since, Order 
         return new TableState(source, carried, since, next, versions);
     }
 
-    public TableState carriedAfter(long clock) {
-        return new TableState(source, true, clock, order, versions);
+    public TableState after(long clock) {
+        return new TableState(source, carried, Math.max(since, clock), order, versions);
     }
 
-    public TableState retired() {
-        return new TableState(source, false, since, order, versions);
+    public TableState carried(boolean now) {
+        return new TableState(source, now, since, order, versions);
     }
 }

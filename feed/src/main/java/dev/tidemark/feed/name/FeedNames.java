@@ -52,9 +52,7 @@ public final class FeedNames {
             case HOURLY -> day(stamp) + time.substring(8, 10) + "/";
             case FLAT -> "";
         };
-        return folder
-                + time
-                + String.format(Locale.ROOT, "%09d%010d", stamp.time().getNano(), stamp.count());
+        return folder + time + String.format(Locale.ROOT, "%09d%010d", stamp.nanos() % 1_000_000_000, stamp.count());
     }
 
     /** Empty for a file that is no part of a feed. */

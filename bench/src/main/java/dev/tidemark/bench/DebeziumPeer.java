@@ -1,0 +1,85 @@
+package dev.tidemark.bench;
+
+import io.debezium.engine.ChangeEvent;
+import io.debezium.engine.DebeziumEngine;
+import io.debezium.engine.format.JsonByteArray;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+
+/** Runs Debezium's embedded engine until it has written so many records to a file, which it does not sync. */
+public final class DebeziumPeer {
+    private final OutputStream out;
+    private long missing;
+
+    private DebeziumPeer(OutputStream out, long records) {
+        this.out = out;
+        this.missing = records;
+    }
+
+    /** Takes the port, database, slot, snapshot mode, number of records and output file. */
+    public static void main(String[] arguments) throws IOException {
+        Properties settings = new Properties();
+        settings.putAll(Map.ofEntries(
+                Map.entry("name", "bench"),
+                Map.entry("connector.class", "io.debezium.connector.postgresql.PostgresConnector"),
+                Map.entry("offset.storage", "org.apache.kafka.connect.storage.MemoryOffsetBackingStore"),
+                Map.entry("topic.prefix", "bench"),
+                Map.entry("database.hostname", "127.0.0.1"),
+                Map.entry("database.port", arguments[0]),
+                Map.entry("database.user", "postgres"),
+                Map.entry("database.password", ""),
+                Map.entry("database.dbname", arguments[1]),
+                Map.entry("plugin.name", "pgoutput"),
+                Map.entry("slot.name", arguments[2]),
+                Map.entry("publication.name", Trial.PEERS_PUBLICATION),
+                Map.entry("publication.autocreate.mode", "disabled"),
+                Map.entry("snapshot.mode", arguments[3]),
+                Map.entry("tombstones.on.delete", "false"),
+                Map.entry("key.converter.schemas.enable", "false"),
+                Map.entry("value.converter.schemas.enable", "false"),
+                Map.entry("max.batch.size", "8192"),
+                Map.entry("max.queue.size", "32768"),
+                Map.entry("poll.interval.ms", "10")));
+        try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(Path.of(arguments[5])), 1 << 20)) {
+            DebeziumPeer peer = new DebeziumPeer(out, Long.parseLong(arguments[4]));
+            DebeziumEngine.create(JsonByteArray.class)
+                    .using(settings)
+                    .using((succeeded, message, error) -> {
+                        System.err.println(message + " " + error);
+                        Runtime.getRuntime().halt(1);
+                    })
+                    .notifying(peer::write)
+                    .build()
+                    .run();
+        }
+    }
+
+    private void write(
+            List<ChangeEvent<byte[], byte[]>> events,
+            DebeziumEngine.RecordCommitter<ChangeEvent<byte[], byte[]>> committer)
+            throws InterruptedException {
+        try {
+            for (ChangeEvent<byte[], byte[]> event : events) {
+                out.write(event.value());
+                out.write('\n');
+                committer.markProcessed(event);
+            }
+            committer.markBatchFinished();
+            missing -= events.size();
+            if (missing <= 0) {
+                out.flush();
+                // Its orderly shutdown is not counted against it.
+                Runtime.getRuntime().halt(0);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

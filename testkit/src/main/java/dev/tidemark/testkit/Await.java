@@ -1,0 +1,23 @@
+package dev.tidemark.testkit;
+
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+
+/** Waits on a condition. */
+public final class Await {
+    private static final Duration PATIENCE = Duration.ofMinutes(2);
+
+    private Await() {}
+
+    public static void until(String what, BooleanSupplier condition) {
+        long began = System.nanoTime();
+        while (!condition.getAsBoolean()) {
+            if (System.nanoTime() - began > PATIENCE.toNanos()
+                    || Thread.currentThread().isInterrupted()) {
+                throw new AssertionError("gave up waiting until " + what);
+            }
+            LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
+        }
+    }
+}

@@ -1,0 +1,175 @@
+package dev.tidemark.simulator;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tidemark.feed.FeedReader;
+import dev.tidemark.feed.name.FeedFile;
+import dev.tidemark.feed.name.FeedNames;
+import dev.tidemark.simulator.SimulatedDatabase.Row;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.testkit.FeedReplay;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Checks the promises: some as each file appears and each position is confirmed, the rest on the whole feed. */
+final class Judge {
+    private final List<SimulatedDatabase> databases;
+    private final Map<Integer, String> lastNames = new HashMap<>();
+    private final Map<String, String> stampsOfWrites = new HashMap<>();
+    private final Map<Integer, String> floors = new HashMap<>();
+    private String lastMarker = "";
+
+    Judge(List<SimulatedDatabase> databases) {
+        this.databases = databases;
+    }
+
+    /** A key may move to a new lane, so all its files must follow those that exist. */
+    void admitted(int node) {
+        floors.put(
+                node, lastNames.values().stream().max(Comparator.naturalOrder()).orElse(""));
+    }
+
+    String lastMarker() {
+        return lastMarker;
+    }
+
+    void published(String path, byte[] contents) {
+        int slash = path.lastIndexOf('/') + 1;
+        FeedFile file =
+                FeedNames.parse(path.substring(0, slash), path.substring(slash)).orElse(null);
+        if (file instanceof FeedFile.Marker) {
+            lastMarker = path.compareTo(lastMarker) > 0 ? path : lastMarker;
+        } else if (file instanceof FeedFile.Data data) {
+            assertThat(path).as("P2: nothing appears before a marker").isGreaterThan(lastMarker);
+            assertThat(path)
+                    .as("P1, P7: name order is writing order")
+                    .isGreaterThan(lastNames.getOrDefault(data.node(), floors.getOrDefault(data.node(), "")));
+            lastNames.put(data.node(), path);
+            new String(contents, UTF_8).lines().map(FeedReplay::json).forEach(record -> record(data.topic(), record));
+        }
+    }
+
+    private void record(String topic, JsonNode record) {
+        String stamp = record.get("updated").asText();
+        long latest = databases.stream().mapToLong(SimulatedDatabase::now).max().orElseThrow();
+        assertThat(Stamp.parse(stamp).nanos())
+                .as("P4: the clock follows no absurd commit time")
+                .isLessThan(latest + Duration.ofMinutes(2).toNanos());
+        if (record.has("key")
+                && record.hasNonNull("after")
+                && record.at("/after/via").asInt() != SimulatedSession.VIA_COPY) {
+            String first = stampsOfWrites.computeIfAbsent(topic + " " + record.at("/after/n"), write -> stamp);
+            assertThat(stamp).as("P4: a change read twice gets the same stamp").isEqualTo(first);
+        }
+    }
+
+    /** The source is about to discard its log up to a position. */
+    void confirmed(SimulatedDatabase database, int position) {
+        database.log.subList(database.attachedAt, position).stream()
+                .flatMap(transaction -> transaction.writes().stream())
+                .filter(write -> write.table().equals(database.steady()) && write.after() != null)
+                .filter(write -> !stampsOfWrites.containsKey(
+                        write.table().table() + " " + write.after().n()))
+                .findFirst()
+                .ifPresent(write -> {
+                    throw new AssertionError("P3: position " + position + " is confirmed without " + write);
+                });
+    }
+
+    /** {@code joined} is, for each database, the last marker from before it was a source. */
+    void finish(SimulatedStore store, Map<SimulatedDatabase, String> joined) throws IOException {
+        List<String> markers = store.files.keySet().stream()
+                .filter(path -> path.endsWith(".RESOLVED"))
+                .toList();
+        Map<SimulatedDatabase, Integer> reached = new HashMap<>();
+        FeedReplay replay =
+                new FeedReplay(store.files.keySet(), path -> new String(store.files.get(path), UTF_8), feed -> {
+                    assertThat(joined.size() > 1 || feed.endsAtMarker())
+                            .as("P2: one lane's files end exactly at each marker")
+                            .isTrue();
+                    joined.forEach((database, since) -> {
+                        if (markers.get(feed.markers().size() - 1).compareTo(since) > 0) {
+                            int from = reached.getOrDefault(database, 0);
+                            int found = database.history
+                                    .subList(from, database.history.size())
+                                    .indexOf(state(feed, database));
+                            assertThat(found)
+                                    .as("P2: %s had the state at %s", database.name, feed.resolved())
+                                    .isNotNegative();
+                            reached.put(database, from + found);
+                        }
+                    });
+                });
+        for (SimulatedDatabase database : joined.keySet()) {
+            assertThat(state(replay, database))
+                    .as("P3: the feed ends as its source does")
+                    .isEqualTo(database.history.get(database.history.size() - 1));
+        }
+        replay.topics().forEach(topic -> versionsAscend(replay.changes(topic)));
+        readerAgrees(store, replay);
+    }
+
+    private static Map<String, List<Row>> state(FeedReplay feed, SimulatedDatabase database) {
+        Map<String, List<Row>> state = new TreeMap<>();
+        for (String topic : feed.topics()) {
+            if (topic.startsWith(database.name + "_") && !feed.rows(topic).isEmpty()) {
+                state.put(
+                        topic,
+                        SimulatedDatabase.sorted(feed.rows(topic).stream()
+                                .map(row -> new Row(
+                                        row.path("id").asInt(),
+                                        row.path("n").asLong(),
+                                        row.path("big").asLong(-1)))
+                                .toList()));
+            }
+        }
+        return state;
+    }
+
+    /** Stamps agree with the source's own order: no copied row is older than a change before it. */
+    private static void versionsAscend(List<FeedReplay.Change> changes) {
+        Map<JsonNode, Long> newest = new HashMap<>();
+        for (FeedReplay.Change change : changes) {
+            JsonNode record = change.record();
+            if (record.has("key") && record.hasNonNull("after")) {
+                Long before =
+                        newest.put(record.get("key"), record.at("/after/n").asLong());
+                assertThat(before == null || before <= record.at("/after/n").asLong())
+                        .as("P1: %s follows version %s", record, before)
+                        .isTrue();
+            }
+        }
+    }
+
+    private static void readerAgrees(SimulatedStore store, FeedReplay replay) throws IOException {
+        store.deletedBefore = "";
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        FeedReader reader = new FeedReader(store, Stamp.ZERO);
+        reader.readTo(replay.markers().get(replay.markers().size() / 2), out);
+        reader.readTo(reader.lastResolved().orElseThrow(), out);
+        List<JsonNode> read = out.toString(UTF_8).lines().map(FeedReplay::json).toList();
+        assertThat(read.stream()
+                        .map(record -> Stamp.parse(record.get("updated").asText()))
+                        .toList())
+                .isSorted();
+        for (String topic : replay.topics()) {
+            assertThat(read.stream()
+                            .filter(record -> record.get("table").asText().equals(topic))
+                            .map(record -> record.<ObjectNode>deepCopy().<JsonNode>without("table"))
+                            .toList())
+                    .isEqualTo(replay.changes(topic).stream()
+                            .filter(change -> !change.stamp().isAfter(replay.resolved()))
+                            .map(FeedReplay.Change::record)
+                            .toList());
+        }
+    }
+}

@@ -1,0 +1,249 @@
+package dev.tidemark.simulator;
+
+import dev.tidemark.row.Column;
+import dev.tidemark.row.Op;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.TableName;
+import dev.tidemark.row.ValueType;
+import dev.tidemark.source.Barrier;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.LongSupplier;
+import java.util.stream.Stream;
+
+/**
+ * A database with a log. Its commit times are out of order and now and then absurd, and a transaction becomes visible
+ * some time after it is logged. Each write has a serial number of its own in the column {@code n}.
+ */
+final class SimulatedDatabase {
+    static final int KEYS = 24;
+
+    /** {@code big} is a large value, which the log leaves out where an update does not change it. */
+    record Row(int id, long n, long big) {}
+
+    record Write(Op op, TableName table, Schema schema, Row before, Row after) {}
+
+    record Transaction(int id, long commitNanos, List<Write> writes, Object session, Barrier barrier) {}
+
+    static final class Relation {
+        final TableName name;
+        final boolean keyed;
+        final String id;
+        Schema schema;
+        List<Row> logged = new ArrayList<>();
+        List<Row> visible = new ArrayList<>();
+        boolean published;
+        int rewrites;
+
+        Relation(TableName name, boolean keyed, String id) {
+            this.name = name;
+            this.keyed = keyed;
+            this.id = id;
+        }
+    }
+
+    final String name;
+    /** Whether barriers cannot be written to the log, so that an idle lane must jump. */
+    final boolean silent;
+
+    final Map<TableName, Relation> tables = new TreeMap<>();
+    final List<Transaction> log = new ArrayList<>();
+    /** The rows after each transaction of the log, by topic; the first entry is from before the log. */
+    final List<Map<String, List<Row>>> history = new ArrayList<>();
+
+    final Set<Integer> invisible = new TreeSet<>();
+    private final Map<Integer, List<Write>> unapplied = new HashMap<>();
+    private final Random random;
+    private final LongSupplier clock;
+    private long serial;
+    private int shapes;
+    int attachedAt = -1;
+    int confirmed;
+
+    SimulatedDatabase(String name, Random random, LongSupplier clock) {
+        this.name = name;
+        this.random = random;
+        this.clock = clock;
+        this.silent = random.nextInt(3) == 0;
+        create("steady", true);
+        create("other", true);
+        create("keyless", false);
+        remember();
+    }
+
+    long now() {
+        return clock.getAsLong();
+    }
+
+    /** A table that is never dropped, so that each of its changes must reach the feed. */
+    TableName steady() {
+        return new TableName("public", name + "_steady");
+    }
+
+    private void create(String table, boolean keyed) {
+        Relation relation = new Relation(new TableName("public", name + "_" + table), keyed, "r" + ++shapes);
+        for (int id = 0; id < KEYS; id += 1 + random.nextInt(3)) {
+            relation.logged.add(keyed ? new Row(id, ++serial, serial) : new Row(id % 3, 0, 0));
+        }
+        relation.visible.addAll(relation.logged);
+        reshape(relation);
+        tables.put(relation.name, relation);
+    }
+
+    /** {@code via} tells the checks whether a record came from the log, and the last column is always null. */
+    private void reshape(Relation table) {
+        List<Column> columns = Stream.of("id", "n", "big", "via", "x" + ++shapes)
+                .map(column -> new Column(column, ValueType.Scalar.INTEGER, "int"))
+                .toList();
+        table.schema = new Schema(table.name, table.id, null, columns, table.keyed ? List.of(0) : List.of());
+    }
+
+    /** The application does something. */
+    void act() {
+        Relation table = pick(List.copyOf(tables.values()));
+        int choice = random.nextInt(100);
+        if (choice < 88) {
+            write();
+            return;
+        }
+        awaitWriters(table);
+        List<Write> writes = new ArrayList<>();
+        if (choice < 94) {
+            reshape(table);
+            table.rewrites += random.nextInt(2);
+        } else if (choice < 96) {
+            table.logged.clear();
+            table.rewrites++;
+            writes.add(new Write(Op.TRUNCATE, table.name, table.schema, null, null));
+        } else if (choice < 98) {
+            String late = "late" + random.nextInt(2);
+            Optional.ofNullable(tables.get(new TableName("public", name + "_" + late)))
+                    .ifPresent(this::awaitWriters);
+            create(late, random.nextBoolean());
+        } else if (!table.name.equals(steady())) {
+            tables.remove(table.name);
+        }
+        reveal(commit(writes, null, null));
+    }
+
+    private void write() {
+        List<Write> writes = new ArrayList<>();
+        for (int count = random.nextInt(10) == 0 ? 12 : 1 + random.nextInt(3); count > 0; count--) {
+            Relation table = pick(List.copyOf(tables.values()));
+            int id = random.nextInt(table.keyed ? KEYS : 3);
+            int target = table.keyed && random.nextInt(4) == 0 ? random.nextInt(KEYS) : id;
+            Row before = find(table.logged, id);
+            Row after = table.keyed
+                    ? new Row(target, ++serial, before != null && random.nextInt(3) > 0 ? before.big() : serial)
+                    : new Row(id, random.nextInt(2), 0);
+            Write write;
+            if (locked(table, id) || locked(table, target) || (target != id && find(table.logged, target) != null)) {
+                continue;
+            } else if (before == null || (!table.keyed && random.nextInt(3) == 0)) {
+                write = new Write(Op.INSERT, table.name, table.schema, null, after);
+            } else if (random.nextInt(4) == 0) {
+                write = new Write(Op.DELETE, table.name, table.schema, before, null);
+            } else {
+                write = new Write(Op.UPDATE, table.name, table.schema, before, after);
+            }
+            apply(write, table.logged);
+            writes.add(write);
+        }
+        int id = commit(writes, null, null);
+        if (random.nextInt(3) > 0) {
+            reveal(id);
+        }
+    }
+
+    private static Row find(List<Row> rows, int id) {
+        return rows.stream().filter(row -> row.id() == id).findFirst().orElse(null);
+    }
+
+    private boolean locked(Relation table, int id) {
+        return unapplied.values().stream()
+                .flatMap(List::stream)
+                .filter(write -> write.table().equals(table.name))
+                .flatMap(write -> Stream.of(write.before(), write.after()))
+                .anyMatch(row -> row != null && row.id() == id);
+    }
+
+    private static void apply(Write write, List<Row> rows) {
+        if (write.op() == Op.TRUNCATE) {
+            rows.clear();
+        }
+        rows.remove(write.before());
+        if (write.after() != null) {
+            rows.add(write.after());
+        }
+    }
+
+    int commit(List<Write> writes, Object session, Barrier barrier) {
+        int id = log.size();
+        long time = now() - random.nextInt(50_000_000);
+        if (random.nextInt(25) == 0) {
+            // Some lie a little beyond belief, so that a later read might believe them, and some ten years.
+            time += (random.nextBoolean()
+                            ? Duration.ofMinutes(1).plusSeconds(random.nextInt(5))
+                            : Duration.ofDays(3650))
+                    .toNanos();
+        }
+        log.add(new Transaction(
+                id,
+                time,
+                writes.stream()
+                        .filter(write -> tables.get(write.table()).published)
+                        .toList(),
+                session,
+                barrier));
+        invisible.add(id);
+        unapplied.put(id, writes);
+        remember();
+        return id;
+    }
+
+    private void remember() {
+        Map<String, List<Row>> state = new TreeMap<>();
+        tables.values().stream()
+                .filter(table -> !table.logged.isEmpty())
+                .forEach(table -> state.put(table.name.table(), sorted(table.logged)));
+        history.add(state);
+    }
+
+    static List<Row> sorted(List<Row> rows) {
+        return rows.stream()
+                .sorted(Comparator.comparingInt(Row::id).thenComparingLong(Row::n))
+                .toList();
+    }
+
+    void reveal(int id) {
+        invisible.remove(id);
+        unapplied.remove(id).forEach(write -> apply(write, tables.get(write.table()).visible));
+    }
+
+    void revealAny() {
+        if (!invisible.isEmpty()) {
+            reveal(pick(List.copyOf(invisible)));
+        }
+    }
+
+    /** What waiting for a table's writers comes to. */
+    void awaitWriters(Relation table) {
+        List.copyOf(invisible).stream()
+                .filter(id -> unapplied.get(id).stream()
+                        .anyMatch(write -> write.table().equals(table.name)))
+                .forEach(this::reveal);
+    }
+
+    private <T> T pick(List<T> items) {
+        return items.get(random.nextInt(items.size()));
+    }
+}

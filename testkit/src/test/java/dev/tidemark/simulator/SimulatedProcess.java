@@ -1,0 +1,208 @@
+package dev.tidemark.simulator;
+
+import dev.tidemark.coordinator.Claim;
+import dev.tidemark.coordinator.Coordinator;
+import dev.tidemark.coordinator.Goal;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.lane.Lane;
+import dev.tidemark.lane.Opening;
+import dev.tidemark.message.ToCoordinator;
+import dev.tidemark.message.ToLane;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.sink.Sink;
+import dev.tidemark.source.Source;
+import dev.tidemark.stamp.Rulings;
+import dev.tidemark.state.Checkpoint;
+import dev.tidemark.state.LaneState;
+import dev.tidemark.state.PipelineState;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
+import java.io.Serializable;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+
+/** A host that runs the real coordinator and lanes one event at a time, in an order that the seed chooses. */
+final class SimulatedProcess {
+    private final Random random;
+    private final Fault fault;
+    private final Pipeline pipeline;
+    private final Sink sink;
+    private final boolean serializes;
+    private final SimulatedTasks tasks;
+    private final Coordinator coordinator;
+    private final Map<String, Slot> lanes = new LinkedHashMap<>();
+    private boolean stopping;
+
+    SimulatedProcess(Random random, Fault fault, Pipeline pipeline, Map<String, Source> sources, Sink sink) {
+        this.random = random;
+        this.fault = fault;
+        this.pipeline = pipeline;
+        this.sink = new FaultySink(sink, fault);
+        this.serializes = random.nextInt(30) == 0;
+        this.tasks = new SimulatedTasks(random);
+        Map<String, Map<String, String>> anchors = new HashMap<>();
+        sources.keySet().forEach(name -> anchors.put(name, Map.of()));
+        var run =
+                new PipelineState.Run(PipelineState.Phase.RUNNING, new PipelineState.Runner("", 0), 0, null, Map.of());
+        Claim claim = new Claim(pipeline, anchors, sink.state().orElseThrow(), this.sink, run, tasks);
+        coordinator = new Coordinator(
+                pipeline,
+                claim,
+                new Goal.Now(),
+                InstantSource.fixed(Instant.EPOCH),
+                tasks,
+                (lane, message) -> lanes.get(lane).inbox.add(travel(message)));
+        sources.forEach((name, source) -> lanes.put(name, new Slot(name, source)));
+    }
+
+    /** One event. A failure outside a lane, or one that does not pass, is thrown and ends the process. */
+    void step(long now) {
+        Slot slot = anyLane();
+        switch (random.nextInt(10)) {
+            case 0, 1 -> tasks.runAny();
+            case 2 -> {
+                if (!slot.outbox.isEmpty()) {
+                    coordinator.receive(slot.outbox.remove());
+                }
+            }
+            default -> slot.step(now);
+        }
+        if (stopping && lanes.values().stream().allMatch(lane -> lane.lane != null && lane.lane.finished())) {
+            coordinator.finish(PipelineState.Phase.STOPPED, null);
+        }
+        coordinator.step(now);
+    }
+
+    private Slot anyLane() {
+        return List.copyOf(lanes.values()).get(random.nextInt(lanes.size()));
+    }
+
+    void loseConnection() {
+        anyLane().restart();
+    }
+
+    void stop() {
+        stopping = true;
+    }
+
+    boolean finished() {
+        return coordinator.finished();
+    }
+
+    boolean caughtUp() {
+        return coordinator.reachedGoal();
+    }
+
+    void kill() {
+        lanes.values().stream().filter(slot -> slot.lane != null).forEach(slot -> slot.lane.close());
+    }
+
+    /** As between machines. */
+    @SuppressWarnings("unchecked")
+    private <T extends Serializable> T travel(T message) {
+        if (!serializes) {
+            return message;
+        }
+        try {
+            ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+            try (ObjectOutputStream out = new ObjectOutputStream(bytes)) {
+                out.writeObject(message);
+            }
+            return (T) new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject();
+        } catch (IOException | ClassNotFoundException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    /** A lane through its epochs. */
+    private final class Slot {
+        final String name;
+        final Source source;
+        final Deque<ToLane> inbox = new ArrayDeque<>();
+        final Deque<ToCoordinator> outbox = new ArrayDeque<>();
+        SimulatedTasks laneTasks;
+        SimulatedSession session;
+        Lane lane;
+
+        Slot(String name, Source source) {
+            this.name = name;
+            this.source = source;
+            outbox.add(new ToCoordinator.Start(name));
+        }
+
+        void step(long now) {
+            try {
+                if (lane != null) {
+                    advance(now);
+                } else if (inbox.poll() instanceof ToLane.Assigned assigned) {
+                    laneTasks = new SimulatedTasks(random);
+                    Opening opening = Opening.of(plant(assigned), source, sink, laneTasks);
+                    session = (SimulatedSession) opening.session();
+                    lane = new Lane(name, pipeline, opening, laneTasks, message -> outbox.add(travel(plant(message))));
+                }
+            } catch (Failure failure) {
+                if (failure.kind() != Failure.Kind.PASSING) {
+                    throw failure;
+                }
+                restart();
+            }
+        }
+
+        private void advance(long now) {
+            int choice = random.nextInt(7);
+            if (choice == 0 && !inbox.isEmpty()) {
+                lane.receive(inbox.remove());
+            } else if (choice == 1 && lane.wantsLog() && session.hasNext()) {
+                lane.accept(session.next());
+            } else {
+                laneTasks.runAny();
+            }
+            if (stopping) {
+                lane.stop();
+            }
+            lane.step(now);
+        }
+
+        void restart() {
+            if (lane != null) {
+                lane.close();
+                lane = null;
+                outbox.add(new ToCoordinator.Start(name));
+            }
+        }
+    }
+
+    private ToLane.Assigned plant(ToLane.Assigned assigned) {
+        LaneState was = assigned.state();
+        Rulings rulings = new Rulings(
+                fault == Fault.CEILINGS_FORGOTTEN ? Map.of() : was.rulings().ceilings(),
+                fault == Fault.JUMPS_FORGOTTEN ? Map.of() : was.rulings().jumps());
+        boolean floorless =
+                fault == Fault.LATE_SOURCE_WITHOUT_A_FLOOR && was.checkpoint().position() == null;
+        Checkpoint checkpoint = floorless ? new Checkpoint(null, 0, List.of()) : was.checkpoint();
+        LaneState state = new LaneState(
+                was.epoch(), was.anchor(), checkpoint, was.reach(), rulings, was.selection(), was.tables());
+        return new ToLane.Assigned(assigned.node(), state, assigned.requests());
+    }
+
+    private ToCoordinator plant(ToCoordinator message) {
+        return fault == Fault.MARKER_INSIDE_ANOTHER_LANES_COPY && message instanceof ToCoordinator.Report report
+                ? new ToCoordinator.Report(
+                        report.lane(),
+                        report.state(),
+                        report.revision(),
+                        new ToCoordinator.Complete(0, report.complete().to()),
+                        report.caughtUp())
+                : message;
+    }
+}

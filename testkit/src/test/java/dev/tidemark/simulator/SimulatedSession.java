@@ -1,0 +1,238 @@
+package dev.tidemark.simulator;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tidemark.row.Bytes;
+import dev.tidemark.row.Op;
+import dev.tidemark.row.Rows;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.Tuple;
+import dev.tidemark.simulator.SimulatedDatabase.Relation;
+import dev.tidemark.simulator.SimulatedDatabase.Row;
+import dev.tidemark.simulator.SimulatedDatabase.Transaction;
+import dev.tidemark.simulator.SimulatedDatabase.Write;
+import dev.tidemark.source.Barrier;
+import dev.tidemark.source.LogBatch;
+import dev.tidemark.source.Range;
+import dev.tidemark.source.Session;
+import dev.tidemark.source.Snapshot;
+import dev.tidemark.source.SourceTable;
+import dev.tidemark.source.Survey;
+import dev.tidemark.source.TableReader;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
+
+/** Reads a {@link SimulatedDatabase}'s log in batches that end anywhere, and its tables under snapshots. */
+final class SimulatedSession implements Session {
+    static final int VIA_LOG = 1;
+    static final int VIA_COPY = 2;
+
+    private final SimulatedDatabase database;
+    private final Random random;
+    private final Fault fault;
+    private final IntConsumer onConfirm;
+    /** Idle steps, each at the end that the log had when it was asked for. */
+    private final Deque<LogBatch> unlogged = new ArrayDeque<>();
+
+    private int position;
+    private int write;
+
+    SimulatedSession(SimulatedDatabase database, int position, Random random, Fault fault, IntConsumer onConfirm) {
+        this.database = database;
+        this.position = position;
+        this.random = random;
+        this.fault = fault;
+        this.onConfirm = onConfirm;
+    }
+
+    boolean hasNext() {
+        return position < database.log.size() || !unlogged.isEmpty();
+    }
+
+    @Override
+    public LogBatch next() {
+        int end = unlogged.isEmpty()
+                ? database.log.size()
+                : Integer.parseInt(unlogged.element().position());
+        if (position == end) {
+            return unlogged.remove();
+        }
+        Rows rows = new Rows(0);
+        List<LogBatch.Transaction> transactions = new ArrayList<>();
+        String committed = null;
+        Barrier barrier = null;
+        for (int budget = 1 + random.nextInt(12); budget > 0 && barrier == null && position < end; budget--) {
+            Transaction transaction = database.log.get(position);
+            for (; write < transaction.writes().size() && budget > 0; write++, budget--) {
+                add(transaction.writes().get(write), rows);
+            }
+            boolean ends = write == transaction.writes().size();
+            boolean commits = ends || fault == Fault.CHECKPOINT_INSIDE_A_TRANSACTION;
+            transactions.add(
+                    new LogBatch.Transaction(transaction.id(), transaction.commitNanos(), rows.size(), commits));
+            committed = commits ? Integer.toString(position + 1) : committed;
+            if (ends) {
+                position++;
+                write = 0;
+                barrier = equals(transaction.session()) ? transaction.barrier() : null;
+            }
+        }
+        return new LogBatch(rows, transactions, committed, barrier, database.now());
+    }
+
+    private static void add(Write write, Rows rows) {
+        boolean keyed = write.schema().keyed();
+        int via = keyed ? VIA_LOG : 0;
+        int before = write.before() == null ? Rows.NONE : pack(write.before(), keyed, via, rows.data());
+        if (write.op() == Op.UPDATE) {
+            boolean unchanged = keyed && write.before().big() == write.after().big();
+            rows.addUpdate(write.schema(), before, pack(write.after(), unchanged, via, rows.data()));
+        } else {
+            rows.add(
+                    write.op(),
+                    write.schema(),
+                    before,
+                    write.after() == null ? Rows.NONE : pack(write.after(), false, via, rows.data()));
+        }
+    }
+
+    private static int pack(Row row, boolean partial, int via, Bytes out) {
+        int offset = out.size();
+        long[] values = {row.id(), row.n(), row.big(), via};
+        for (int column = 0; column < values.length; column++) {
+            byte[] text = Long.toString(values[column]).getBytes(UTF_8);
+            out.addInt(partial && column >= 2 ? Tuple.ABSENT : text.length);
+            out.add(text, 0, partial && column >= 2 ? 0 : text.length);
+        }
+        out.addInt(Tuple.NULL);
+        return offset;
+    }
+
+    @Override
+    public void place(Barrier barrier) {
+        if (database.silent) {
+            unlogged.add(new LogBatch(
+                    new Rows(0), List.of(), Integer.toString(database.log.size()), barrier, database.now()));
+        } else {
+            database.reveal(database.commit(List.of(), this, barrier));
+        }
+    }
+
+    @Override
+    public Survey survey() {
+        database.tables.values().forEach(table -> table.published = true);
+        List<SourceTable> tables = database.tables.values().stream()
+                .map(table -> new SourceTable(table.name, table.id, "", table.keyed, Map.of(), Set.of(), 0))
+                .toList();
+        return new Survey(tables, Map.of(), true, 0);
+    }
+
+    private Optional<Relation> find(SourceTable table) {
+        return Optional.ofNullable(database.tables.get(table.name())).filter(found -> found.id.equals(table.id()));
+    }
+
+    @Override
+    public Schema describe(SourceTable table) {
+        return find(table)
+                .map(found -> found.schema)
+                .orElseGet(() -> new Schema(table.name(), table.id(), null, List.of(), List.of()));
+    }
+
+    @Override
+    public Optional<TableReader> reader(SourceTable table) {
+        find(table).ifPresent(database::awaitWriters);
+        return find(table).map(found -> new Reader(table, found));
+    }
+
+    private Snapshot snapshotNow() {
+        int end = database.log.size();
+        Set<Integer> unseen =
+                fault == Fault.SNAPSHOT_AS_A_PREFIX_OF_THE_LOG ? Set.of() : Set.copyOf(database.invisible);
+        return transaction -> transaction < end && !unseen.contains((int) transaction);
+    }
+
+    @Override
+    public void confirm(String confirmed) {
+        database.confirmed = Math.max(database.confirmed, Integer.parseInt(confirmed));
+        onConfirm.accept(database.confirmed);
+    }
+
+    @Override
+    public void close() {}
+
+    /** A keyed table's bounds are keys, and a keyless one's are places in its frozen rows. */
+    private final class Reader implements TableReader {
+        private final SourceTable surveyed;
+        private final Snapshot first = snapshotNow();
+        private final List<Row> frozen;
+        private final Schema frozenSchema;
+        private final int rewrites;
+
+        Reader(SourceTable surveyed, Relation table) {
+            this.surveyed = surveyed;
+            this.frozen = List.copyOf(table.visible);
+            this.frozenSchema = table.schema;
+            this.rewrites = table.rewrites;
+        }
+
+        @Override
+        public Snapshot snapshot() {
+            return first;
+        }
+
+        @Override
+        public Optional<Plan> split(Range range, int workers) {
+            List<List<String>> bounds = IntStream.range(1, workers)
+                    .mapToObj(i -> List.of("" + i * SimulatedDatabase.KEYS / workers))
+                    .toList();
+            return Optional.of(new Plan(Range.dividedAt(null, bounds), 0));
+        }
+
+        @Override
+        public Optional<Chunk> read(Range range, int mostRows, int bytes) {
+            return find(surveyed)
+                    .filter(table -> table.keyed || table.rewrites == rewrites)
+                    .map(table -> {
+                        TreeMap<Integer, Row> ordered = new TreeMap<>();
+                        (table.keyed ? table.visible : frozen)
+                                .forEach(row -> ordered.put(table.keyed ? row.id() : ordered.size(), row));
+                        int through = range.through().isEmpty()
+                                ? Integer.MAX_VALUE
+                                : Integer.parseInt(range.through().get(0));
+                        int after = range.after().isEmpty()
+                                ? -1
+                                : Integer.parseInt(range.after().get(0));
+                        Schema schema = table.keyed ? table.schema : frozenSchema;
+                        int limit = Math.min(mostRows, 2 + random.nextInt(8));
+                        Rows rows = new Rows(0);
+                        Range rest = null;
+                        for (var row : ordered.subMap(
+                                        range.kind() == Range.Kind.POINT ? through - 1 : after, false, through, true)
+                                .entrySet()) {
+                            rows.add(
+                                    Op.INSERT,
+                                    schema,
+                                    Rows.NONE,
+                                    pack(row.getValue(), false, table.keyed ? VIA_COPY : 0, rows.data()));
+                            if (rows.size() == limit && range.kind() != Range.Kind.POINT) {
+                                rest = range.after(List.of(row.getKey().toString()));
+                                break;
+                            }
+                        }
+                        return new Chunk(schema, rows, table.keyed ? snapshotNow() : first, rest);
+                    });
+        }
+
+        @Override
+        public void close() {}
+    }
+}

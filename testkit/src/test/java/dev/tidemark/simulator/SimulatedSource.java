@@ -1,0 +1,77 @@
+package dev.tidemark.simulator;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.source.Session;
+import dev.tidemark.source.Source;
+import dev.tidemark.source.SourceTable;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Random;
+import java.util.function.IntConsumer;
+
+/** A {@link SimulatedDatabase} as a source. A position is the number of transactions before it. */
+final class SimulatedSource implements Source {
+    private final SimulatedDatabase database;
+    private final Random random;
+    private final Fault fault;
+    private final IntConsumer onConfirm;
+
+    SimulatedSource(SimulatedDatabase database, Random random, Fault fault, IntConsumer onConfirm) {
+        this.database = database;
+        this.random = random;
+        this.fault = fault;
+        this.onConfirm = onConfirm;
+    }
+
+    @Override
+    public Origin attach(Map<String, String> anchor, boolean afresh) {
+        if (database.attachedAt < 0) {
+            database.tables.values().forEach(table -> table.published = true);
+            database.attachedAt = database.log.size();
+            database.confirmed = database.attachedAt;
+        }
+        return new Origin(new Bookmark(anchor, Integer.toString(database.confirmed)), database.now());
+    }
+
+    @Override
+    public Session open(Bookmark from, List<SourceTable> known) {
+        int position = Integer.parseInt(from.position());
+        if (position < database.confirmed) {
+            throw new Failure(Failure.Kind.GAP, "The log is discarded.", "None.", null);
+        }
+        return new SimulatedSession(database, position, random, fault, onConfirm);
+    }
+
+    @Override
+    public String address() {
+        return database.name;
+    }
+
+    // What follows serves commands, not lanes.
+
+    @Override
+    public Inspection inspect(Bookmark saved) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public List<String> fix() {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public boolean busy(Map<String, String> anchor) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public OptionalLong retainedLog(Map<String, String> anchor) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public List<String> drop(Map<String, String> anchor) {
+        throw new UnsupportedOperationException();
+    }
+}

@@ -1,0 +1,199 @@
+package dev.tidemark.simulator;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.feed.FeedSink;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.TableName;
+import dev.tidemark.source.Source;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.Document;
+import dev.tidemark.state.Requests;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.SplittableRandom;
+
+/**
+ * One seed's story: applications write while the pipeline crashes, stops, freezes and revives, loses connections and
+ * writes, and gains a source. Then all calms down, and the pipeline must catch up.
+ */
+final class Simulation {
+    private static final int STORMY_STEPS = 12_000;
+    private static final int CALM_STEPS = 300_000;
+    private static final long START = Stamp.nanosOf(Instant.parse("2026-03-14T23:59:50Z"));
+
+    private final Random random;
+    private final Fault fault;
+    private final List<SimulatedDatabase> databases = new ArrayList<>();
+    private final Map<SimulatedDatabase, String> joined = new LinkedHashMap<>();
+    private final Map<Option<?>, String> options = new LinkedHashMap<>();
+    private final Judge judge = new Judge(databases);
+    private final SimulatedStore store;
+    private final int turmoil;
+    private SimulatedProcess process;
+    private SimulatedProcess frozen;
+    private boolean revived;
+    private boolean stormy = true;
+    private long now;
+
+    Simulation(long seed, Fault fault) {
+        this.random = new Random(new SplittableRandom(seed).nextLong());
+        this.fault = fault;
+        this.store = new SimulatedStore(fault != Fault.NO_FENCE, this::mishap, judge::published);
+        this.turmoil = pick(1500, 4000, 12_000);
+        options.put(Option.RESOLVED, pick("300ms", "1s"));
+        options.put(Option.FILE_SIZE, pick("1", "400", "1MiB"));
+        options.put(Option.CHECKPOINT_LIMIT, pick("1", "4", "1024"));
+        options.put(Option.MEMORY, pick("8KiB", "1MiB"));
+        options.put(Option.COPY_WORKERS, pick("1", "3"));
+        options.put(Option.PARTITION_FORMAT, pick("daily", "hourly", "flat"));
+        addSource();
+    }
+
+    @SafeVarargs
+    private <T> T pick(T... choices) {
+        return choices[random.nextInt(choices.length)];
+    }
+
+    private boolean oneIn(int chances) {
+        return random.nextInt(chances) == 0;
+    }
+
+    private void mishap() {
+        if (stormy && oneIn(turmoil / 5)) {
+            throw new Failure(Failure.Kind.PASSING, "A write failed.", "None.", null);
+        }
+    }
+
+    /** Its clock may be behind the others'. */
+    private void addSource() {
+        long skew = databases.isEmpty() ? 0 : pick(0L, Duration.ofSeconds(20).toNanos());
+        databases.add(new SimulatedDatabase("s" + databases.size(), random, () -> START + now - skew));
+    }
+
+    void run() throws IOException {
+        for (int step = 0; step < STORMY_STEPS; step++) {
+            storm();
+            step();
+        }
+        stormy = false;
+        databases.forEach(database -> List.copyOf(database.invisible).forEach(database::reveal));
+        now += Duration.ofMinutes(2).toNanos();
+        // A run that begins now reaches its goal only when all that is committed is resolved.
+        end();
+        for (int step = 0; process == null || !process.caughtUp(); step++) {
+            assertThat(step).as("the pipeline catches up").isLessThan(CALM_STEPS);
+            step();
+        }
+        end();
+        judge.finish(store, joined);
+    }
+
+    private void storm() {
+        SimulatedDatabase database = databases.get(random.nextInt(databases.size()));
+        if (oneIn(60)) {
+            database.act();
+        } else if (oneIn(150)) {
+            database.revealAny();
+        } else if (oneIn(3000)) {
+            store.deletedBefore = judge.lastMarker();
+        } else if (oneIn(5000)) {
+            requestRecopy(database);
+        } else if (process != null && oneIn(turmoil / 4)) {
+            disturb();
+        }
+    }
+
+    private void requestRecopy(SimulatedDatabase database) {
+        TableName table = pick(database.tables.keySet().toArray(TableName[]::new));
+        stormy = false;
+        Document.requests(store.state(""))
+                .update(requests -> requests.orElse(Requests.NONE).plus(Set.of(table)));
+        stormy = true;
+    }
+
+    private void disturb() {
+        switch (random.nextInt(5)) {
+            case 0 -> process.loseConnection();
+            case 1 -> process.stop();
+            case 2 -> {
+                if (frozen == null) {
+                    frozen = process;
+                    revived = false;
+                    process = null;
+                }
+            }
+            default -> {
+                end();
+                now += pick(0L, Duration.ofSeconds(6).toNanos());
+                if (databases.size() < 3 && oneIn(4)) {
+                    addSource();
+                }
+            }
+        }
+    }
+
+    private void end() {
+        if (process != null) {
+            process.kill();
+            process = null;
+        }
+    }
+
+    private void step() {
+        now += random.nextInt(4_000_000);
+        try {
+            if (process == null) {
+                process = start();
+            }
+            process.step(now);
+            if (process.finished()) {
+                end();
+            }
+        } catch (Failure failure) {
+            // Only an injected failure may end the latest copy of the pipeline.
+            assertThat(failure.kind()).as("P7: %s", failure.getMessage()).isEqualTo(Failure.Kind.PASSING);
+            end();
+        }
+        revived |= frozen != null && process != null && oneIn(200);
+        if (frozen != null && revived) {
+            try {
+                frozen.step(now);
+            } catch (Failure failure) {
+                frozen.kill();
+                frozen = null;
+            }
+        }
+    }
+
+    private SimulatedProcess start() {
+        Map<String, Source> sources = new LinkedHashMap<>();
+        Map<String, String> uris = new LinkedHashMap<>();
+        for (SimulatedDatabase database : databases) {
+            sources.put(
+                    database.name,
+                    new SimulatedSource(database, random, fault, position -> judge.confirmed(database, position)));
+            uris.put(database.name, database.name);
+        }
+        Pipeline.Builder builder = new Pipeline.Builder().sources(uris).sink("memory");
+        options.forEach((option, value) -> builder.set(option, value, "simulation"));
+        Pipeline pipeline = builder.build();
+        SimulatedProcess started =
+                new SimulatedProcess(random, fault, pipeline, sources, new FeedSink(store, pipeline));
+        for (SimulatedDatabase database : databases) {
+            if (joined.putIfAbsent(database, judge.lastMarker()) == null) {
+                judge.admitted(joined.size());
+            }
+        }
+        return started;
+    }
+}
