@@ -42,6 +42,7 @@ public final class DebeziumPeer {
                 Map.entry("publication.autocreate.mode", "disabled"),
                 Map.entry("snapshot.mode", arguments[3]),
                 Map.entry("tombstones.on.delete", "false"),
+                Map.entry("message.prefix.exclude.list", "tidemark"),
                 Map.entry("key.converter.schemas.enable", "false"),
                 Map.entry("value.converter.schemas.enable", "false"),
                 Map.entry("max.batch.size", "8192"),

@@ -43,7 +43,8 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
                 anchors.put(name, inspection.anchor());
                 if (inspection.gap() != null
                         && lane != null
-                        && !saved.get().requests().coverAll(lane)) {
+                        && !saved.get().requests().coverAll(lane)
+                        && standsStill(setup, name, lane)) {
                     findings.add(inspection.gap());
                 }
                 for (TableName table : inspection.tables()) {
@@ -60,6 +61,14 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
             findings.addAll(unmatched(setup.pipeline().selection(), carriers.keySet()));
         }
         return new Preflight(findings, anchors, carriers.size());
+    }
+
+    /** A copy that is running moves its source past the checkpoint that was read a moment ago, which is no gap. */
+    private static boolean standsStill(Setup setup, String source, LaneState lane) {
+        return SavedState.read(setup.state())
+                .map(state -> state.lanes().get(source))
+                .filter(now -> now.bookmark().equals(lane.bookmark()))
+                .isPresent();
     }
 
     private static List<Finding> unmatched(Selection selection, Set<TableName> tables) {

@@ -43,7 +43,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class FeedWriter implements Writer {
     private static final int PARALLEL_WRITES = 4;
-    private static final int PIECE = 512 << 10;
+    static final int PIECE = 512 << 10;
 
     private final ObjectStore.Staging staging;
     private final int node;
@@ -121,11 +121,11 @@ final class FeedWriter implements Writer {
             if (file.size() >= fileSize) {
                 seal(output);
             } else if (file.buffer().size() >= PIECE) {
-                spill(file);
+                spill(file, true);
             }
         }
         if (gathered > budget) {
-            open.forEach(output -> spill(requireNonNull(output.file)));
+            open.forEach(output -> spill(requireNonNull(output.file), false));
         }
         receipt.release();
     }
@@ -168,11 +168,11 @@ final class FeedWriter implements Writer {
         return new StagedFile(staging, files++, writes);
     }
 
-    private void spill(StagedFile file) {
+    private void spill(StagedFile file, boolean more) {
         int bytes = file.buffer().size();
         gathered -= bytes;
         writing += bytes;
-        file.spill(() -> writing -= bytes);
+        file.spill(more, () -> writing -= bytes);
     }
 
     private void seal(Output output) {
@@ -183,7 +183,7 @@ final class FeedWriter implements Writer {
     }
 
     private void seal(StagedFile file, String name) {
-        spill(file);
+        spill(file, false);
         sealed.add(new Sealed(file, name, cut));
         file.finish(this::publish);
     }

@@ -35,12 +35,12 @@ final class StagedFile {
         return spilled + buffer.size();
     }
 
-    /** Starts to write the buffer out, and replaces it. */
-    void spill(Runnable written) {
+    /** Starts to write the buffer out, and replaces it: with a whole piece, if more is to come. */
+    void spill(boolean more, Runnable written) {
         Bytes piece = buffer;
+        buffer = new Bytes(more ? FeedWriter.PIECE + FeedWriter.PIECE / 16 : 256);
         if (piece.size() > 0) {
             spilled += piece.size();
-            buffer = new Bytes(256);
             inOrder.run(() -> staging.append(id, piece), written);
         }
     }

@@ -2,6 +2,7 @@ package dev.tidemark.postgres;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tidemark.failure.Failure;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 
@@ -30,6 +31,16 @@ record Anchor(
                 field.apply("publication"),
                 Boolean.parseBoolean(field.apply("ownsPublication")),
                 Long.parseLong(field.apply("publicationOid")));
+    }
+
+    /** Refuses another database: slots are named for the whole cluster, so its pipeline's slot would be taken. */
+    Anchor in(String connected) {
+        if (!database.equals(connected)) {
+            throw Failure.input(
+                    "The output belongs to another pipeline, which follows the database " + database + ".",
+                    "Choose another folder, or correct the source.");
+        }
+        return this;
     }
 
     Map<String, String> toMap() {

@@ -115,12 +115,7 @@ final class Inspector {
     }
 
     private Anchor savedAnchor(Source.Bookmark saved) {
-        Anchor anchor = Anchor.of(saved.anchor());
-        if (!anchor.database().equals(uri.database())) {
-            throw Failure.input(
-                    "The output belongs to another pipeline, which follows the database " + anchor.database() + ".",
-                    "Choose another folder, or correct the source.");
-        }
+        Anchor anchor = Anchor.of(saved.anchor()).in(uri.database());
         Map.of(Option.SLOT, anchor.slot(), Option.PUBLICATION, anchor.publication())
                 .forEach((option, used) -> {
                     if (!List.of("", used).contains(pipeline.get(option))) {

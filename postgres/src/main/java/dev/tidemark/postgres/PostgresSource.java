@@ -138,7 +138,9 @@ final class PostgresSource implements Source {
     @Override
     public List<String> drop(@Nullable Map<String, String> saved) {
         return connected(sql -> {
-            Anchor anchor = saved == null ? names.anchor(sql, "", uri.database()) : Anchor.of(saved);
+            Anchor anchor = saved == null
+                    ? names.anchor(sql, "", uri.database())
+                    : Anchor.of(saved).in(uri.database());
             List<String> removed = new ArrayList<>();
             if (anchor.ownsSlot() && awaitFree(sql, anchor.slot())) {
                 Slot.drop(sql, anchor.slot());

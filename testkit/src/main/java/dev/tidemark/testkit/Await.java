@@ -6,7 +6,7 @@ import java.util.function.BooleanSupplier;
 
 /** Waits on a condition. */
 public final class Await {
-    private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("patience", 120));
 
     private Await() {}
 

@@ -11,17 +11,19 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 
 /** The replication protocol: the log comes in, and confirmed positions go out. */
 public final class LogStream implements AutoCloseable {
-    private static final long BEHIND = Duration.ofMillis(100).toNanos();
+
     private static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(1);
     private static final Duration GOODBYE = Duration.ofSeconds(1);
 
     private final Sql connection;
     private final Wire wire;
     private final Decoder decoder;
+    private final Pacer pacer = new Pacer();
     private final ScheduledExecutorService pulse;
     private final ReentrantLock reading = new ReentrantLock();
     private volatile long confirmed;
@@ -56,6 +58,9 @@ public final class LogStream implements AutoCloseable {
     public LogBatch next() {
         reading.lock();
         try {
+            if (wire.queuesMuch() && !wire.hasMore()) {
+                LockSupport.parkNanos(pacer.pauseAt(System.nanoTime()));
+            }
             while (decoder.isEmpty() || (!decoder.isFull() && wire.hasMore())) {
                 receive();
             }
@@ -74,7 +79,7 @@ public final class LogStream implements AutoCloseable {
         if (message[start] == 'w') {
             serverNanos = Decoder.unixNanos(Bytes.longAt(message, start + 17));
             decoder.accept(message, start + 25);
-            wire.pace(serverNanos - decoder.commitNanos() > BEHIND);
+            pacer.received(serverNanos, decoder.commitNanos());
         } else if (message[start] == 'k') {
             received = Bytes.longAt(message, start + 1);
         }
@@ -113,7 +118,7 @@ public final class LogStream implements AutoCloseable {
         wire.sendGoodbye();
         reading.lock();
         try {
-            wire.pace(false);
+
             while (wire.next()) {
                 // Whatever is still on its way will be read again.
             }

@@ -35,7 +35,7 @@ public final class Sql implements AutoCloseable {
 
     private final PostgresUri uri;
     private final Connection connection;
-    private final @Nullable PacedSocket socket;
+    private final @Nullable BufferedSocket socket;
     private @Nullable Wire wire;
 
     /** Makes something of a result's current row. */
@@ -53,14 +53,14 @@ public final class Sql implements AutoCloseable {
         properties.setProperty("socketTimeout", "20");
         if (replication) {
             properties.setProperty("replication", "database");
-            properties.putIfAbsent("socketFactory", PacedSocket.Factory.class.getName());
+            properties.putIfAbsent("socketFactory", BufferedSocket.Factory.class.getName());
         }
         try {
             connection = requireNonNull(new Driver().connect(uri.jdbcUrl(), properties));
         } catch (SQLException e) {
             throw ServerError.of(uri, e);
         } finally {
-            socket = PacedSocket.takeLast();
+            socket = BufferedSocket.takeLast();
         }
         try {
             patience(Duration.ofMinutes(10));

@@ -33,13 +33,13 @@ public final class Wire {
     private final PostgresUri uri;
     private final InputStream in;
     private final OutputStream out;
-    private final @Nullable PacedSocket socket;
+    private final @Nullable BufferedSocket socket;
     private byte[] buffer = new byte[BUFFER];
     private int start;
     private int end;
     private int filled;
 
-    Wire(PostgresUri uri, Connection connection, @Nullable PacedSocket socket) {
+    Wire(PostgresUri uri, Connection connection, @Nullable BufferedSocket socket) {
         this.uri = uri;
         this.socket = socket;
         try {
@@ -93,11 +93,9 @@ public final class Wire {
         return end < filled || (socket != null && socket.hasBuffered());
     }
 
-    /** See {@link PacedSocket}. */
-    public void pace(boolean on) {
-        if (socket != null) {
-            socket.pace(on);
-        }
+    /** Whether the kernels hold much for a reader that pauses, as they do for TCP and not for a Unix socket. */
+    public boolean queuesMuch() {
+        return socket != null;
     }
 
     public void sendData(byte[] data) {

@@ -4,36 +4,23 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.Socket;
-import java.time.Duration;
-import java.util.concurrent.locks.LockSupport;
 import javax.net.SocketFactory;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A socket that can read in few large gulps, beneath TLS. The server sends each change by itself. If the reader is
- * always waiting, every send wakes it and becomes a packet, which costs the server several times what decoding does. With
- * a pause after each short read, sends merge in the kernel instead.
- */
-public final class PacedSocket extends Socket {
-    private static final int RECEIVE_BUFFER = Integer.getInteger("rb", 256) << 10;
-    private static final long PAUSE =
-            Duration.ofMillis(Integer.getInteger("pause", 5)).toNanos();
-    private static final int SHORT = Integer.getInteger("short", 64) << 10;
-    private static final ThreadLocal<PacedSocket> LAST = new ThreadLocal<>();
+/** A socket that reads in few large gulps beneath TLS, where each small record would otherwise cost two system calls. */
+public final class BufferedSocket extends Socket {
+    /** Fixed, so that the window closes while a reader pauses. */
+    private static final int RECEIVE_BUFFER = 256 << 10;
+
+    private static final ThreadLocal<BufferedSocket> LAST = new ThreadLocal<>();
 
     private @Nullable Gulps gulps;
-    private boolean paced;
 
     /** The socket that the driver last made on this thread, if any. */
-    static @Nullable PacedSocket takeLast() {
-        PacedSocket last = LAST.get();
+    static @Nullable BufferedSocket takeLast() {
+        BufferedSocket last = LAST.get();
         LAST.remove();
         return last;
-    }
-
-    /** Pausing adds latency, so it is for a reader that is behind. */
-    void pace(boolean on) {
-        paced = on;
     }
 
     boolean hasBuffered() {
@@ -48,7 +35,7 @@ public final class PacedSocket extends Socket {
         return gulps;
     }
 
-    private final class Gulps extends InputStream {
+    private static final class Gulps extends InputStream {
         private final InputStream in;
         private final byte[] buffer = new byte[128 << 10];
         private int at;
@@ -76,9 +63,7 @@ public final class PacedSocket extends Socket {
 
         private boolean fill() throws IOException {
             if (at >= end) {
-                if (paced && end < SHORT) {
-                    LockSupport.parkNanos(PAUSE);
-                }
+
                 end = in.read(buffer);
                 at = 0;
             }
@@ -100,7 +85,7 @@ public final class PacedSocket extends Socket {
     public static final class Factory extends SocketFactory {
         @Override
         public Socket createSocket() throws IOException {
-            PacedSocket socket = new PacedSocket();
+            BufferedSocket socket = new BufferedSocket();
             socket.setReceiveBufferSize(RECEIVE_BUFFER);
             LAST.set(socket);
             return socket;

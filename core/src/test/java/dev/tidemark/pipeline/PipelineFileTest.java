@@ -1,0 +1,83 @@
+package dev.tidemark.pipeline;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.row.TableName;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class PipelineFileTest {
+    private static final String ENDS = "source: postgres://h/d\nsink: feed\n";
+
+    @TempDir
+    Path folder;
+
+    private Pipeline read(String text) throws IOException {
+        return PipelineFile.read(
+                        Files.writeString(folder.resolve("p.yaml"), text), Map.of("SECRET", "p@ss/w rd", "HOST", "h:1"))
+                .build();
+    }
+
+    @Test
+    void isReadTheSameWithABomCrlfQuotesAndAnyLetterCase() throws IOException {
+        Pipeline pipeline = read("\uFEFF"
+                + (ENDS
+                                + "initial_scan: \"NO\"\nkeyless: Full\nfile_size: '1.5 mib'\nresolved: 200ms\ndiff: true\ncopy_rate: 20MiB/s\n")
+                        .replace("\n", "\r\n"));
+        assertThat(pipeline.get(Option.INITIAL_SCAN)).isEqualTo(Option.InitialScan.NO);
+        assertThat(pipeline.get(Option.KEYLESS)).isEqualTo(Option.Keyless.FULL);
+        assertThat(pipeline.get(Option.FILE_SIZE)).isEqualTo(3L << 19);
+        assertThat(pipeline.get(Option.RESOLVED)).isEqualTo(Duration.ofMillis(200));
+        assertThat(pipeline.get(Option.DIFF)).isTrue();
+        assertThat(pipeline.get(Option.COPY_RATE)).isEqualTo(new Option.Rate(20 << 20, false));
+        assertThat(pipeline.get(Option.CHECKPOINT_LIMIT)).isEqualTo(1024);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"no", "007", "1e3", "null"})
+    void aNameStaysText(String name) throws IOException {
+        Pipeline pipeline = read(
+                ENDS + "name: " + name + "\ntables:\n  - match: " + name + "\n    exclude_columns: [" + name + "]\n");
+        assertThat(pipeline.get(Option.NAME)).isEqualTo(name);
+        assertThat(pipeline.selection().excludedColumns(new TableName("public", name)))
+                .containsExactly(name);
+    }
+
+    @Test
+    void aVariableInAPasswordIsEscaped() throws IOException {
+        assertThat(read("sink: feed\nsources:\n  eu: postgres://u:${SECRET}@${HOST}/d\n")
+                        .sources())
+                .isEqualTo(Map.of("eu", "postgres://u:p%40ss%2Fw%20rd@h:1/d"));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            file_siez: 1 | line 3: unknown key `file_siez` | file_size
+            tables: [{match: a, exclude: b}] | line 3: unknown key `exclude` | Did you mean
+            sink: other | line 3: `sink` is given twice | Keep one
+            memory: 0 | line 3 | above zero
+            memory: 99999999999999TiB | line 3 | above zero
+            resolved: 5 | line 3 | 200ms
+            copy_workers: -1 | line 3 | from 1 to 64
+            name: ${UNSET} | UNSET is not set | Export
+            name: | line 3 | Give one value
+            tables: [] | is empty | Name some
+            slot: u:hunter2@h: x | not valid YAML | quotes
+            """)
+    void anErrorGivesItsLineAndARemedy(String line, String cause, String remedy) {
+        Failure failure = catchThrowableOfType(Failure.class, () -> read(ENDS + line + "\n"));
+        assertThat(failure.kind()).isEqualTo(Failure.Kind.INPUT);
+        assertThat(failure.getMessage()).contains(cause).doesNotContain("hunter2");
+        assertThat(failure.remedy()).contains(remedy);
+    }
+}

@@ -1,0 +1,32 @@
+package dev.tidemark.pipeline;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tidemark.row.TableName;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class TablePatternTest {
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            orders | public | orders | true
+            orders | sales | orders | false
+            sales.o?ders_* | sales | orders_07 | true
+            *.* | a.b | c | true
+            public.Orders | public | orders | false
+            public.a+b | public | aab | false
+            "a.b"."c*" | a.b | c* | true
+            "a.b"."c*" | a.b | cd | false
+            "say ""hi""\" | public | say "hi" | true
+            """)
+    void matches(String pattern, String schema, String table, boolean matches) {
+        assertThat(new TablePattern(pattern).matches(new TableName(schema, table)))
+                .isEqualTo(matches);
+    }
+
+    @Test
+    void aListSplitsAtCommasOutsideQuotes() {
+        assertThat(TablePattern.split("a.b, \"c,d\".e,")).containsExactly("a.b", "\"c,d\".e");
+    }
+}

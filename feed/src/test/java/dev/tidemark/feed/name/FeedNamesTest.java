@@ -1,0 +1,54 @@
+package dev.tidemark.feed.name;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.Table;
+import dev.tidemark.row.TableName;
+import dev.tidemark.stamp.Stamp;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
+class FeedNamesTest {
+    private static Table table(String schema, String name) {
+        TableName table = new TableName(schema, name);
+        return new Table(table, 26, new Schema(table, "1", null, List.of(), List.of()));
+    }
+
+    @Test
+    void namesFollowTheChangefeedPattern() {
+        assertThat(FeedNames.data(
+                        Option.PartitionFormat.DAILY,
+                        new Stamp(1773480413000000001L, 0),
+                        3,
+                        1,
+                        28,
+                        table("public", "parcels")))
+                .isEqualTo(
+                        "2026-03-14/202603140926530000000010000000000-0000000000000003-1-1-0000001c-parcels-1a.ndjson");
+        assertThat(FeedNames.marker(Option.PartitionFormat.HOURLY, Stamp.resolved(1773480414589793000L)))
+                .isEqualTo("2026-03-14/09/202603140926545897930002147483647.RESOLVED");
+    }
+
+    @Test
+    void everyTableGetsAShortNameOfItsOwnThatParses() {
+        Set<String> topics = new HashSet<>();
+        for (Table table : List.of(
+                table("public", "a.b"),
+                table("a", "b"),
+                table("public", "a%2Eb"),
+                table("..", "/"),
+                table("public", "x-1"),
+                table("é".repeat(31), "é".repeat(30) + "a"),
+                table("é".repeat(31), "é".repeat(30) + "b"))) {
+            String name = FeedNames.data(Option.PartitionFormat.FLAT, new Stamp(5, 0), 1, 2, 3, table);
+            assertThat(name).hasSizeLessThan(255).doesNotContain("/");
+            assertThat(FeedNames.parse("", name))
+                    .contains(new FeedFile.Data(name, new Stamp(5, 0), 2, Topic.of(table.name()), 26));
+            assertThat(topics.add(Topic.of(table.name()))).isTrue();
+        }
+    }
+}

@@ -1,0 +1,47 @@
+package dev.tidemark.feed.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.tidemark.row.Bytes;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class LocalFolderTest {
+    @TempDir
+    Path folder;
+
+    private static List<ObjectStore.Staged> stage(ObjectStore.Staging staging, String name) {
+        staging.append(1, Bytes.of("whole"));
+        staging.finish(1);
+        return List.of(new ObjectStore.Staged(1, name));
+    }
+
+    /** P7. */
+    @Test
+    void anEarlierEpochCanPublishNothingOnceALaterOneHasBegun() {
+        ObjectStore store = LocalFolder.of(folder.toString());
+        ObjectStore.Staging old = store.staging("lane-1", 1);
+        List<ObjectStore.Staged> late = stage(old, "day/late");
+        ObjectStore.Staging current = store.staging("lane-1", 2);
+        assertThatThrownBy(() -> old.publish(late)).hasMessageContaining("taken over");
+        assertThatThrownBy(() -> stage(old, "day/later")).hasMessageContaining("taken over");
+        assertThatThrownBy(() -> store.staging("lane-1", 1)).hasMessageContaining("taken over");
+        current.publish(stage(current, "day/new"));
+        assertThat(store.list("day/")).containsExactly("new");
+    }
+
+    @Test
+    void everySpellingOfAFolderHasOneAddress() throws IOException {
+        Path real = Files.createDirectory(folder.resolve("a b+"));
+        Path link = Files.createSymbolicLink(folder.resolve("link"), real);
+        assertThat(Stream.of(real.toUri() + "feed", link + "/feed/", real + "/./feed")
+                        .map(uri -> LocalFolder.of(uri).address()))
+                .containsOnly(real.toRealPath().resolve("feed").toString());
+    }
+}
