@@ -16,7 +16,7 @@ class FrontierTest {
         Map<String, Long> clocks = new HashMap<>();
         for (int step = 0; step < 2000; step++) {
             String lane = "lane" + random.nextInt(6);
-            long clock = step / 10 + random.nextInt(10);
+            long clock = step / 10L + random.nextInt(10);
             frontier.advance(lane, clock);
             clocks.merge(lane, clock, Math::max);
             assertThat(frontier.least()).isEqualTo(Collections.min(clocks.values()));
