@@ -38,7 +38,7 @@ public final class DebeziumPeer {
                 Map.entry("database.dbname", arguments[1]),
                 Map.entry("plugin.name", "pgoutput"),
                 Map.entry("slot.name", arguments[2]),
-                Map.entry("publication.name", Trial.PEERS_PUBLICATION),
+                Map.entry("publication.name", Rig.PEERS_PUBLICATION),
                 Map.entry("publication.autocreate.mode", "disabled"),
                 Map.entry("snapshot.mode", arguments[3]),
                 Map.entry("tombstones.on.delete", "false"),

@@ -7,16 +7,24 @@ import java.util.Locale;
  * touches every row, so that replaying it gives the whole table.
  */
 enum Workload {
-    BACKLOG_BIG(true, 1000),
-    BACKLOG_SMALL(true, 10),
-    BACKLOG_MIXED(false, 1000),
-    COPY_WIDE(true, 0),
-    COPY_MIXED(false, 0);
+    BACKLOG_BIG(true, 1000, false),
+    BACKLOG_SMALL(true, 10, false),
+    BACKLOG_MIXED(false, 1000, false),
+    COPY_WIDE(true, 0, false),
+    COPY_MIXED(false, 0, false),
+    APPLY_BIG(true, 1000, true),
+    APPLY_SMALL(true, 10, true),
+    APPLY_MIXED(false, 1000, true),
+    CLONE_WIDE(true, 0, true),
+    CLONE_MIXED(false, 0, true);
+
+    final boolean toReplica;
 
     private final boolean wide;
     private final int perTransaction;
 
-    Workload(boolean wide, int perTransaction) {
+    Workload(boolean wide, int perTransaction, boolean toReplica) {
+        this.toReplica = toReplica;
         this.wide = wide;
         this.perTransaction = perTransaction;
     }

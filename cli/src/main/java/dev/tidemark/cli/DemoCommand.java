@@ -22,7 +22,9 @@ import java.util.function.BooleanSupplier;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
-@Command(name = "demo", description = "Starts an embedded PostgreSQL with a small shop, and follows it into a feed.")
+@Command(
+        name = "demo",
+        description = "Starts an embedded PostgreSQL with a small shop, and follows it into a feed and a replica.")
 final class DemoCommand implements Callable<Integer> {
     @CommandLine.Option(names = "--seconds", paramLabel = "N", description = "How long the shop trades. Default: 10.")
     private int seconds = 10;
@@ -60,7 +62,47 @@ final class DemoCommand implements Callable<Integer> {
             Terminal.result("The pipeline has stopped, and the shop takes one more order. The next run resumes:");
             shop.order();
             run(setup, new Goal.Now(), Shutdown::asked, (resolved, lanes) -> view.showUpTo(resolved));
-            return Shutdown.asked() ? Main.DONE : compare(view.rows(), shop.rows(), folder);
+            if (!Shutdown.asked()) {
+                compare(
+                        view.rows(),
+                        Shop.rows(connection),
+                        "The feed in " + folder + " does not replay to the database's rows.");
+                Terminal.result("");
+                Terminal.result("Replaying the feed gives exactly the database's "
+                        + Terminal.count(view.rows().size(), "row") + ".");
+                Terminal.result("The feed is kept. See all of it with: tidemark read " + folder);
+                replicate(server, shop, connection);
+            }
+            return Main.DONE;
+        }
+    }
+
+    private static void replicate(PostgresServer server, Shop shop, Connection source)
+            throws SQLException, InterruptedException {
+        server.execute("postgres", "CREATE DATABASE replica");
+        Setup setup = Setup.of(new Pipeline.Builder()
+                .source(server.uri("postgres"))
+                .sink(server.uri("replica"))
+                .build());
+        Terminal.result("");
+        Terminal.result("Now into an empty database, with `tidemark run --from " + server.uri("postgres") + " --to "
+                + server.uri("replica") + "`:");
+        try (Connection replica = server.connect("replica")) {
+            for (int step = 0; step <= Shop.MIGRATIONS.size() && !Shutdown.asked(); step++) {
+                if (step > 0) {
+                    Terminal.result("source   " + Shop.MIGRATIONS.get(step - 1));
+                    shop.execute(Shop.MIGRATIONS.get(step - 1));
+                }
+                run(setup, new Goal.Now(), Shutdown::asked, (resolved, lanes) -> shop.trade());
+                Terminal.result("replica  " + Shop.newestOrder(replica));
+            }
+            run(setup, new Goal.Now(), Shutdown::asked, (resolved, lanes) -> {});
+            if (!Shutdown.asked()) {
+                compare(Shop.rows(replica), Shop.rows(source), "The replica does not have the database's rows.");
+                Terminal.result("");
+                Terminal.result("The replica has exactly the database's "
+                        + Terminal.count(Shop.rows(replica).size(), "row") + ".");
+            }
         }
     }
 
@@ -69,14 +111,9 @@ final class DemoCommand implements Callable<Integer> {
         var unused = new ProcessHost(setup, Preflight.of(setup), goal).run(stop, observer);
     }
 
-    private static int compare(Set<JsonNode> feed, Set<JsonNode> database, Path folder) {
-        if (!feed.equals(database)) {
-            throw Failure.fatal(
-                    "The feed in " + folder + " does not replay to the database's rows.", "Please report this.");
+    private static void compare(Set<JsonNode> output, Set<JsonNode> database, String otherwise) {
+        if (!output.equals(database)) {
+            throw Failure.fatal(otherwise, "Please report this.");
         }
-        Terminal.result("");
-        Terminal.result("Replaying the feed gives exactly the database's " + Terminal.count(feed.size(), "row") + ".");
-        Terminal.result("The feed is kept. See all of it with: tidemark read " + folder);
-        return Main.DONE;
     }
 }

@@ -23,7 +23,7 @@ import picocli.CommandLine.ScopeType;
         abbreviateSynopsis = true,
         versionProvider = Main.Version.class,
         usageHelpWidth = 100,
-        description = "Follows a database's log and writes an ordered feed that says how far it is complete.",
+        description = "Follows a database's log, and keeps an ordered feed or a replica in step with it.",
         subcommands = {
             DemoCommand.class,
             CheckCommand.class,

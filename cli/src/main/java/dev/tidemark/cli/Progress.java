@@ -94,6 +94,7 @@ final class Progress implements ProcessHost.Observer {
         Map<String, Finding> current = new LinkedHashMap<>();
         lanes.forEach((name, lane) -> {
             lane.waiting().forEach(waiting -> current.put(waiting.reason().cause(), waiting.reason()));
+            lane.warnings().forEach(warning -> current.put(warning.cause(), warning));
             Finding trouble = lane.trouble();
             if (trouble != null) {
                 current.put(
@@ -131,7 +132,7 @@ final class Progress implements ProcessHost.Observer {
     }
 
     private String summary() {
-        return Terminal.count(changes, "record") + " written; "
+        return Terminal.count(changes, "change") + " written; "
                 + (resolved == 0 ? "nothing is resolved yet." : "resolved to " + Terminal.time(resolved) + ".");
     }
 

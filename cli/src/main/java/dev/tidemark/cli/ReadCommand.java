@@ -2,7 +2,7 @@ package dev.tidemark.cli;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
-import dev.tidemark.feed.FeedReader;
+import dev.tidemark.feed.read.FeedReader;
 import dev.tidemark.feed.store.LocalFolder;
 import dev.tidemark.stamp.Stamp;
 import java.io.BufferedOutputStream;

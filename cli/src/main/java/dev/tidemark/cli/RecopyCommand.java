@@ -6,6 +6,7 @@ import dev.tidemark.failure.Failure;
 import dev.tidemark.pipeline.Spelling;
 import dev.tidemark.pipeline.TablePattern;
 import dev.tidemark.row.TableName;
+import dev.tidemark.source.Recording;
 import dev.tidemark.state.Document;
 import dev.tidemark.state.Requests;
 import dev.tidemark.state.TableState;
@@ -47,6 +48,10 @@ final class RecopyCommand implements Callable<Integer> {
         List<String> patterns = words.subList(hasFile ? 1 : 0, words.size()).stream()
                 .flatMap(word -> TablePattern.split(word).stream())
                 .toList();
+        if (setup.sources().values().stream().anyMatch(Recording.class::isInstance)) {
+            throw Failure.input(
+                    "A feed's tables cannot be read again.", "Recopy the table in the pipeline that writes the feed.");
+        }
         if (patterns.isEmpty() && !all) {
             throw Failure.input("No table is named.", "Name the tables to copy again, or pass --all.");
         }

@@ -10,10 +10,15 @@ import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.host.ProcessHost;
 import dev.tidemark.pipeline.Option;
+import dev.tidemark.source.Recording;
 import dev.tidemark.source.Source;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.LaneState;
 import dev.tidemark.state.PipelineState;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +42,8 @@ final class RunCommand extends PipelineCommand {
             description = "Stop after this long; with --until, that is a failure.")
     private @Nullable String timeout;
 
+    private final Instant started = Instant.now();
+
     @Override
     int call(Setup setup) throws InterruptedException {
         boolean onlyCopies = setup.pipeline().get(Option.INITIAL_SCAN) == Option.InitialScan.ONLY;
@@ -54,7 +61,9 @@ final class RunCommand extends PipelineCommand {
         }
         Preflight preflight = Preflight.of(setup);
         preflight.findings().forEach(Terminal::finding);
-        if (!preflight.passed()) {
+        List<Finding> ends = preflight.passed() ? endRecordings(setup) : List.of();
+        ends.forEach(Terminal::finding);
+        if (!preflight.passed() || ends.stream().anyMatch(Finding::blocks)) {
             return Main.BAD_INPUT;
         }
         boolean reached = awaitSources(setup, preflight, stop) && run(setup, preflight, goal, stop);
@@ -75,7 +84,26 @@ final class RunCommand extends PipelineCommand {
         }
         return until.equalsIgnoreCase("now")
                 ? new Goal.Now()
-                : new Goal.Time(Moment.parse("--until", until, Instant.now()).nanos());
+                : new Goal.Time(end(until).nanos());
+    }
+
+    private Stamp end(String time) {
+        return Moment.parse("--until", time, started);
+    }
+
+    /** A feed is read exactly as far as the time, which makes the run a restore to that point. */
+    private List<Finding> endRecordings(Setup setup) {
+        List<Finding> findings = new ArrayList<>();
+        for (Map.Entry<String, Source> source : setup.sources().entrySet()) {
+            if (source.getValue() instanceof Recording feed && until != null && !until.equalsIgnoreCase("now")) {
+                Source.Bookmark saved = savedState(setup)
+                        .map(state -> state.lanes().get(source.getKey()))
+                        .map(LaneState::bookmark)
+                        .orElse(null);
+                findings.addAll(feed.endAt(end(until), saved));
+            }
+        }
+        return findings;
     }
 
     private static boolean finishedBefore(Setup setup) {

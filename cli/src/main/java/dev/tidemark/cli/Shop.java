@@ -1,5 +1,7 @@
 package dev.tidemark.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.tidemark.failure.Failure;
 import java.sql.Connection;
@@ -8,11 +10,15 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Random;
 import java.util.Set;
 
 /** The demo's application: it takes orders, ships some and cancels others. */
 final class Shop {
+    static final List<String> MIGRATIONS =
+            List.of("ALTER TABLE orders ADD gift boolean DEFAULT false", "ALTER TABLE orders RENAME gift TO wrapped");
+
     private static final long ORDER_EVERY = Duration.ofMillis(100).toNanos();
 
     private final Connection connection;
@@ -51,11 +57,20 @@ final class Shop {
                 COMMIT""".formatted(1 + random.nextInt(4), 1 + random.nextInt(3), other));
     }
 
-    Set<JsonNode> rows() throws SQLException {
+    static Set<JsonNode> rows(Connection database) throws SQLException {
+        return query(database, "SELECT to_json(p) FROM products p UNION ALL SELECT to_json(o) FROM orders o");
+    }
+
+    static String newestOrder(Connection database) throws SQLException {
+        return query(database, "SELECT to_json(o) FROM orders o ORDER BY id DESC LIMIT 1").stream()
+                .map(JsonNode::toString)
+                .collect(joining());
+    }
+
+    private static Set<JsonNode> query(Connection database, String sql) throws SQLException {
         Set<JsonNode> rows = new HashSet<>();
-        try (Statement statement = connection.createStatement();
-                ResultSet result = statement.executeQuery(
-                        "SELECT to_json(p) FROM products p UNION ALL SELECT to_json(o) FROM orders o")) {
+        try (Statement statement = database.createStatement();
+                ResultSet result = statement.executeQuery(sql)) {
             while (result.next()) {
                 rows.add(DemoView.parse(result.getString(1)));
             }
@@ -63,7 +78,7 @@ final class Shop {
         return rows;
     }
 
-    private void execute(String sql) {
+    void execute(String sql) {
         try (Statement statement = connection.createStatement()) {
             statement.execute(sql);
         } catch (SQLException e) {

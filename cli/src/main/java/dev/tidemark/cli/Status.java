@@ -64,6 +64,13 @@ final class Status {
         ArrayNode sources = status.putArray("sources");
         ArrayNode tables = status.putArray("tables");
         status.putArray("locks");
+        ArrayNode warnings = status.putArray("warnings");
+        if (saved != null) {
+            saved.pipeline().run().lanes().values().stream()
+                    .flatMap(lane -> lane.warnings().stream())
+                    .forEach(warning ->
+                            warnings.addObject().put("cause", warning.cause()).put("remedy", warning.remedy()));
+        }
         setup.sources().forEach((name, source) -> describe(name, source, sources.addObject(), tables));
         List<String> copying = tables.valueStream()
                 .filter(table -> table.path("state").asText().equals("copying"))

@@ -57,6 +57,9 @@ final class StatusCommand extends PipelineCommand {
         if (status.hasNonNull("remedy")) {
             line("remedy", status.path("remedy").asText());
         }
+        for (JsonNode warning : status.path("warnings")) {
+            line("warning", warning.path("cause").asText());
+        }
         for (JsonNode source : status.path("sources")) {
             line(
                     "source",

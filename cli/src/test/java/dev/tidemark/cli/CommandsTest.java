@@ -36,7 +36,12 @@ class CommandsTest extends EndToEnd {
     @Test
     void theDemoEndsByItself() {
         assertThat(tidemark("demo", "--seconds", "3").succeeds().out())
-                .contains("resolved ", ".ndjson", "Replaying the feed gives exactly");
+                .contains(
+                        "resolved ",
+                        ".ndjson",
+                        "Replaying the feed gives exactly",
+                        "\"wrapped\":false",
+                        "The replica has exactly");
     }
 
     @Test

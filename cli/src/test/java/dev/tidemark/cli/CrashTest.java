@@ -27,7 +27,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 class CrashTest extends EndToEnd {
     private static final String TABLE = "CREATE TABLE t (id int PRIMARY KEY)";
 
-    private static void transfer(Client client, Random random) {
+    static final String BANK = """
+            CREATE TABLE account (id int PRIMARY KEY, balance int); INSERT INTO account SELECT generate_series(1, 2000), 100;
+            CREATE TABLE journal (amount int);
+            CREATE TABLE teller (id int PRIMARY KEY, total bigint); INSERT INTO teller VALUES (1, 0)""";
+
+    static void transfer(Client client, Random random) {
         int first = random.nextInt(1999) + 1;
         client.execute("""
                 UPDATE account SET balance = balance - %3$d WHERE id = %1$d;
@@ -45,12 +50,7 @@ class CrashTest extends EndToEnd {
     /** P1 to P4: the replay fails on any change that is out of order, late, or different the second time. */
     @Test
     void balancesAddUpAtEveryMarkerThroughRepeatedKills() {
-        db.execute(
-                "CREATE TABLE account (id int PRIMARY KEY, balance int)",
-                "INSERT INTO account SELECT generate_series(1, 2000), 100",
-                "CREATE TABLE journal (amount int)",
-                "CREATE TABLE teller (id int PRIMARY KEY, total bigint)",
-                "INSERT INTO teller VALUES (1, 0)");
+        db.execute(BANK);
         flags("--keyless", "full", "--file-size", "2KiB", "--copy-rate", "2000");
         Random random = new Random(7);
         try (Load one = new Load(db, 1, CrashTest::transfer);

@@ -50,16 +50,20 @@ abstract class EndToEnd {
 
     static synchronized PostgresServer server() {
         if (shared == null) {
-            shared = new PostgresServer(Map.of("max_prepared_transactions", "4"));
-            Runtime.getRuntime().addShutdownHook(new Thread(() -> {
-                try {
-                    shared.close();
-                } catch (IOException e) {
-                    throw new UncheckedIOException(e);
-                }
-            }));
+            shared = untilExit(new PostgresServer(Map.of("max_prepared_transactions", "4")));
         }
         return shared;
+    }
+
+    static PostgresServer untilExit(PostgresServer server) {
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            try {
+                server.close();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }));
+        return server;
     }
 
     @BeforeEach

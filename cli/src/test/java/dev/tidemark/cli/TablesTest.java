@@ -163,4 +163,15 @@ class TablesTest extends EndToEnd {
         other.execute("CREATE TABLE a (id int PRIMARY KEY)");
         run.fails(1, "both have a table public.a");
     }
+
+    @Test
+    void aTableThatBorrowsADroppedOnesNameForAMomentLosesNoRow() {
+        db.execute("CREATE TABLE gone (id int PRIMARY KEY); CREATE TABLE kept (id int PRIMARY KEY)");
+        catchUp();
+        db.execute(
+                "DROP TABLE gone; ALTER TABLE kept RENAME TO gone; INSERT INTO gone VALUES (1); ALTER TABLE gone RENAME TO kept");
+        FeedReplay replay = catchUp();
+        assertInStep(replay, "kept");
+        assertThat(replay.rows("gone")).isEmpty();
+    }
 }

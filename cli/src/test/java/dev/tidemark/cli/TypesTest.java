@@ -88,35 +88,42 @@ class TypesTest extends EndToEnd {
             pair[] | ARRAY[ROW(NULL, 'a"\\b)', '{"so, so"}')::pair] | [{"n":null,"t":"a\\"\\\\b)","moods":["so, so"]}]
             """.lines().map(line -> List.of(line.split(" \\| ", -1))).toList();
 
+    static final List<String> ODD_SETTINGS = List.of(
+            "TimeZone = 'America/New_York'",
+            "DateStyle = 'German, DMY'",
+            "IntervalStyle = 'iso_8601'",
+            "extra_float_digits = -5",
+            "bytea_output = 'escape'",
+            "standard_conforming_strings = off",
+            "statement_timeout = '2s'",
+            "default_transaction_read_only = on");
+
+    /** The table {@code v}, with a column for each value. */
+    static String tables() {
+        return "CREATE TYPE mood AS ENUM ('ok', 'so, so'); CREATE DOMAIN positive AS int CHECK (VALUE > 0);"
+                + " CREATE TYPE pair AS (n positive, t text, moods mood[]);"
+                + " CREATE TABLE v (id int PRIMARY KEY, "
+                + each(i -> "c" + i + " " + VALUES.get(i).get(0)) + ")";
+    }
+
+    static String insert(int id) {
+        return "INSERT INTO v VALUES (" + id + ", " + each(i -> VALUES.get(i).get(1)) + ")";
+    }
+
     private static String each(IntFunction<String> piece) {
         return IntStream.range(0, VALUES.size()).mapToObj(piece).collect(joining(", "));
     }
 
     @Test
     void everyTypeHasOneFormByBothRoutes() {
-        db.execute(
-                "CREATE TYPE mood AS ENUM ('ok', 'so, so')",
-                "CREATE DOMAIN positive AS int CHECK (VALUE > 0)",
-                "CREATE TYPE pair AS (n positive, t text, moods mood[])",
-                "CREATE TABLE v (id int PRIMARY KEY, "
-                        + each(i -> "c" + i + " " + VALUES.get(i).get(0)) + ")");
-        IntFunction<String> insert = id ->
-                "INSERT INTO v VALUES (" + id + ", " + each(i -> VALUES.get(i).get(1)) + ")";
+        db.execute(tables());
         Client application = db.connect();
-        application.execute(insert.apply(1));
-        for (String setting : List.of(
-                "TimeZone = 'America/New_York'",
-                "DateStyle = 'German, DMY'",
-                "IntervalStyle = 'iso_8601'",
-                "extra_float_digits = -5",
-                "bytea_output = 'escape'",
-                "standard_conforming_strings = off",
-                "statement_timeout = '2s'",
-                "default_transaction_read_only = on")) {
+        application.execute(insert(1));
+        for (String setting : ODD_SETTINGS) {
             application.execute("ALTER DATABASE " + db.name() + " SET " + setting);
         }
         catchUp();
-        application.execute(insert.apply(2));
+        application.execute(insert(2));
         List<FeedReplay.Change> changes = catchUp().changes("v");
         assertThat(changes).extracting(FeedReplay.Change::version).containsExactly(1, 1);
         for (FeedReplay.Change change : changes) {

@@ -8,6 +8,7 @@ import dev.tidemark.message.ToCoordinator;
 import dev.tidemark.message.ToLane;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.TableName;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.LaneState;
@@ -34,6 +35,7 @@ public final class Coordinator {
 
     private final Claim claim;
     private final Goal goal;
+    private final Selection selection;
     private final long spacing;
     private final InstantSource wallClock;
     private final Tasks tasks;
@@ -63,6 +65,7 @@ public final class Coordinator {
             BiConsumer<String, ToLane> lanes) {
         this.claim = claim;
         this.goal = goal;
+        this.selection = pipeline.selection();
         // Cuts come about a beat apart, so half a beat of tolerance keeps one from being skipped for coming early.
         this.spacing = pipeline.get(Option.RESOLVED)
                 .minus(pipeline.beat().dividedBy(2))
@@ -88,7 +91,7 @@ public final class Coordinator {
             LaneState next = lane.latest().nextEpoch();
             lane.save(next, () -> lanes.accept(name, new ToLane.Assigned(lane.node(), next, requests)));
         } else if (message instanceof ToCoordinator.Report report && lane.accepts(report.state())) {
-            claimTables(name, lane.latest(), report.state());
+            claimTables(name, report.state());
             lane.save(report.state(), () -> saved(report));
         } else if (message instanceof ToCoordinator.Pulse pulse) {
             statuses.put(name, pulse.status());
@@ -97,13 +100,14 @@ public final class Coordinator {
         }
     }
 
-    /** Refuses a table that two lanes would write under one name, before either pledge lets a row out. */
-    private void claimTables(String lane, LaneState was, LaneState now) {
-        was.carried().forEach(table -> carriers.remove(table.name(), lane));
+    /** Refuses two tables that would be written under one name, before either pledge lets a row out. */
+    private void claimTables(String lane, LaneState now) {
+        carriers.values().removeIf(lane::equals);
         for (TableState table : now.carried()) {
-            String other = carriers.putIfAbsent(table.name(), lane);
+            TableName output = selection.into(table.name());
+            String other = carriers.putIfAbsent(output, lane);
             if (other != null) {
-                Finding clash = Preflight.clash(table.name(), other, lane);
+                Finding clash = Preflight.clash(output, other, lane);
                 throw Failure.fatal(clash.cause(), clash.remedy());
             }
         }

@@ -4,10 +4,13 @@ import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.TableName;
+import dev.tidemark.sink.Replica;
 import dev.tidemark.source.Source;
 import dev.tidemark.state.LaneState;
+import dev.tidemark.structure.Revision;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,7 +26,8 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
     public static Preflight of(Setup setup) {
         List<Finding> findings = new ArrayList<>(setup.sink().inspect());
         Optional<SavedState> saved = Optional.empty();
-        if (findings.stream().noneMatch(Finding::blocks)) {
+        boolean sinkReady = findings.stream().noneMatch(Finding::blocks);
+        if (sinkReady) {
             saved = SavedState.read(setup.state());
         }
         if (saved.isPresent()) {
@@ -34,6 +38,7 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
         }
         Map<String, Map<String, String>> anchors = new HashMap<>();
         Map<TableName, String> carriers = new HashMap<>();
+        Set<TableName> tables = new HashSet<>();
         for (Map.Entry<String, Source> source : setup.sources().entrySet()) {
             String name = source.getKey();
             LaneState lane = saved.map(state -> state.lanes().get(name)).orElse(null);
@@ -47,18 +52,24 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
                         && standsStill(setup, name, lane)) {
                     findings.add(inspection.gap());
                 }
+                tables.addAll(inspection.tables());
                 for (TableName table : inspection.tables()) {
-                    String other = carriers.putIfAbsent(table, name);
+                    TableName output = setup.pipeline().selection().into(table);
+                    String other = carriers.putIfAbsent(output, name);
                     if (other != null) {
-                        findings.add(clash(table, other, name));
+                        findings.add(clash(output, other, name));
                     }
+                }
+                Revision first = inspection.first();
+                if (first != null && sinkReady && setup.sink() instanceof Replica replica) {
+                    findings.addAll(replica.rehearse(first));
                 }
             } catch (Failure failure) {
                 findings.add(failure.asObstacle());
             }
         }
         if (anchors.size() == setup.sources().size()) {
-            findings.addAll(unmatched(setup.pipeline().selection(), carriers.keySet()));
+            findings.addAll(unmatched(setup.pipeline().selection(), tables));
         }
         return new Preflight(findings, anchors, carriers.size());
     }
@@ -88,6 +99,11 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
     }
 
     static Finding clash(TableName table, String source, String otherSource) {
+        if (source.equals(otherSource)) {
+            return Finding.obstacle(
+                    "Several tables would be written as " + table + ".",
+                    "Give each a name of its own: in `into`, {schema} and {table} stand for the matched names.");
+        }
         return Finding.obstacle(
                 "The sources " + source + " and " + otherSource + " both have a table " + table + ".",
                 "Leave it out with `tables`, or give each source a pipeline of its own.");

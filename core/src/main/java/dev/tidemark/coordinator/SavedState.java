@@ -33,13 +33,13 @@ public record SavedState(PipelineState pipeline, Map<String, LaneState> lanes, R
         if (!pipeline.name().equals(name)) {
             return Optional.of(Finding.obstacle(
                     where + " belongs to the pipeline \"" + pipeline.name() + "\", and this one is \"" + name + "\".",
-                    "Choose another folder, or go on with that pipeline by giving its name."));
+                    "Choose another output, or go on with that pipeline by giving its name."));
         }
         return lanes.keySet().stream()
                 .filter(source -> !setup.sources().containsKey(source))
                 .findFirst()
                 .map(source -> Finding.obstacle(
                         where + " belongs to a pipeline with a source named \"" + source + "\", which this one lacks.",
-                        "Choose another folder, or list that source under `sources:` by that name."));
+                        "Choose another output, or list that source under `sources:` by that name."));
     }
 }

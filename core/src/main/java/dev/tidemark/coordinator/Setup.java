@@ -3,6 +3,7 @@ package dev.tidemark.coordinator;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.sink.Replica;
 import dev.tidemark.sink.Sink;
 import dev.tidemark.sink.SinkConnector;
 import dev.tidemark.source.Source;
@@ -36,10 +37,10 @@ public record Setup(Pipeline pipeline, Map<String, Source> sources, Sink sink, S
         String home = sink.address();
         if (!stateUri.isEmpty()) {
             Sink keeper = sink(stateUri, pipeline);
-            if (state.isPresent() || keeper.state().isEmpty()) {
+            if (state.isPresent() || keeper.state().isEmpty() || keeper instanceof Replica) {
                 throw Failure.input(
                         "`state` names a folder for a sink that cannot hold state, and does not fit here.",
-                        "Leave it out: a feed keeps its state in its own folder.");
+                        "Leave it out: a feed or a replica keeps its state itself.");
             }
             state = keeper.state();
             home = keeper.address();
@@ -48,8 +49,9 @@ public record Setup(Pipeline pipeline, Map<String, Source> sources, Sink sink, S
         for (Map.Entry<String, String> source : pipeline.sources().entrySet()) {
             String uri = source.getValue();
             SourceConnector connector = find(SourceConnector.class, SourceConnector::schemes, uri, "source");
-            sources.put(
-                    source.getKey(), connector.source(uri, pipeline, home + "\0" + source.getKey(), state.isEmpty()));
+            SourceConnector.Use use = new SourceConnector.Use(
+                    home + "\0" + source.getKey(), state.isEmpty(), sink instanceof Replica replica ? replica : null);
+            sources.put(source.getKey(), connector.source(uri, pipeline, use));
         }
         return new Setup(pipeline, sources, sink, state.orElseGet(MemoryStateStore::new), state.isEmpty());
     }

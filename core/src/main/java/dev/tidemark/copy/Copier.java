@@ -51,6 +51,9 @@ public final class Copier {
     private final List<Job> jobs = new ArrayList<>();
     private final Map<Long, Arrival> barriers = new HashMap<>();
     private final List<TableName> spoiled = new ArrayList<>();
+    /** Kept while no copy is unfinished. */
+    private @Nullable List<CopyProgress> progress;
+
     private long lastBarrier;
     private int reading;
     private long finishedRows;
@@ -82,11 +85,18 @@ public final class Copier {
     }
 
     /** Takes up a table's latest order, from the given progress if that belongs to it. */
-    public void resume(TableState table, @Nullable CopyProgress progress) {
-        boolean current =
-                progress != null && progress.generation() == table.order().generation();
-        TableCopy copy = new TableCopy(table, current ? progress : null);
-        TableCopy replaced = all.put(table.name(), copy);
+    public void resume(TableState table, @Nullable CopyProgress saved) {
+        boolean current = saved != null && saved.generation() == table.order().generation();
+        TableCopy copy = new TableCopy(table, current ? saved : null);
+        forget(table.name());
+        all.put(table.name(), copy);
+        enlist(copy);
+    }
+
+    /** Gives up a table, and its copy. */
+    public void forget(TableName table) {
+        progress = null;
+        TableCopy replaced = all.remove(table);
         if (replaced != null) {
             List.copyOf(jobs).stream().filter(job -> job.copy.equals(replaced)).forEach(this::end);
             if (emitter != null && emitter.copy.equals(replaced)) {
@@ -94,15 +104,15 @@ public final class Copier {
             }
             paused.remove(replaced);
             queued.remove(replaced);
-            unfinished.remove(table.name());
+            unfinished.remove(table);
         }
-        enlist(copy);
     }
 
-    /** Copies a table's new partitions, or returns false if only a whole new copy can take them in. */
+    /** Takes in a table's new partitions, or returns false if only a whole new copy can. */
     public boolean cover(SourceTable table) {
         TableCopy copy = requireNonNull(all.get(table.name()));
         boolean covered = copy.cover(table);
+        progress = null;
         enlist(copy);
         return covered;
     }
@@ -246,6 +256,7 @@ public final class Copier {
             unfinished.remove(job.copy.table().name());
             finishedRows += job.copy.rows();
             end(job);
+            job.copy.ending().ifPresent(rows -> output.emit(job.copy.table().name(), rows));
         }
         return false;
     }
@@ -270,7 +281,13 @@ public final class Copier {
     }
 
     public List<CopyProgress> progress() {
-        return all.values().stream().flatMap(copy -> copy.progress().stream()).toList();
+        if (progress != null) {
+            return progress;
+        }
+        List<CopyProgress> now =
+                all.values().stream().flatMap(copy -> copy.progress().stream()).toList();
+        progress = idle() ? now : null;
+        return now;
     }
 
     public LaneStatus.Copying status() {

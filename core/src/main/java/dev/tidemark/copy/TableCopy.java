@@ -45,6 +45,7 @@ public final class TableCopy {
     private long lastBytes;
     private @Nullable HeldChanges held;
     private @Nullable Snapshot newest;
+    private @Nullable Schema lastSchema;
 
     /** A range from when a worker takes it until its rows are emitted. */
     static final class Read {
@@ -165,6 +166,7 @@ public final class TableCopy {
     /** Takes a chunk's snapshot into account, and lets another worker go on with the rest of its range. */
     Read returned(Read read, TableReader.Chunk chunk) {
         newest = chunk.snapshot();
+        lastSchema = chunk.schema();
         if (chunk.rows().size() > 0) {
             lastRows = chunk.rows().size();
             lastBytes = chunk.rows().bytes();
@@ -203,9 +205,12 @@ public final class TableCopy {
 
     Iterator<Rows> clear(Schema schema) {
         awaitsClearing = false;
-        Rows truncate = new Rows(0);
-        truncate.add(Op.TRUNCATE, schema, Rows.NONE, Rows.NONE);
-        return List.of(truncate).iterator();
+        return List.of(Rows.of(Op.CLEAR, schema)).iterator();
+    }
+
+    /** What tells the sink that all rows have been read. */
+    Optional<Rows> ending() {
+        return Optional.ofNullable(lastSchema).map(schema -> Rows.of(Op.COPIED, schema));
     }
 
     boolean awaitsClearing() {

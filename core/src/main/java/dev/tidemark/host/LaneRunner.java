@@ -86,6 +86,8 @@ final class LaneRunner {
             if (opening != null) {
                 try (Session session = opening.session()) {
                     drive(new Lane(name, setup.pipeline(), opening, loop, coordinator), session, loop);
+                } finally {
+                    opening.writer().interrupt();
                 }
             }
         } finally {

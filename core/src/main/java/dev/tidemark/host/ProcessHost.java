@@ -12,6 +12,7 @@ import dev.tidemark.pipeline.Option;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.LaneStatus;
 import dev.tidemark.state.PipelineState;
+import dev.tidemark.state.StateStore;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -63,7 +64,8 @@ public final class ProcessHost {
             InstantSource wallClock = InstantSource.system();
             PipelineState.Run run = new PipelineState.Run(
                     PipelineState.Phase.RUNNING, self(), Stamp.nanosOf(wallClock.instant()), null, Map.of());
-            Claim claim = new Claim(setup.pipeline(), preflight.anchors(), setup.state(), setup.sink(), run, loop);
+            StateStore store = new PatientStore(setup.state(), stopAsked);
+            Claim claim = new Claim(setup.pipeline(), preflight.anchors(), store, setup.sink(), run, loop);
             Coordinator coordinator = new Coordinator(
                     setup.pipeline(),
                     claim,

@@ -19,6 +19,7 @@ final class Completeness {
     private final Deque<Cut> cuts = new ArrayDeque<>();
     private long surveyed;
     private long from;
+    private long awaited;
     private ToCoordinator.Complete complete = ToCoordinator.Complete.NOWHERE;
 
     /** {@code heartbeat} is the first at or after the cut; each heartbeat is followed by a survey. */
@@ -46,6 +47,11 @@ final class Completeness {
         surveyed = heartbeat;
     }
 
+    /** Notes that a survey takes effect only at this clock value, so that it vouches for nothing until that is durable. */
+    void await(long clock) {
+        awaited = clock;
+    }
+
     /** Gives up the cuts that no survey has vouched for. */
     void doubt() {
         interrupt();
@@ -54,7 +60,8 @@ final class Completeness {
 
     /** The latest unbroken run of qualifying cuts. */
     ToCoordinator.Complete upTo(long durable) {
-        while (!cuts.isEmpty()
+        while (durable >= awaited
+                && !cuts.isEmpty()
                 && cuts.element().clock() <= durable
                 && cuts.element().heartbeat() <= surveyed) {
             Cut cut = cuts.remove();

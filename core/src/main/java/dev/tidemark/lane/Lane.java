@@ -11,10 +11,13 @@ import dev.tidemark.source.LogBatch;
 import dev.tidemark.source.Session;
 import dev.tidemark.source.Survey;
 import dev.tidemark.stamp.LaneClock;
+import dev.tidemark.stamp.Rulings;
+import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.Checkpoint;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.state.LaneStatus;
 import dev.tidemark.state.Requests;
+import dev.tidemark.structure.Alteration;
 import dev.tidemark.task.Tasks;
 import java.time.Duration;
 import java.util.List;
@@ -35,6 +38,7 @@ public final class Lane {
     private static final long PATIENCE_AT_STOP = Duration.ofSeconds(2).toNanos();
 
     private final String name;
+    private final Opening.Kind kind;
     private final Session session;
     private final Tasks confirmations;
     private final Consumer<ToCoordinator> coordinator;
@@ -64,43 +68,48 @@ public final class Lane {
     private long caughtUp;
     private long now;
     private long lastCutAt;
+    private long nextReportAt;
     private long nextPulseAt;
     private long stopBy = Long.MAX_VALUE;
     private boolean stopped;
 
     /** Times are nanoseconds on any clock that starts at or above zero and never goes back. */
     public Lane(String name, Pipeline pipeline, Opening opening, Tasks tasks, Consumer<ToCoordinator> coordinator) {
-        LaneState saved = opening.assigned().state();
+        LaneState start = opening.start();
         this.name = name;
+        this.kind = opening.kind();
         this.session = opening.session();
         this.confirmations = tasks.limitedTo(1);
         this.coordinator = coordinator;
-        this.epoch = saved.epoch();
-        this.anchor = opening.start().anchor();
-        this.reach = opening.reach();
+        this.epoch = start.epoch();
+        this.anchor = start.anchor();
+        this.reach = start.reach();
         this.beat = pipeline.beat().toNanos();
-        this.requests = opening.assigned().requests();
-        this.position = opening.start().position();
-        Checkpoint start =
-                new Checkpoint(position, opening.clock(), saved.checkpoint().copies());
-        this.outbox =
-                new Outbox(opening.writer(), start, pipeline.get(Option.CHECKPOINT_LIMIT), pipeline.laneMemory() / 8);
-        this.clock = new LaneClock(opening.clock(), saved.rulings(), outbox::pledge);
+        this.requests = opening.requests();
+        this.position = start.checkpoint().position();
+        this.outbox = new Outbox(
+                opening.writer(), start.checkpoint(), pipeline.get(Option.CHECKPOINT_LIMIT), pipeline.laneMemory() / 8);
+        this.clock = new LaneClock(start.checkpoint().clock(), start.rulings(), outbox::pledge);
         this.copier = new Copier(session, tasks, pipeline);
-        this.roster = new Roster(saved, pipeline, copier, outbox::pledge, () -> Math.max(clock.nanos(), reach));
+        outbox.cut(start);
+        this.roster = switch (kind) {
+            case LOG_TO_FEED -> new TopicRoster(start, pipeline, copier, outbox, () -> Math.max(clock.nanos(), reach));
+            case LOG_TO_REPLICA -> new ReplicaRoster(start, pipeline, copier, outbox, new Outliner(session, tasks));
+            case FEED_TO_REPLICA -> new ReplayRoster(start, pipeline, copier, outbox);
+        };
         this.stamper = new Stamper(clock, outbox, copier, roster);
         this.completeness = new Completeness(reach);
         this.heartbeats = new Heartbeats(session, tasks, beat);
     }
 
     public boolean wantsLog() {
-        return survey != null && !stopped && atBarrier == null && outbox.hasRoom();
+        return survey != null && roster.ready() && !stopped && atBarrier == null && outbox.hasRoom();
     }
 
     public void accept(LogBatch log) {
         Barrier barrier = log.barrier();
         List<LogBatch.Transaction> transactions = log.transactions();
-        if (transactions.isEmpty()) {
+        if (transactions.isEmpty() && kind != Opening.Kind.FEED_TO_REPLICA) {
             clock.jump(log.now());
         }
         boolean continues = !transactions.isEmpty()
@@ -117,6 +126,10 @@ public final class Lane {
         }
         if (!stopped) {
             stamp(log, committed, transactions.size());
+            Alteration alteration = log.alteration();
+            if (alteration != null) {
+                roster.alter(alteration, transactions.get(committed).id(), new Stamp(clock.nanos(), clock.nextCount()));
+            }
         }
     }
 
@@ -124,7 +137,7 @@ public final class Lane {
         if (from == to) {
             return;
         }
-        ChangeBatch batch = new ChangeBatch(log.rows());
+        ChangeBatch batch = new ChangeBatch(log.rows(), false);
         int row = from == 0 ? 0 : log.transactions().get(from - 1).endRow();
         for (LogBatch.Transaction transaction : log.transactions().subList(from, to)) {
             if (!inTransaction) {
@@ -134,7 +147,7 @@ public final class Lane {
             row = transaction.endRow();
             inTransaction = !transaction.commits();
         }
-        stamper.send(batch);
+        outbox.send(batch);
     }
 
     /** The lane stands after a batch's last commit. */
@@ -149,8 +162,15 @@ public final class Lane {
             caughtUp = caughtUp == 0 ? clock.nanos() : caughtUp;
             due |= heartbeats.metLatest();
         }
-        if (due) {
+        if (barrier != null && barrier.purpose() == Barrier.Purpose.SURVEY) {
+            completeness.await(clock.nanos());
+            roster.meetSurvey();
+        }
+        if (due || cutsEagerly()) {
             cut();
+        }
+        if (due) {
+            lastCutAt = now;
             if (copier.idle()) {
                 completeness.cut(clock.nanos(), nextHeartbeat);
             }
@@ -158,22 +178,30 @@ public final class Lane {
         }
     }
 
+    /** A replica shows each transaction as soon as it can. */
+    private boolean cutsEagerly() {
+        return kind != Opening.Kind.LOG_TO_FEED;
+    }
+
     private void cut() {
-        outbox.cut(new Checkpoint(position, clock.nanos(), copier.progress()));
-        lastCutAt = now;
+        outbox.cut(state(new Checkpoint(position, clock.nanos(), copier.progress()), Rulings.NONE));
+    }
+
+    private LaneState state(Checkpoint checkpoint, Rulings rulings) {
+        return new LaneState(epoch, anchor, checkpoint, reach, rulings, roster.selection(), roster.tables());
     }
 
     private void surveyed(Survey result, long heartbeat) {
-
         survey = result;
-        roster.apply(result, requests, clock.nanos());
-        copier.proceed();
-        if (!copier.idle()) {
-            completeness.doubt();
-        }
-        if (result.settled()) {
-            completeness.vouch(heartbeat);
-        }
+        roster.surveyed(result, requests, clock.nanos(), () -> {
+            copier.proceed();
+            if (!copier.idle()) {
+                completeness.doubt();
+            }
+            if (result.settled()) {
+                completeness.vouch(heartbeat);
+            }
+        });
     }
 
     public void receive(ToLane message) {
@@ -245,16 +273,11 @@ public final class Lane {
         boolean news = reported == null
                 || reported.revision() != outbox.revision()
                 || !reported.complete().equals(complete)
-                || reported.state().checkpoint().clock() != durable.clock();
+                || (reported.state().checkpoint().clock() != durable.clock() && (now >= nextReportAt || stopping()));
         if (news && !saving) {
-            LaneState state = new LaneState(
-                    epoch,
-                    anchor,
-                    durable,
-                    reach,
-                    clock.rulingsFrom(durable.clock()),
-                    roster.selection(),
-                    roster.tablesFrom(durable.clock()));
+            nextReportAt = cutsEagerly() ? now + beat : 0;
+            roster.forgetBefore(durable.clock());
+            LaneState state = state(durable, clock.rulingsFrom(durable.clock()));
             reported = new ToCoordinator.Report(name, state, outbox.revision(), complete, caughtUp);
             saving = true;
             coordinator.accept(reported);
@@ -269,7 +292,8 @@ public final class Lane {
         List<LaneStatus.Waiting> waiting = latest.waiting().entrySet().stream()
                 .map(entry -> new LaneStatus.Waiting(entry.getKey(), entry.getValue()))
                 .toList();
-        LaneStatus status = new LaneStatus(stamper.changes(), copier.status(), waiting, latest.retainedLog(), null);
+        LaneStatus status = new LaneStatus(
+                stamper.changes(), copier.status(), waiting, outbox.warnings(), latest.retainedLog(), null);
         coordinator.accept(new ToCoordinator.Pulse(name, status));
     }
 
@@ -283,7 +307,9 @@ public final class Lane {
     }
 
     public boolean finished() {
-        return stopped && outbox.isEmpty() && !saving && confirming == 0;
+        // A replica's commit may wait for a lock or an index for hours, and loses nothing by being given up.
+        boolean givesUp = survey == null || (cutsEagerly() && now - stopBy > PATIENCE_AT_STOP);
+        return stopped && (outbox.isEmpty() || givesUp) && !saving && confirming == 0;
     }
 
     /** Releases what the lane holds outside the heap. */

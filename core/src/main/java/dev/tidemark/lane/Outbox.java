@@ -1,17 +1,23 @@
 package dev.tidemark.lane;
 
+import dev.tidemark.failure.Finding;
 import dev.tidemark.row.ChangeBatch;
 import dev.tidemark.sink.Writer;
 import dev.tidemark.state.Checkpoint;
+import dev.tidemark.state.LaneState;
+import dev.tidemark.structure.Revision;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import org.jspecify.annotations.Nullable;
+import java.util.List;
+import java.util.function.Consumer;
 
 /**
- * Hands a lane's batches and cuts to its writer, in order. Each waits until the pledges made before it are saved, and
- * until the in-flight budget and the writer have room.
+ * Hands a lane's batches, revisions and cuts to its writer, in order. Each waits until the pledges made before it are
+ * saved, and until the in-flight budget and the writer have room.
  */
 final class Outbox {
+    private static final int MOST_WAITING = 1024;
+
     private final Writer writer;
     private final AckTracker<Checkpoint> tracker;
     private final int flushEvery;
@@ -23,8 +29,8 @@ final class Outbox {
     private long waitingBytes;
     private int unflushed;
 
-    /** A batch with the last checkpoint before it, or a cut with its own. */
-    private record Entry(@Nullable ChangeBatch batch, Checkpoint checkpoint, long revision) {}
+    /** A cut carries its own checkpoint, and all else the last one before it. */
+    private record Entry(Consumer<Runnable> handOver, Checkpoint checkpoint, long revision) {}
 
     Outbox(Writer writer, Checkpoint start, int limit, long budget) {
         this.writer = writer;
@@ -34,7 +40,6 @@ final class Outbox {
         this.lastCut = start;
         // A lane that has just attached starts at a checkpoint that is not saved yet.
         pledge();
-        writer.cut(start.clock());
     }
 
     /** Holds back all later output until the lane's state has been saved again. */
@@ -47,15 +52,38 @@ final class Outbox {
     }
 
     void send(ChangeBatch batch) {
-        if (batch.size() > 0) {
-            waiting.add(new Entry(batch, lastCut, revision));
-            waitingBytes += batch.rows().bytes();
+        if (batch.size() == 0) {
+            return;
         }
+        waitingBytes += batch.rows().bytes();
+        add(done -> {
+            waitingBytes -= batch.rows().bytes();
+            writer.write(batch, done);
+            // Half the budget becomes durable while the other half fills.
+            if (++unflushed >= flushEvery) {
+                flush();
+            }
+        });
     }
 
-    void cut(Checkpoint checkpoint) {
-        lastCut = checkpoint;
-        waiting.add(new Entry(null, checkpoint, revision));
+    void send(Revision change) {
+        add(done -> {
+            writer.revise(change, done);
+            unflushed++;
+            flush();
+        });
+    }
+
+    void cut(LaneState state) {
+        lastCut = state.checkpoint();
+        add(done -> {
+            unflushed = 0;
+            writer.cut(state, done);
+        });
+    }
+
+    private void add(Consumer<Runnable> handOver) {
+        waiting.add(new Entry(handOver, lastCut, revision));
     }
 
     Checkpoint lastCut() {
@@ -74,19 +102,7 @@ final class Outbox {
                 && tracker.hasRoom()
                 && writer.hasRoom()) {
             Entry entry = waiting.remove();
-            Runnable acknowledge = tracker.register(entry.checkpoint());
-            if (entry.batch() == null) {
-                writer.cut(entry.checkpoint().clock());
-                unflushed = 0;
-                acknowledge.run();
-                continue;
-            }
-            waitingBytes -= entry.batch().rows().bytes();
-            writer.write(entry.batch(), acknowledge);
-            // Half the budget becomes durable while the other half fills.
-            if (++unflushed >= flushEvery) {
-                flush();
-            }
+            entry.handOver().accept(tracker.register(entry.checkpoint()));
         }
     }
 
@@ -99,7 +115,7 @@ final class Outbox {
     }
 
     boolean hasRoom() {
-        return waitingBytes <= budget;
+        return waitingBytes <= budget && waiting.size() <= MOST_WAITING;
     }
 
     boolean isEmpty() {
@@ -109,5 +125,9 @@ final class Outbox {
     /** The last cut before which all is durable. */
     Checkpoint durable() {
         return tracker.durable();
+    }
+
+    List<Finding> warnings() {
+        return writer.warnings();
     }
 }

@@ -44,37 +44,49 @@ final class Stamper implements Copier.Output {
             if (name == null) {
                 continue;
             }
-            if (rows.op(row) == Op.INVALIDATE) {
+            Op op = rows.op(row);
+            if (op == Op.INVALIDATE || (op == Op.TRUNCATE_PART && copy != null)) {
                 roster.copyAgain(name);
                 schema = null;
             } else if (copy == null || copy.admit(transaction, rows, row)) {
+                table = table == null
+                        ? roster.table(name, op, rows.schema(row), new Stamp(clock.nanos(), count))
+                        : table;
                 if (table == null) {
-                    table = roster.versioned(name, rows.schema(row), new Stamp(clock.nanos(), count));
+                    schema = null;
+                } else {
+                    add(batch, row, table, count);
                 }
-                batch.add(row, table, clock.nanos(), count);
             }
         }
     }
 
     @Override
     public void emit(TableName name, Rows rows) {
-        ChangeBatch batch = new ChangeBatch(rows);
+        ChangeBatch batch = new ChangeBatch(rows, true);
         Table table = null;
         for (int row = 0; row < rows.size(); row++) {
             int count = clock.nextCount();
             if (table == null || !table.schema().equals(rows.schema(row))) {
-                table = roster.versioned(name, rows.schema(row), new Stamp(clock.nanos(), count));
+                table = roster.table(name, rows.op(row), rows.schema(row), new Stamp(clock.nanos(), count));
             }
-            batch.add(row, table, clock.nanos(), count);
+            if (table == null) {
+                return;
+            } else if (rows.op(row) == Op.TRUNCATE_PART) {
+                roster.copyAgain(name);
+                return;
+            }
+            add(batch, row, table, count);
         }
-        send(batch);
-    }
-
-    void send(ChangeBatch batch) {
-        changes += batch.size();
         outbox.send(batch);
     }
 
+    private void add(ChangeBatch batch, int row, Table table, int count) {
+        batch.add(row, table, clock.nanos(), count);
+        changes += batch.rows().hasAfter(row) || batch.rows().hasBefore(row) ? 1 : 0;
+    }
+
+    /** How many rows it has handed on. */
     long changes() {
         return changes;
     }

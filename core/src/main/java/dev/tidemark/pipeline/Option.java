@@ -27,6 +27,13 @@ public final class Option<T> {
         SKIP
     }
 
+    /** What to do with a replica's table that holds rows before its first copy. */
+    public enum ExistingRows {
+        STOP,
+        REPLACE,
+        KEEP
+    }
+
     /** How a feed's files are divided into folders. */
     public enum PartitionFormat {
         DAILY,
@@ -53,6 +60,12 @@ public final class Option<T> {
             "stop",
             text -> choice(text, Keyless.values()),
             "For a table without a key: refuse, set REPLICA IDENTITY FULL, or leave it out.");
+    public static final Option<ExistingRows> EXISTING_ROWS = new Option<>(
+            "existing_rows",
+            "stop|replace|keep",
+            "stop",
+            text -> choice(text, ExistingRows.values()),
+            "For a replica's table that already holds rows: refuse, replace them, or keep those with other keys.");
     public static final Option<Boolean> DIFF =
             new Option<>("diff", "yes|no", "no", Option::yesOrNo, "Add the row as it was to each record.");
     public static final Option<String> FORMAT =

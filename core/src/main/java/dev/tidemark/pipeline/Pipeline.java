@@ -51,6 +51,13 @@ public final class Pipeline {
         return resolved.compareTo(LONGEST_BEAT) < 0 ? resolved : LONGEST_BEAT;
     }
 
+    /** Without an initial scan, the rows that a replica has are taken to be the source's. */
+    public Option.ExistingRows existingRows() {
+        Option.ExistingRows choice = get(Option.EXISTING_ROWS);
+        boolean scans = get(Option.INITIAL_SCAN) != Option.InitialScan.NO;
+        return scans || choice != Option.ExistingRows.STOP ? choice : Option.ExistingRows.KEEP;
+    }
+
     /** One lane's share of the memory budget. */
     public long laneMemory() {
         return get(Option.MEMORY) / sources.size();
@@ -107,7 +114,8 @@ public final class Pipeline {
                 throw Failure.input("The pipeline has no source.", "Give --from URI, or `source:` in a pipeline file.");
             }
             if (sink == null || sink.isBlank()) {
-                throw Failure.input("The pipeline has no sink.", "Give --to FOLDER, or `sink:` in a pipeline file.");
+                throw Failure.input(
+                        "The pipeline has no sink.", "Give --to FOLDER or --to URI, or `sink:` in a pipeline file.");
             }
             return new Pipeline(this, sink);
         }

@@ -32,7 +32,7 @@ import org.snakeyaml.engine.v2.nodes.SequenceNode;
 public final class PipelineFile {
     private static final Pattern VARIABLE = Pattern.compile("\\$\\{(\\w+)}");
     private static final Pattern INSIDE_USER_INFO = Pattern.compile("[\\w+.-]+://[^/@]*");
-    private static final List<String> TABLE_KEYS = List.of("match", "exclude_columns");
+    private static final List<String> TABLE_KEYS = List.of("match", "into", "exclude_columns");
 
     private final Path path;
     private final Map<String, String> environment;
@@ -94,6 +94,7 @@ public final class PipelineFile {
     private Selection selection(Node node) {
         List<TablePattern> patterns = new ArrayList<>();
         List<Selection.Exclusion> exclusions = new ArrayList<>();
+        List<Renaming> renamings = new ArrayList<>();
         for (Node item : items(node)) {
             if (!(item instanceof MappingNode)) {
                 TablePattern.split(text(item)).forEach(text -> patterns.add(pattern(text, item)));
@@ -106,6 +107,14 @@ public final class PipelineFile {
             }
             TablePattern pattern = pattern(text(match), match);
             patterns.add(pattern);
+            Node into = rule.get("into");
+            if (into != null) {
+                renamings.add(Renaming.of(pattern, text(into))
+                        .orElseThrow(() -> wrong(
+                                into,
+                                "`into` is not a table's name",
+                                "Write schema.table; {schema} and {table} stand for the matched names.")));
+            }
             Node excluded = rule.get("exclude_columns");
             if (excluded != null) {
                 exclusions.add(new Selection.Exclusion(
@@ -115,7 +124,7 @@ public final class PipelineFile {
         if (patterns.isEmpty()) {
             throw wrong(node, "`tables` is empty", "Name some tables, or leave the key out for all.");
         }
-        return new Selection(patterns, exclusions, true);
+        return new Selection(patterns, exclusions, renamings, true);
     }
 
     private TablePattern pattern(String text, Node node) {

@@ -3,13 +3,16 @@ package dev.tidemark.row;
 /** The changes chosen from some {@link Rows}, in order, each with its table and its stamp. */
 public final class ChangeBatch {
     private final Rows rows;
+    private final boolean copied;
     private final int[] chosen;
     private final Table[] tables;
     private final long[] nanos;
     private final int[] counts;
     private int size;
 
-    public ChangeBatch(Rows rows) {
+    /** Rows are {@code copied} if a copy emits them, at its barrier. */
+    public ChangeBatch(Rows rows, boolean copied) {
+        this.copied = copied;
         this.rows = rows;
         chosen = new int[rows.size()];
         tables = new Table[rows.size()];
@@ -26,6 +29,10 @@ public final class ChangeBatch {
 
     public int size() {
         return size;
+    }
+
+    public boolean copied() {
+        return copied;
     }
 
     public Rows rows() {

@@ -12,6 +12,14 @@ public enum Op {
     REKEY,
     /** All rows are gone. */
     TRUNCATE,
+    /** All rows of the schema's partition are gone. Only a replica sees this. */
+    TRUNCATE_PART,
+    /** A copy begins, which replaces all rows. */
+    CLEAR,
+    /** A copy has ended. */
+    COPIED,
+    /** No row changes, but the table has this schema from here on. */
+    REDEFINE,
     /** Rows changed in a way that the log does not describe, so the table must be copied again. No sink sees this. */
     INVALIDATE
 }

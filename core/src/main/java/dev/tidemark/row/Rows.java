@@ -24,6 +24,13 @@ public final class Rows {
         data = new Bytes(capacity);
     }
 
+    /** One change that is about no row. */
+    public static Rows of(Op op, Schema schema) {
+        Rows rows = new Rows(0);
+        rows.add(op, schema, NONE, NONE);
+        return rows;
+    }
+
     public Bytes data() {
         return data;
     }
@@ -88,6 +95,11 @@ public final class Rows {
 
     public boolean hasAfter(int row) {
         return afters[row] != NONE;
+    }
+
+    /** Where in {@link #data()} the row lies as it became. */
+    public int afterAt(int row) {
+        return afters[row];
     }
 
     /** Points the view at the row as it was. */

@@ -1,6 +1,7 @@
 package dev.tidemark.row;
 
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The shape of a table's rows at one place in the log. */
@@ -15,7 +16,7 @@ public final class Schema {
     /**
      * Describes rows.
      *
-     * @param id names the table at its source, whatever it is called
+     * @param id names the table at its source, whatever it is called; empty if the source only borrows a replica's schema
      * @param part the partition that the rows belong to, if the table has any
      * @param key indexes of the key's columns, in key order; empty for a keyless table
      */
@@ -41,6 +42,25 @@ public final class Schema {
 
     public @Nullable String part() {
         return part;
+    }
+
+    /** The id of what stores the rows: the partition, or else the table. */
+    public String relation() {
+        return part == null ? id : part;
+    }
+
+    /** With only some of its columns, and always those of its key. */
+    public Schema keeping(Predicate<String> wanted) {
+        List<Column> keyColumns = key.stream().map(columns::get).toList();
+        List<Column> kept = columns.stream()
+                .filter(column -> wanted.test(column.name()) || keyColumns.contains(column))
+                .toList();
+        return new Schema(
+                name, id, part, kept, keyColumns.stream().map(kept::indexOf).toList());
+    }
+
+    public List<Integer> columnIds() {
+        return columns.stream().map(Column::id).toList();
     }
 
     public List<Column> columns() {

@@ -60,6 +60,11 @@ public final class Tuple {
         return lengths[column];
     }
 
+    /** Where this row starts. */
+    public int offset() {
+        return from;
+    }
+
     /** The offset after this row. */
     public int end() {
         return end;

@@ -1,26 +1,48 @@
 package dev.tidemark.sink;
 
+import dev.tidemark.failure.Finding;
 import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.state.LaneState;
+import dev.tidemark.structure.Revision;
+import java.util.List;
 
 /** One lane's way into a sink: a state machine on the lane's thread, which never blocks. */
 public interface Writer {
     /** The latest clock value among the changes that earlier epochs published past the saved checkpoint, or 0. */
     long reach();
 
+    /** Where the lane is to go on from, given its saved state. A replica has one of its own, made with its rows. */
+    default LaneState resume(LaneState saved) {
+        return saved;
+    }
+
     /** Whether its buffers are within their budget. If not, they drain without further calls. */
     boolean hasRoom();
 
-    /** Takes a batch, and calls back once all of it is durable. Batches become durable in any order. */
-    void write(ChangeBatch batch, Runnable durable);
+    /** Takes a batch, and calls back, in any order, once nothing but the next cut is needed to make it durable. */
+    void write(ChangeBatch batch, Runnable done);
 
-    /** Starts to make durable all that it has taken. */
+    /** As {@link #write}, for a change of structure. Only a replica gets any. */
+    default void revise(Revision revision, Runnable done) {
+        throw new UnsupportedOperationException();
+    }
+
+    /** Starts to finish all that it has taken. */
     void flush();
 
-    /** Flushes at a transaction's end, which the lane will save as a checkpoint once all before it is durable. */
-    void cut(long clock);
+    /** Flushes at a transaction's end. The lane saves that checkpoint once this and all before it have called back. */
+    void cut(LaneState state, Runnable done);
 
     /** Tells that the checkpoint of a cut is saved. */
     void saved(long clock);
+
+    /** What is amiss without stopping the rows. */
+    default List<Finding> warnings() {
+        return List.of();
+    }
+
+    /** Makes the tasks that are waiting for the sink fail. Any thread may call it. */
+    default void interrupt() {}
 
     /** Discards what is not durable. The host calls it once no task of this writer runs any more; it may block. */
     void abandon();

@@ -5,6 +5,7 @@ public record Barrier(Purpose purpose, long number) {
     /** Which part of the lane is waiting for a barrier. */
     public enum Purpose {
         HEARTBEAT,
+        SURVEY,
         COPY
     }
 }

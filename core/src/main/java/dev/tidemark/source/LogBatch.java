@@ -1,6 +1,7 @@
 package dev.tidemark.source;
 
 import dev.tidemark.row.Rows;
+import dev.tidemark.structure.Alteration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param position the place after the last commit in this batch, if it has one
  * @param barrier carried by the last transaction, which then commits and has no rows
+ * @param alteration follows the rows of the last transaction, which then goes on in the next batch
  * @param now the source's wall clock, in Unix nanoseconds
  */
 public record LogBatch(
@@ -19,6 +21,7 @@ public record LogBatch(
         List<Transaction> transactions,
         @Nullable String position,
         @Nullable Barrier barrier,
+        @Nullable Alteration alteration,
         long now) {
 
     /**

@@ -1,6 +1,7 @@
 package dev.tidemark.source;
 
 import dev.tidemark.row.Schema;
+import dev.tidemark.structure.Outline;
 import java.util.Optional;
 
 /** One connection to a source's log, with all else that a running lane asks of the source. Thread-safe. */
@@ -13,6 +14,9 @@ public interface Session extends AutoCloseable {
 
     /** Makes the log carry the selected tables, and lists them. */
     Survey survey();
+
+    /** All definitions, for a replica. Empty if they cannot be read just now. */
+    Optional<Outline> outline();
 
     /** The table's present schema, or one without columns if it is gone. */
     Schema describe(SourceTable table);

@@ -1,7 +1,9 @@
 package dev.tidemark.source;
 
+import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.row.TableName;
+import dev.tidemark.structure.Revision;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -61,10 +63,12 @@ public interface Source {
      *
      * @param anchor the saved anchor, or the one to save before attaching
      * @param gap set if the log after the saved position is gone
+     * @param first what a replica would begin with, if the lane has never attached
      */
     record Inspection(
             List<Finding> findings,
             List<TableName> tables,
             Map<String, String> anchor,
-            @Nullable Finding gap) {}
+            @Nullable Finding gap,
+            @Nullable Revision first) {}
 }

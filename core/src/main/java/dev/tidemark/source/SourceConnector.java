@@ -1,17 +1,24 @@
 package dev.tidemark.source;
 
 import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.sink.Replica;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Makes sources for some URI schemes. Found through {@link java.util.ServiceLoader}. */
 public interface SourceConnector {
+    /** A bare path has the scheme {@code file}. */
     List<String> schemes();
 
+    /** Reads a URI without connecting. */
+    Source source(String uri, Pipeline pipeline, Use use);
+
     /**
-     * Reads a URI without connecting.
+     * What a source is for.
      *
      * @param owner differs between any two pipelines or sources, for naming what the source creates on its server
      * @param temporary whether the pipeline keeps no state, so that nothing need outlive the process
+     * @param replica the sink, if that is a database
      */
-    Source source(String uri, Pipeline pipeline, String owner, boolean temporary);
+    record Use(String owner, boolean temporary, @Nullable Replica replica) {}
 }

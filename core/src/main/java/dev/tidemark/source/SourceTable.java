@@ -18,6 +18,7 @@ public record SourceTable(
         TableName name,
         String id,
         String incarnation,
+        Shape shape,
         boolean keyed,
         Map<String, String> parts,
         Set<String> emptyParts,
@@ -28,6 +29,20 @@ public record SourceTable(
     public SourceTable withPart(String part) {
         Map<String, String> more = new HashMap<>(parts);
         more.put(part, "");
-        return new SourceTable(name, id, incarnation, keyed, more, emptyParts, estimatedRows);
+        return withParts(more);
+    }
+
+    /** With other partitions, none of which holds rows that the log did not carry. */
+    public SourceTable withParts(Map<String, String> others) {
+        return new SourceTable(name, id, incarnation, shape, keyed, others, Set.copyOf(others.keySet()), estimatedRows);
+    }
+
+    public SourceTable named(TableName other) {
+        return new SourceTable(other, id, incarnation, shape, keyed, parts, emptyParts, estimatedRows);
+    }
+
+    /** Whether output that followed the table as it was surveyed earlier cannot be continued. */
+    public boolean outdates(SourceTable earlier) {
+        return !id.equals(earlier.id) || !incarnation.equals(earlier.incarnation) || shape.outdates(earlier.shape);
     }
 }

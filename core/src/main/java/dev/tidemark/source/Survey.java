@@ -12,5 +12,7 @@ import java.util.Map;
  * @param waiting those that cannot be carried until someone acts, and why
  * @param settled false if some table could not be put into the log just now, and will be tried again
  * @param retainedLog how many bytes of log the source keeps for this lane
+ * @param edition changes whenever the source's {@linkplain Session#outline outline} does
  */
-public record Survey(List<SourceTable> tables, Map<TableName, Finding> waiting, boolean settled, long retainedLog) {}
+public record Survey(
+        List<SourceTable> tables, Map<TableName, Finding> waiting, boolean settled, long retainedLog, String edition) {}

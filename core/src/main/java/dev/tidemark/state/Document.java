@@ -34,6 +34,10 @@ public final class Document<T> {
         this.type = type;
     }
 
+    public static <T> Document<T> of(StateStore store, String key, Class<T> type) {
+        return new Document<>(store, key, type);
+    }
+
     public static Document<PipelineState> pipeline(StateStore store) {
         return new Document<>(store, "pipeline", PipelineState.class);
     }
@@ -85,7 +89,8 @@ public final class Document<T> {
         }
     }
 
-    private byte[] encode(T value) {
+    /** The stored form. */
+    public byte[] encode(T value) {
         try {
             String body = JSON.writeValueAsString(value) + "\n";
             return ("tidemark-state " + FORMAT + " " + checksum(body) + "\n" + body).getBytes(UTF_8);
@@ -94,7 +99,7 @@ public final class Document<T> {
         }
     }
 
-    private T decode(byte[] stored) {
+    public T decode(byte[] stored) {
         String text = new String(stored, UTF_8);
         Matcher header = HEADER.matcher(text);
         if (!header.lookingAt()) {
@@ -126,7 +131,7 @@ public final class Document<T> {
     private Failure damaged(String how) {
         return Failure.fatal(
                 "The state in " + store.locate(key) + " is damaged: " + how + ".",
-                "Put the file back as it was. Otherwise run `tidemark drop` and start a new feed in an empty folder;"
+                "Put it back as it was. Otherwise run `tidemark drop` and start anew with an empty output;"
                         + " what this one holds up to its last resolved stamp stays valid.");
     }
 }

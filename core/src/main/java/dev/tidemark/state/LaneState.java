@@ -35,6 +35,12 @@ public record LaneState(
         return new LaneState(epoch + 1, anchor, checkpoint, reach, rulings, selection, tables);
     }
 
+    /** This state at the place where a session begins. */
+    public LaneState at(Source.Bookmark place, long clock, long published) {
+        Checkpoint start = new Checkpoint(place.position(), clock, checkpoint.copies());
+        return new LaneState(epoch, place.anchor(), start, published, rulings, selection, tables);
+    }
+
     public Source.Bookmark bookmark() {
         return new Source.Bookmark(anchor, checkpoint.position());
     }

@@ -9,8 +9,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a running lane is doing, for people to read.
  *
- * @param changes how many records this epoch has handed to the sink
+ * @param changes how many rows this epoch has handed to the sink
  * @param waiting selected tables that cannot be carried yet, and why
+ * @param warnings what the sink could not follow
  * @param retainedLog how many bytes of log the source keeps for it
  * @param trouble why the lane is reconnecting
  */
@@ -18,9 +19,11 @@ public record LaneStatus(
         long changes,
         Copying copying,
         List<Waiting> waiting,
+        List<Finding> warnings,
         long retainedLog,
-        @Nullable Finding trouble) implements Serializable {
-    public static final LaneStatus STARTING = new LaneStatus(0, new Copying(0, 0, 0), List.of(), 0, null);
+        @Nullable Finding trouble)
+        implements Serializable {
+    public static final LaneStatus STARTING = new LaneStatus(0, new Copying(0, 0, 0), List.of(), List.of(), 0, null);
 
     /** How many tables are unfinished, and the rows of all tables copied since there last were none. */
     public record Copying(int tables, long rows, long estimatedRows) implements Serializable {}
@@ -29,6 +32,6 @@ public record LaneStatus(
     public record Waiting(TableName table, Finding reason) implements Serializable {}
 
     public LaneStatus withTrouble(Finding finding) {
-        return new LaneStatus(changes, copying, waiting, retainedLog, finding);
+        return new LaneStatus(changes, copying, waiting, warnings, retainedLog, finding);
     }
 }

@@ -1,8 +1,8 @@
 package dev.tidemark.state;
 
 import dev.tidemark.row.TableName;
+import dev.tidemark.row.Version;
 import dev.tidemark.source.SourceTable;
-import dev.tidemark.stamp.Stamp;
 import java.io.Serializable;
 import java.util.List;
 
@@ -27,9 +27,6 @@ public record TableState(SourceTable source, boolean carried, long since, Order 
      */
     public record Order(int generation, boolean clears, boolean reads, long request) implements Serializable {}
 
-    /** A schema version, the stamp of its first change, and its {@link Schema#digest()}. */
-    public record Version(int number, Stamp since, String digest) implements Serializable {}
-
     public static TableState unseen(SourceTable table) {
         return new TableState(table, false, 0, new Order(0, false, false, 0), List.of());
     }
@@ -46,8 +43,10 @@ public record TableState(SourceTable source, boolean carried, long since, Order 
         return new TableState(source, carried, since, order, history);
     }
 
-    public TableState with(Order next) {
-        return new TableState(source, carried, since, next, versions);
+    /** With its next copy. */
+    public TableState ordered(boolean clears, boolean reads, long request) {
+        return new TableState(
+                source, carried, since, new Order(order.generation() + 1, clears, reads, request), versions);
     }
 
     public TableState after(long clock) {

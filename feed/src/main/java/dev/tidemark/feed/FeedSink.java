@@ -5,6 +5,7 @@ import dev.tidemark.feed.json.RecordEncoder;
 import dev.tidemark.feed.name.FeedFile;
 import dev.tidemark.feed.name.FeedNames;
 import dev.tidemark.feed.name.Listing;
+import dev.tidemark.feed.read.RecordCursor;
 import dev.tidemark.feed.store.ObjectStore;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;

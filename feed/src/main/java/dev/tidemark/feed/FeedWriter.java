@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.feed.json.RecordEncoder;
 import dev.tidemark.feed.json.SchemaFile;
+import dev.tidemark.feed.name.CopyNote;
 import dev.tidemark.feed.name.FeedNames;
 import dev.tidemark.feed.name.Topic;
 import dev.tidemark.feed.store.ObjectStore;
@@ -12,10 +13,12 @@ import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.Bytes;
 import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.row.Op;
 import dev.tidemark.row.Table;
 import dev.tidemark.row.TableName;
 import dev.tidemark.sink.Writer;
 import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.LaneState;
 import dev.tidemark.task.Tasks;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -110,7 +113,15 @@ final class FeedWriter implements Writer {
     public void write(ChangeBatch batch, Runnable durable) {
         Receipt receipt = new Receipt(durable);
         for (int change = 0; change < batch.size(); ) {
-            Output output = outputFor(batch.table(change));
+            Op op = batch.rows().op(batch.row(change));
+            if (op == Op.REDEFINE || op == Op.CLEAR || op == Op.COPIED) {
+                note(op, batch.table(change), new Stamp(batch.nanos(change), batch.count(change)), receipt);
+            }
+            if (op == Op.REDEFINE || op == Op.COPIED) {
+                change++;
+                continue;
+            }
+            Output output = outputFor(batch.table(change), receipt);
             if (output.file == null) {
                 output.file = newFile();
                 open.add(output);
@@ -130,6 +141,25 @@ final class FeedWriter implements Writer {
         receipt.release();
     }
 
+    /** Writes under {@code _tidemark} what no record tells. Such a change is a batch of its own. */
+    private void note(Op op, Table table, Stamp stamp, Receipt receipt) {
+        if (table.version().digest().equals(table.schema().digest())) {
+            var unused = outputFor(table, receipt);
+        }
+        if (op != Op.REDEFINE) {
+            CopyNote note = new CopyNote(stamp, FeedNames.tableId(node, Topic.of(table.name())), op == Op.CLEAR);
+            note(note.path(), "\n", receipt);
+        }
+    }
+
+    private void note(String name, String text, Receipt receipt) {
+        StagedFile file = newFile();
+        file.hold(receipt);
+        file.buffer().add(text.getBytes(UTF_8));
+        gathered += file.size();
+        seal(file, name);
+    }
+
     /** Encodes a run of one table's changes, as far as the file and its buffer allow, and returns the next change. */
     private int encode(ChangeBatch batch, int first, RecordEncoder encoder, StagedFile file) {
         Bytes buffer = file.buffer();
@@ -146,18 +176,19 @@ final class FeedWriter implements Writer {
         return change;
     }
 
-    private Output outputFor(Table table) {
+    private Output outputFor(Table table, Receipt receipt) {
         Output output = outputs.get(table.name());
-        if (output == null || output.table.version() != table.version()) {
+        if (output == null || output.table.version().number() != table.version().number()) {
             if (output != null && output.file != null) {
                 seal(output);
             }
             output = new Output(table, new RecordEncoder(table, diff, false));
             outputs.put(table.name(), output);
-            StagedFile schema = newFile();
-            schema.buffer().add(SchemaFile.of(table).getBytes(UTF_8));
-            gathered += schema.size();
-            seal(schema, FeedNames.schema(node, Topic.of(table.name()), table.version()));
+            note(
+                    FeedNames.schema(
+                            node, Topic.of(table.name()), table.version().number()),
+                    SchemaFile.of(table),
+                    receipt);
         } else if (!output.encoder.fits(table)) {
             output.encoder = new RecordEncoder(table, diff, false);
         }
@@ -216,9 +247,10 @@ final class FeedWriter implements Writer {
     }
 
     @Override
-    public void cut(long clock) {
+    public void cut(LaneState state, Runnable done) {
         flush();
-        cut = clock;
+        cut = state.checkpoint().clock();
+        done.run();
     }
 
     @Override

@@ -7,11 +7,13 @@ import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.Bytes;
 import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.row.Op;
 import dev.tidemark.row.Table;
 import dev.tidemark.row.TableName;
 import dev.tidemark.sink.Sink;
 import dev.tidemark.sink.Writer;
 import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.LaneState;
 import dev.tidemark.state.StateStore;
 import dev.tidemark.task.Tasks;
 import java.io.IOException;
@@ -88,6 +90,10 @@ final class StreamSink implements Sink {
         public void write(ChangeBatch batch, Runnable durable) {
             Bytes lines = new Bytes(256);
             for (int change = 0; change < batch.size(); change++) {
+                Op op = batch.rows().op(batch.row(change));
+                if (op == Op.REDEFINE || op == Op.COPIED) {
+                    continue;
+                }
                 Table table = batch.table(change);
                 RecordEncoder encoder = encoders.get(table.name());
                 if (encoder == null || !encoder.fits(table)) {
@@ -119,7 +125,9 @@ final class StreamSink implements Sink {
         public void flush() {}
 
         @Override
-        public void cut(long clock) {}
+        public void cut(LaneState state, Runnable done) {
+            done.run();
+        }
 
         @Override
         public void saved(long clock) {}

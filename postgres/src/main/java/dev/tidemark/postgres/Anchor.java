@@ -38,9 +38,14 @@ record Anchor(
         if (!database.equals(connected)) {
             throw Failure.input(
                     "The output belongs to another pipeline, which follows the database " + database + ".",
-                    "Choose another folder, or correct the source.");
+                    "Choose another output or another --name for a replica, or correct the source.");
         }
         return this;
+    }
+
+    /** Names what else the lane has on the server. A user's publication may serve several pipelines, but no slot does. */
+    String owner() {
+        return ownsPublication ? publication : slot;
     }
 
     Map<String, String> toMap() {

@@ -4,8 +4,11 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Selection;
 import dev.tidemark.postgres.catalog.Relation;
 import dev.tidemark.postgres.wire.Sql;
+import dev.tidemark.row.Digest;
+import dev.tidemark.source.Shape;
 import dev.tidemark.source.SourceTable;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -178,7 +181,7 @@ final class Candidate {
     }
 
     /** As a survey lists it. */
-    SourceTable surveyed(Set<String> emptyParts) {
+    SourceTable surveyed(Set<String> emptyParts, String witness, boolean forReplica) {
         Map<String, String> parts = new HashMap<>();
         if (table.partitioned()) {
             for (Relation leaf : leaves) {
@@ -191,11 +194,36 @@ final class Candidate {
         return new SourceTable(
                 table.name(),
                 table.id(),
-                context.shapes.keyShape(table) + entry(table),
+                context.shapes.keyShape(table) + entry(table) + output(forReplica),
+                shape(witness),
                 keyed(),
                 parts,
                 parts.keySet().stream().filter(emptyParts::contains).collect(Collectors.toSet()),
                 leaves.stream().mapToLong(Relation::estimatedRows).sum());
+    }
+
+    /** A feed starts anew under another name, and a replica with other columns. */
+    private String output(boolean forReplica) {
+        Selection selection = context.shapes.selection();
+        return forReplica
+                ? context.catalog.excluded(table, selection).stream()
+                        .filter(table.shape().numbers()::containsKey)
+                        .sorted()
+                        .toList()
+                        .toString()
+                : selection.into(table.name()).toString();
+    }
+
+    /** The rows are in the leaves, and the columns are the table's. */
+    private Shape shape(String witness) {
+        return new Shape(
+                witness,
+                Digest.of(leaves.stream().map(leaf -> leaf.shape().storage()).collect(joining(",")), 8),
+                table.shape().columns(),
+                table.shape().added(),
+                table.shape().dropped(),
+                leaves.stream().flatMap(leaf -> leaf.shape().filled().stream()).collect(Collectors.toSet()),
+                witness.isEmpty() ? table.shape().numbers() : Map.of());
     }
 
     /** Changes if the relation leaves the publication and comes back. */

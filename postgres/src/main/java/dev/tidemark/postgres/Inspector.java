@@ -12,6 +12,8 @@ import dev.tidemark.postgres.wire.ServerError;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.row.TableName;
 import dev.tidemark.source.Source;
+import dev.tidemark.structure.Outline;
+import dev.tidemark.structure.Revision;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -38,7 +40,7 @@ final class Inspector {
         this.sql = sql;
     }
 
-    Source.Inspection inspect(Source.@Nullable Bookmark saved) {
+    Source.Inspection inspect(Source.@Nullable Bookmark saved, boolean forReplica) {
         if (sql.holds("current_setting('server_version_num')::int < 140000")) {
             throw Failure.input(
                     "The server is PostgreSQL " + sql.value("SHOW server_version") + ".",
@@ -57,10 +59,42 @@ final class Inspector {
         Candidates candidates = new Candidates(sql, pipeline, anchor);
         publication(candidates);
         List<Candidate> all = candidates.all();
-        all.forEach(candidate -> table(candidate, candidates, position == null));
+        all.forEach(candidate -> table(candidate, candidates, position == null, forReplica));
+        if (position == null) {
+            triggers(forReplica);
+        }
         exclusions(all, position == null);
         return new Source.Inspection(
-                findings, all.stream().map(candidate -> candidate.table.name()).toList(), anchor.toMap(), gap);
+                findings,
+                all.stream().map(candidate -> candidate.table.name()).toList(),
+                anchor.toMap(),
+                gap,
+                forReplica && position == null ? first(all) : null);
+    }
+
+    private @Nullable Revision first(List<Candidate> all) {
+        Set<String> listed = all.stream()
+                .filter(candidate -> !candidate.skipped()
+                        && candidate.problems(true).stream().noneMatch(Candidate.Problem::lasting))
+                .map(candidate -> candidate.table.id())
+                .collect(Collectors.toSet());
+        Set<String> copied = pipeline.get(Option.INITIAL_SCAN) == Option.InitialScan.NO ? Set.of() : listed;
+        Optional<Outline> outline = Surveyor.outline(sql, Surveyor.schemas(all));
+        if (outline.isEmpty()) {
+            findings.add(Finding.warning(
+                    "A schema change on the source kept its definitions from being read, so the target was not tried.",
+                    "Check again when it has ended."));
+        }
+        return outline.map(found -> new Revision(List.of(found.definitions()), listed, copied, Set.of()))
+                .orElse(null);
+    }
+
+    private void triggers(boolean forReplica) {
+        if (forReplica && !sql.holds("current_setting('is_superuser')::boolean")) {
+            findings.add(Finding.warning(
+                    "Unless this role may create event triggers, schema changes are followed from what the rows and the catalog show, and one that is ambiguous stops the pipeline.",
+                    "Use a superuser, or a managed server's administrator, to follow all of them in log order."));
+        }
     }
 
     private void obstacle(String cause, String remedy) {
@@ -175,7 +209,7 @@ final class Inspector {
     }
 
     /** A table that appeared after the first run waits without stopping the others, unless it was asked for by name. */
-    private void table(Candidate candidate, Candidates candidates, boolean first) {
+    private void table(Candidate candidate, Candidates candidates, boolean first, boolean forReplica) {
         TableName name = candidate.table.name();
         if (candidate.skipped()) {
             findings.add(Finding.warning(
@@ -189,7 +223,9 @@ final class Inspector {
             findings.add(new Finding(blocks, problem.cause(), problem.remedy()));
         }
         String generated = candidate.table.generated();
-        if (first && (generated.contains("v") || (!generated.isEmpty() && !candidates.shapes.logHasGenerated()))) {
+        if (first
+                && !forReplica
+                && (generated.contains("v") || (!generated.isEmpty() && !candidates.shapes.logHasGenerated()))) {
             findings.add(Finding.warning(
                     "The table " + name
                             + " has generated columns that the log does not carry, so records leave them out.",

@@ -1,21 +1,30 @@
 package dev.tidemark.postgres;
 
 import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.postgres.replica.PostgresReplica;
 import dev.tidemark.postgres.wire.PostgresUri;
+import dev.tidemark.sink.Sink;
+import dev.tidemark.sink.SinkConnector;
 import dev.tidemark.source.Source;
 import dev.tidemark.source.SourceConnector;
 import java.util.List;
 
-/** Sources for {@code postgres://} and {@code postgresql://}. */
-public final class PostgresConnector implements SourceConnector {
+/** Sources and sinks for {@code postgres://} and {@code postgresql://}. */
+public final class PostgresConnector implements SourceConnector, SinkConnector {
     @Override
     public List<String> schemes() {
         return List.of("postgres", "postgresql");
     }
 
     @Override
-    public Source source(String uri, Pipeline pipeline, String owner, boolean temporary) {
+    public Source source(String uri, Pipeline pipeline, Use use) {
         PostgresUri parsed = new PostgresUri(uri, System.getenv());
-        return new PostgresSource(parsed, pipeline, Names.of(pipeline, parsed.database(), owner, temporary));
+        Names names = Names.of(pipeline, parsed.database(), use.owner(), use.temporary());
+        return new PostgresSource(parsed, pipeline, names, use.replica() != null);
+    }
+
+    @Override
+    public Sink sink(String uri, Pipeline pipeline) {
+        return new PostgresReplica(new PostgresUri(uri, System.getenv()), pipeline);
     }
 }

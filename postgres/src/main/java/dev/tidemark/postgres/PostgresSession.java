@@ -7,7 +7,9 @@ import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.postgres.catalog.Catalog;
 import dev.tidemark.postgres.catalog.Shapes;
 import dev.tidemark.postgres.copy.PostgresReader;
+import dev.tidemark.postgres.log.Alterations;
 import dev.tidemark.postgres.log.Barriers;
+import dev.tidemark.postgres.log.Decoder;
 import dev.tidemark.postgres.log.Layouts;
 import dev.tidemark.postgres.log.LogStream;
 import dev.tidemark.postgres.wire.Pool;
@@ -20,6 +22,7 @@ import dev.tidemark.source.Source;
 import dev.tidemark.source.SourceTable;
 import dev.tidemark.source.Survey;
 import dev.tidemark.source.TableReader;
+import dev.tidemark.structure.Outline;
 import java.util.List;
 import java.util.Optional;
 
@@ -41,7 +44,13 @@ final class PostgresSession implements Session {
 
     /** Takes over the pool and the replication connection. */
     static Session open(
-            Pool pool, Sql log, Pipeline pipeline, Source.Bookmark from, List<SourceTable> known, boolean temporary) {
+            Pool pool,
+            Sql log,
+            Pipeline pipeline,
+            Source.Bookmark from,
+            List<SourceTable> known,
+            boolean temporary,
+            boolean forReplica) {
         Anchor anchor = Anchor.of(from.anchor());
         String position = requireNonNull(from.position());
         LogStream stream = null;
@@ -57,11 +66,22 @@ final class PostgresSession implements Session {
                     .isPresent();
             Shapes shapes = new Shapes(pipeline.selection(), generated);
             Barriers barriers = new Barriers();
+            Layouts layouts = new Layouts(pool, shapes, known);
+            Optional<Witness> witness = pool.with(sql -> {
+                Witness.install(sql, anchor, forReplica);
+                return Witness.find(sql, anchor.owner());
+            });
+            Alterations alterations =
+                    new Alterations(witness.map(Witness::signature).orElse(null), layouts);
             stream = new LogStream(
-                    log, anchor.slot(), anchor.publication(), position, new Layouts(pool, shapes, known), barriers);
+                    log,
+                    anchor.slot(),
+                    anchor.publication(),
+                    position,
+                    new Decoder(layouts, barriers, alterations, forReplica));
             // Again, now that no one else can move the slot: the server would silently start where the slot stands.
             refuseGap.run();
-            return new PostgresSession(pool, stream, barriers, new Surveyor(pipeline, anchor), shapes);
+            return new PostgresSession(pool, stream, barriers, new Surveyor(pipeline, anchor, forReplica), shapes);
         } catch (Failure failure) {
             if (stream != null) {
                 stream.close();
@@ -87,6 +107,11 @@ final class PostgresSession implements Session {
     public Survey survey() {
         pool.shrink();
         return pool.with(surveyor::survey);
+    }
+
+    @Override
+    public Optional<Outline> outline() {
+        return pool.with(surveyor::outline);
     }
 
     @Override

@@ -27,11 +27,13 @@ final class PostgresSource implements Source {
     private final PostgresUri uri;
     private final Pipeline pipeline;
     private final Names names;
+    private final boolean forReplica;
 
     /** The connection that made the slot. A temporary slot lasts only as long as it does. */
     private @Nullable Sql attached;
 
-    PostgresSource(PostgresUri uri, Pipeline pipeline, Names names) {
+    PostgresSource(PostgresUri uri, Pipeline pipeline, Names names, boolean forReplica) {
+        this.forReplica = forReplica;
         this.uri = uri;
         this.pipeline = pipeline;
         this.names = names;
@@ -50,7 +52,7 @@ final class PostgresSource implements Source {
 
     @Override
     public Inspection inspect(@Nullable Bookmark saved) {
-        return connected(sql -> new Inspector(uri, pipeline, names, sql).inspect(saved));
+        return connected(sql -> new Inspector(uri, pipeline, names, sql).inspect(saved, forReplica));
     }
 
     @Override
@@ -107,7 +109,8 @@ final class PostgresSource implements Source {
         if (anchor.ownsPublication()) {
             Guard.install(sql, anchor.publication());
         }
-        var unused = new Surveyor(pipeline, anchor).survey(sql);
+        Witness.install(sql, anchor, forReplica);
+        var unused = new Surveyor(pipeline, anchor, forReplica).survey(sql);
         return anchor;
     }
 
@@ -118,11 +121,12 @@ final class PostgresSource implements Source {
         try {
             Slot.create(log, anchor.slot(), names.temporary());
         } catch (Failure failure) {
-            if (anchor.ownsPublication()
-                    && Slot.find(sql, anchor.slot())
-                            .filter(slot -> slot.confirmed() != null)
-                            .isEmpty()) {
-                var unused = dropPublication(sql, anchor.publication());
+            if (Slot.find(sql, anchor.slot())
+                    .filter(slot -> slot.confirmed() != null)
+                    .isEmpty()) {
+                var unused = anchor.ownsPublication()
+                        ? dropPublication(sql, anchor.publication())
+                        : dropWitness(sql, anchor.owner());
             }
             throw failure;
         }
@@ -132,7 +136,8 @@ final class PostgresSource implements Source {
     public Session open(Bookmark from, List<SourceTable> known) {
         Sql log = attached == null ? Sql.connectForLog(uri) : attached;
         attached = null;
-        return PostgresSession.open(new Pool(uri), log, pipeline, from, known, names.temporary());
+        return PostgresSession.open(
+                new Pool(uri, Sql::connect), log, pipeline, from, known, names.temporary(), forReplica);
     }
 
     @Override
@@ -155,6 +160,7 @@ final class PostgresSource implements Source {
                                 .formatted(Sql.text(names.stem()))));
             }
             publications.forEach(publication -> removed.addAll(dropPublication(sql, publication)));
+            removed.addAll(dropWitness(sql, anchor.owner()));
             return removed;
         });
     }
@@ -180,6 +186,12 @@ final class PostgresSource implements Source {
             removed.add("publication " + name);
         }
         Guard.remove(sql, name).ifPresent(trigger -> removed.add("event trigger and schema " + trigger));
+        removed.addAll(dropWitness(sql, name));
         return removed;
+    }
+
+    private static List<String> dropWitness(Sql sql, String owner) {
+        return Witness.remove(sql, owner).map(schema -> "event triggers and schema " + schema).stream()
+                .toList();
     }
 }

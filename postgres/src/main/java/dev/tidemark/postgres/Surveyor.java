@@ -1,20 +1,28 @@
 package dev.tidemark.postgres;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.postgres.catalog.Description;
 import dev.tidemark.postgres.catalog.Relation;
+import dev.tidemark.postgres.copy.XidSnapshot;
 import dev.tidemark.postgres.wire.ServerError;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.row.TableName;
+import dev.tidemark.source.Session;
+import dev.tidemark.source.Snapshot;
 import dev.tidemark.source.SourceTable;
 import dev.tidemark.source.Survey;
+import dev.tidemark.structure.Outline;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
@@ -28,15 +36,21 @@ final class Surveyor {
 
     private final Pipeline pipeline;
     private final Anchor anchor;
+    private final boolean forReplica;
     private final Set<String> seenParts = new HashSet<>();
     private final Set<String> emptyParts = new HashSet<>();
+    private volatile Set<String> schemas = Set.of();
 
-    Surveyor(Pipeline pipeline, Anchor anchor) {
+    Surveyor(Pipeline pipeline, Anchor anchor, boolean forReplica) {
+        this.forReplica = forReplica;
         this.pipeline = pipeline;
         this.anchor = anchor;
     }
 
     Survey survey(Sql sql) {
+        String witnessBefore = witness(sql);
+        // Before the tables, so that it is never newer than they are.
+        String edition = forReplica ? Description.edition(sql) : "";
         Candidates candidates = new Candidates(sql, pipeline, anchor);
         if (pipeline.get(Option.KEYLESS) == Option.Keyless.FULL
                 && !setFullIdentities(sql, candidates).isEmpty()) {
@@ -52,7 +66,11 @@ final class Surveyor {
         List<SourceTable> tables = new ArrayList<>();
         Map<TableName, Finding> waiting = new TreeMap<>();
         boolean settled = true;
-        for (Candidate candidate : candidates.all()) {
+        // It vouches for what the catalog showed only if it has missed nothing in between.
+        String witness = witness(sql).equals(witnessBefore) ? witnessBefore : "";
+        List<Candidate> all = candidates.all();
+        schemas = schemas(all);
+        for (Candidate candidate : all) {
             if (candidate.skipped()) {
                 continue;
             }
@@ -65,14 +83,50 @@ final class Surveyor {
                 settled = false;
             } else {
                 noteEmptyParts(sql, candidate);
-                tables.add(candidate.surveyed(emptyParts));
+                tables.add(candidate.surveyed(emptyParts, witness, forReplica));
             }
         }
         return new Survey(
                 tables,
                 waiting,
                 settled,
-                Slot.find(sql, anchor.slot()).map(Slot::retainedLog).orElse(0L));
+                Slot.find(sql, anchor.slot()).map(Slot::retainedLog).orElse(0L),
+                edition);
+    }
+
+    private String witness(Sql sql) {
+        return Witness.find(sql, anchor.owner()).map(Witness::version).orElse("");
+    }
+
+    static Set<String> schemas(List<Candidate> candidates) {
+        return candidates.stream()
+                .map(candidate -> candidate.table.name().schema())
+                .collect(toSet());
+    }
+
+    /** See {@link Session#outline}. Any thread may call it. */
+    Optional<Outline> outline(Sql sql) {
+        return outline(sql, schemas);
+    }
+
+    /** The server's functions lock what they describe, so it gives way to DDL, as it does to an object being dropped. */
+    static Optional<Outline> outline(Sql sql, Set<String> schemas) {
+        sql.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL lock_timeout = 50");
+        try {
+            Snapshot snapshot = XidSnapshot.take(sql);
+            return Optional.of(new Outline(Description.whole(sql, schemas), snapshot));
+        } catch (Failure failure) {
+            if (ServerError.is(failure, ServerError.LOCK_TIMEOUT)
+                    || ServerError.is(failure, "XX000")
+                    || ServerError.isMissing(failure)) {
+                return Optional.empty();
+            }
+            throw failure;
+        } finally {
+            if (!sql.isClosed()) {
+                sql.execute("ROLLBACK");
+            }
+        }
     }
 
     /** Returns the statements that went through. */

@@ -7,11 +7,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
 
 /** A real PostgreSQL server on loopback, ready for logical decoding, whose data is deleted when it closes. */
 public final class PostgresServer implements AutoCloseable {
@@ -90,6 +92,33 @@ public final class PostgresServer implements AutoCloseable {
         int port = port();
         server.close();
         server = start(port);
+    }
+
+    /** Kills one of the server's processes, so that all are ended and it recovers from its log, and waits for that. */
+    public void crash() throws IOException {
+        try (Connection victim = connect("postgres");
+                Statement statement = victim.createStatement();
+                ResultSet process = statement.executeQuery(
+                        "SELECT pid FROM pg_stat_activity WHERE backend_type = 'checkpointer'")) {
+            process.next();
+            ProcessHandle.of(process.getLong(1)).ifPresent(ProcessHandle::destroyForcibly);
+            while (victim.isValid(0)) {
+                LockSupport.parkNanos(1_000_000);
+            }
+        } catch (SQLException e) {
+            throw new IOException(e);
+        }
+        while (!admits()) {
+            LockSupport.parkNanos(20_000_000);
+        }
+    }
+
+    private boolean admits() {
+        try (Connection connection = connect("postgres")) {
+            return connection.isValid(0);
+        } catch (SQLException recovering) {
+            return false;
+        }
     }
 
     @Override

@@ -5,6 +5,7 @@ import dev.tidemark.row.ChangeBatch;
 import dev.tidemark.sink.Sink;
 import dev.tidemark.sink.Writer;
 import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.LaneState;
 import dev.tidemark.state.StateStore;
 import dev.tidemark.task.Tasks;
 import java.util.ArrayList;
@@ -52,10 +53,10 @@ record FaultySink(Sink sink, Fault fault) implements Sink {
             }
 
             @Override
-            public void cut(long at) {
-                writer.cut(at);
+            public void cut(LaneState state, Runnable done) {
+                writer.cut(state, done);
                 if (fault == Fault.NAMES_FROM_AN_UNSAVED_CHECKPOINT) {
-                    writer.saved(at);
+                    writer.saved(state.checkpoint().clock());
                 }
             }
 

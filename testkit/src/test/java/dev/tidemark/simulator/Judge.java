@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.tidemark.feed.FeedReader;
 import dev.tidemark.feed.name.FeedFile;
 import dev.tidemark.feed.name.FeedNames;
+import dev.tidemark.feed.read.FeedReader;
 import dev.tidemark.simulator.SimulatedDatabase.Row;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.testkit.FeedReplay;

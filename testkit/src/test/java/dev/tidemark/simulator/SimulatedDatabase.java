@@ -102,7 +102,7 @@ final class SimulatedDatabase {
     /** {@code via} tells the checks whether a record came from the log, and the last column is always null. */
     private void reshape(Relation table) {
         List<Column> columns = Stream.of("id", "n", "big", "via", "x" + ++shapes)
-                .map(column -> new Column(column, ValueType.Scalar.INTEGER, "int"))
+                .map(column -> new Column(column, ValueType.Scalar.INTEGER, "int", 0))
                 .toList();
         table.schema = new Schema(table.name, table.id, null, columns, table.keyed ? List.of(0) : List.of());
     }

@@ -15,10 +15,12 @@ import dev.tidemark.source.Barrier;
 import dev.tidemark.source.LogBatch;
 import dev.tidemark.source.Range;
 import dev.tidemark.source.Session;
+import dev.tidemark.source.Shape;
 import dev.tidemark.source.Snapshot;
 import dev.tidemark.source.SourceTable;
 import dev.tidemark.source.Survey;
 import dev.tidemark.source.TableReader;
+import dev.tidemark.structure.Outline;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -86,7 +88,7 @@ final class SimulatedSession implements Session {
                 barrier = equals(transaction.session()) ? transaction.barrier() : null;
             }
         }
-        return new LogBatch(rows, transactions, committed, barrier, database.now());
+        return new LogBatch(rows, transactions, committed, barrier, null, database.now());
     }
 
     private static void add(Write write, Rows rows) {
@@ -121,7 +123,7 @@ final class SimulatedSession implements Session {
     public void place(Barrier barrier) {
         if (database.silent) {
             unlogged.add(new LogBatch(
-                    new Rows(0), List.of(), Integer.toString(database.log.size()), barrier, database.now()));
+                    new Rows(0), List.of(), Integer.toString(database.log.size()), barrier, null, database.now()));
         } else {
             database.reveal(database.commit(List.of(), this, barrier));
         }
@@ -131,9 +133,15 @@ final class SimulatedSession implements Session {
     public Survey survey() {
         database.tables.values().forEach(table -> table.published = true);
         List<SourceTable> tables = database.tables.values().stream()
-                .map(table -> new SourceTable(table.name, table.id, "", table.keyed, Map.of(), Set.of(), 0))
+                .map(table ->
+                        new SourceTable(table.name, table.id, "", Shape.UNCHANGING, table.keyed, Map.of(), Set.of(), 0))
                 .toList();
-        return new Survey(tables, Map.of(), true, 0);
+        return new Survey(tables, Map.of(), true, 0, "");
+    }
+
+    @Override
+    public Optional<Outline> outline() {
+        throw new UnsupportedOperationException();
     }
 
     private Optional<Relation> find(SourceTable table) {

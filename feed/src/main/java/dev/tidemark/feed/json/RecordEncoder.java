@@ -72,7 +72,7 @@ public final class RecordEncoder {
     public void add(ChangeBatch batch, int change, Bytes out) {
         out.add(opening);
         int row = batch.row(change);
-        if (batch.rows().op(row) == Op.TRUNCATE) {
+        if (batch.rows().op(row) == Op.TRUNCATE || batch.rows().op(row) == Op.CLEAR) {
             out.add(TRUNCATE);
         } else {
             addFields(batch.rows(), row, out);

@@ -5,43 +5,46 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tidemark.row.Column;
+import dev.tidemark.row.Schema;
 import dev.tidemark.row.Table;
 import dev.tidemark.row.TableName;
 import dev.tidemark.row.ValueType;
+import dev.tidemark.row.Version;
+import dev.tidemark.stamp.Stamp;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.stream.IntStream;
 
-/** The description of one schema version that a feed keeps. */
-public final class SchemaFile {
+/**
+ * The description of one schema version that a feed keeps.
+ *
+ * @param since see {@link Version}
+ */
+public record SchemaFile(Schema schema, Stamp since) {
     private static final int FORMAT = 1;
     private static final ObjectMapper JSON = new ObjectMapper();
 
-    private SchemaFile() {}
-
     public static String of(Table table) {
+        Version version = table.version();
         ObjectNode file = JSON.createObjectNode()
                 .put("format", FORMAT)
                 .put("schema", table.name().schema())
                 .put("table", table.name().table())
-                .put("version", table.version());
+                .put("version", version.number())
+                .put("since", version.since().toString());
         List<Column> columns = table.schema().columns();
-        describe(columns, file.putArray("columns"));
+        ArrayNode described = file.putArray("columns");
+        describe(columns, described);
+        if (!version.columnIds().contains(0)) {
+            IntStream.range(0, columns.size())
+                    .forEach(column -> ((ObjectNode) described.get(column))
+                            .put("id", version.columnIds().get(column)));
+        }
         ArrayNode key = file.putArray("key");
         table.schema().key().forEach(column -> key.add(columns.get(column).name()));
         return file + "\n";
-    }
-
-    /** The table that a schema file describes. */
-    public static Optional<TableName> tableOf(byte[] file) {
-        try {
-            JsonNode root = JSON.readTree(file);
-            return Optional.of(new TableName(
-                    root.required("schema").asText(), root.required("table").asText()));
-        } catch (IOException | IllegalArgumentException e) {
-            return Optional.empty();
-        }
     }
 
     private static void describe(List<Column> columns, ArrayNode into) {
@@ -53,10 +56,58 @@ public final class SchemaFile {
     private static void describe(ValueType type, ObjectNode into) {
         if (type instanceof ValueType.Array array) {
             describe(array.element(), into.put("type", "array").putObject("element"));
+            if (array.delimiter() != ',') {
+                into.put("delimiter", Character.toString(array.delimiter()));
+            }
         } else if (type instanceof ValueType.Composite composite) {
             describe(composite.fields(), into.put("type", "composite").putArray("fields"));
         } else {
             into.put("type", type.toString().toLowerCase(Locale.ROOT));
         }
+    }
+
+    /** Empty if it cannot be read. {@code id} is to name the table. */
+    public static Optional<SchemaFile> read(byte[] stored, String id) {
+        try {
+            JsonNode file = JSON.readTree(stored);
+            TableName name = new TableName(
+                    file.required("schema").asText(), file.required("table").asText());
+            List<Column> columns = columns(file.required("columns"));
+            List<String> names = columns.stream().map(Column::name).toList();
+            List<Integer> key = file.required("key")
+                    .valueStream()
+                    .map(column -> names.indexOf(column.asText()))
+                    .toList();
+            if (file.required("format").asInt() != FORMAT || key.contains(-1)) {
+                return Optional.empty();
+            }
+            Stamp since = Stamp.parse(file.required("since").asText());
+            return Optional.of(new SchemaFile(new Schema(name, id, null, columns, key), since));
+        } catch (IOException | IllegalArgumentException e) {
+            return Optional.empty();
+        }
+    }
+
+    private static List<Column> columns(JsonNode described) {
+        return described
+                .valueStream()
+                .map(column -> new Column(
+                        column.required("name").asText(),
+                        type(column),
+                        column.required("declared").asText(),
+                        column.path("id").asInt()))
+                .toList();
+    }
+
+    private static ValueType type(JsonNode described) {
+        String type = described.required("type").asText();
+        return switch (type) {
+            case "array" ->
+                new ValueType.Array(
+                        type(described.required("element")),
+                        (described.path("delimiter").asText("") + ",").charAt(0));
+            case "composite" -> new ValueType.Composite(columns(described.required("fields")));
+            default -> ValueType.Scalar.valueOf(type.toUpperCase(Locale.ROOT));
+        };
     }
 }

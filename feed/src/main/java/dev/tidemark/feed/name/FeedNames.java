@@ -16,12 +16,15 @@ import java.util.regex.Pattern;
 
 /** Makes and reads the names in a feed. */
 public final class FeedNames {
-    public static final String STATE_FOLDER = "_tidemark/state";
+    public static final String OWN_FOLDER = "_tidemark/";
+    public static final String STATE_FOLDER = OWN_FOLDER + "state";
+    public static final String SCHEMA_FOLDER = OWN_FOLDER + "schemas/";
 
     private static final DateTimeFormatter TIME =
             DateTimeFormatter.ofPattern("uuuuMMddHHmmss", Locale.ROOT).withZone(ZoneOffset.UTC);
-    private static final Pattern NAME = Pattern.compile("(\\d{14})(\\d{9})(\\d{10})(?:\\.RESOLVED"
-            + "|-[0-9a-f]{16}-(\\d{1,9})-\\d+-[0-9a-f]{8,}-([\\w.~%-]+)-([0-9a-f]{1,7})\\.ndjson)");
+    private static final Pattern NAME = Pattern.compile(
+            "(\\d{14})(\\d{9})(\\d{10})(?:\\.RESOLVED"
+                    + "|-[0-9a-f]{16}-(\\d{1,9})-\\d+-[0-9a-f]{8,}-(.+)-([0-9a-f]{1,7})\\.(?:ndjson|csv|parquet)(?:\\.gz|\\.zst)?)");
     private static final HexFormat HEX = HexFormat.of();
 
     private FeedNames() {}
@@ -29,7 +32,8 @@ public final class FeedNames {
     public static String data(
             Option.PartitionFormat format, Stamp floor, long epoch, int node, int number, Table table) {
         return prefix(format, floor) + "-" + HEX.toHexDigits(epoch) + "-" + node + "-1-" + HEX.toHexDigits(number) + "-"
-                + Topic.of(table.name()) + "-" + Integer.toHexString(table.version()) + ".ndjson";
+                + Topic.of(table.name()) + "-"
+                + Integer.toHexString(table.version().number()) + ".ndjson";
     }
 
     public static String marker(Option.PartitionFormat format, Stamp resolved) {
@@ -37,7 +41,11 @@ public final class FeedNames {
     }
 
     public static String schema(int node, String topic, int version) {
-        return "_tidemark/schemas/" + node + "-" + topic + "-" + Integer.toHexString(version) + ".json";
+        return SCHEMA_FOLDER + tableId(node, topic) + "-" + Integer.toHexString(version) + ".json";
+    }
+
+    public static String tableId(int node, String topic) {
+        return node + "-" + topic;
     }
 
     /** The folder of a stamp's day. */

@@ -6,6 +6,7 @@ import dev.tidemark.pipeline.Option;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.Table;
 import dev.tidemark.row.TableName;
+import dev.tidemark.row.Version;
 import dev.tidemark.stamp.Stamp;
 import java.util.HashSet;
 import java.util.List;
@@ -15,7 +16,8 @@ import org.junit.jupiter.api.Test;
 class FeedNamesTest {
     private static Table table(String schema, String name) {
         TableName table = new TableName(schema, name);
-        return new Table(table, 26, new Schema(table, "1", null, List.of(), List.of()));
+        Schema empty = new Schema(table, "1", null, List.of(), List.of());
+        return new Table(table, Version.of(26, Stamp.ZERO, empty), empty, false);
     }
 
     @Test

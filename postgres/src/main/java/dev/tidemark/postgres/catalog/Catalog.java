@@ -3,6 +3,7 @@ package dev.tidemark.postgres.catalog;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.row.TableName;
+import dev.tidemark.source.Shape;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -13,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Some of a database's tables, and which of them a selection means. */
 public final class Catalog {
@@ -23,7 +25,9 @@ public final class Catalog {
               EXISTS (SELECT FROM pg_depend d WHERE d.classid = 'pg_class'::regclass AND d.objid = c.oid AND d.deptype = 'e'),
               pg_has_role(c.relowner, 'USAGE'),
               has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(n.oid, 'USAGE'),
-              row_security_active(c.oid), greatest(c.reltuples, 0)::bigint
+              row_security_active(c.oid), greatest(c.reltuples, 0)::bigint,
+              c.relfilenode, coalesce(g.version, ''), c.relnatts, g.dropped, coalesce(g.filled, '{}'),
+              coalesce(g.names, '{}'), coalesce(g.numbers, '{}')
             FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace,
             LATERAL (
               SELECT array_agg(a.attname::text ORDER BY p.place) AS names, bool_or(a.attgenerated <> '') AS generated,
@@ -33,13 +37,18 @@ public final class Catalog {
                 AND CASE c.relreplident WHEN 'i' THEN i.indisreplident WHEN 'n' THEN false ELSE i.indisprimary END
                 AND a.attrelid = c.oid AND a.attnum = i.indkey[p.place]) k,
             LATERAL (
-              SELECT string_agg(attgenerated::text, '') AS kinds FROM pg_attribute
-              WHERE attrelid = c.oid AND attnum > 0 AND attgenerated <> '' AND NOT attisdropped) g,
+              SELECT string_agg(attgenerated::text, '') FILTER (WHERE NOT attisdropped) AS kinds,
+                sum(xmin::text::bigint)::text AS version, count(*) FILTER (WHERE attisdropped) AS dropped,
+                array_agg(attname::text) FILTER (WHERE atthasmissing) AS filled,
+                array_agg(attname::text) FILTER (WHERE NOT attisdropped) AS names,
+                array_agg(attnum::int) FILTER (WHERE NOT attisdropped) AS numbers
+              FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0) g,
             LATERAL (
               SELECT array_agg(inhparent::bigint) AS parents, min(xmin::text) AS attachment
               FROM pg_inherits WHERE inhrelid = c.oid) h
             WHERE (c.relkind IN ('r', 'p') OR c.relkind = 'f' AND c.relispartition)
               AND n.nspname NOT LIKE 'pg\\_%' AND n.nspname <> 'information_schema'
+              AND n.nspname !~ '^tidemark_guard_' AND NOT (n.nspname = 'tidemark' AND c.relname ~ '^(state|copy_[0-9a-f]+)$')
             """;
 
     private final Map<Long, Relation> relations = new LinkedHashMap<>();
@@ -80,6 +89,8 @@ public final class Catalog {
     }
 
     private static Relation relation(ResultSet row) throws SQLException {
+        String[] names = (String[]) row.getArray(24).getArray();
+        Integer[] numbers = (Integer[]) row.getArray(25).getArray();
         return new Relation(
                 row.getLong(1),
                 new TableName(row.getString(2), row.getString(3)),
@@ -95,7 +106,17 @@ public final class Catalog {
                 row.getString(13),
                 row.getBoolean(14),
                 new Relation.Rights(row.getBoolean(15), row.getBoolean(16), row.getBoolean(17)),
-                row.getLong(18));
+                row.getLong(18),
+                new Shape(
+                        "",
+                        row.getString(19),
+                        row.getString(20),
+                        row.getInt(21),
+                        row.getInt(22),
+                        Set.of((String[]) row.getArray(23).getArray()),
+                        IntStream.range(0, names.length)
+                                .boxed()
+                                .collect(Collectors.toMap(i -> names[i], i -> numbers[i]))));
     }
 
     public Optional<Relation> find(long oid) {

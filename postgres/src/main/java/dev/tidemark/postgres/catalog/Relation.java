@@ -1,6 +1,7 @@
 package dev.tidemark.postgres.catalog;
 
 import dev.tidemark.row.TableName;
+import dev.tidemark.source.Shape;
 import java.util.List;
 
 /**
@@ -29,7 +30,8 @@ public record Relation(
         String attachment,
         boolean extension,
         Rights rights,
-        long estimatedRows) {
+        long estimatedRows,
+        Shape shape) {
 
     /** What the connected role may do with it. */
     public record Rights(boolean owns, boolean reads, boolean filtered) {}

@@ -30,8 +30,8 @@ public final class Types {
             Map.entry(1700L, ValueType.Scalar.DECIMAL),
             Map.entry(3802L, ValueType.Scalar.JSON)); // jsonb
 
-    /** A column as the catalog and the log both describe it. */
-    public record Attribute(String name, long type, int modifier) {}
+    /** A column as the catalog and the log both describe it. The log does not give its number, which is then 0. */
+    public record Attribute(String name, long type, int modifier, int number) {}
 
     /** At most one of base, element and relation is not 0. All are 0 for a type that has been dropped. */
     private record Definition(String declared, long base, long element, String delimiter, long relation) {}
@@ -59,7 +59,8 @@ public final class Types {
                 .mapToObj(i -> new Column(
                         attributes.get(i).name(),
                         logical(sql, attributes.get(i).type(), definitions.get(i)),
-                        definitions.get(i).declared()))
+                        definitions.get(i).declared(),
+                        attributes.get(i).number()))
                 .toList();
     }
 
@@ -67,10 +68,10 @@ public final class Types {
     public static List<Attribute> attributes(Sql sql, long relation, String generatedKinds) {
         return sql.query(
                 """
-                SELECT attname, atttypid, atttypmod FROM pg_attribute
+                SELECT attname, atttypid, atttypmod, attnum FROM pg_attribute
                 WHERE attrelid = %s AND attnum > 0 AND NOT attisdropped AND strpos(%s, attgenerated::text) > 0
                 ORDER BY attnum""".formatted(relation, Sql.text(generatedKinds)),
-                row -> new Attribute(row.getString(1), row.getLong(2), row.getInt(3)));
+                row -> new Attribute(row.getString(1), row.getLong(2), row.getInt(3), row.getInt(4)));
     }
 
     private static ValueType logical(Sql sql, long type, Definition definition) {
@@ -89,6 +90,6 @@ public final class Types {
         ValueType scalar = SCALARS.get(type);
         return scalar != null
                 ? scalar
-                : columns(sql, List.of(new Attribute("", type, -1))).get(0).type();
+                : columns(sql, List.of(new Attribute("", type, -1, 0))).get(0).type();
     }
 }

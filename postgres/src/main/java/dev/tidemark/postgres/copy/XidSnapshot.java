@@ -7,7 +7,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** The result of {@code pg_current_snapshot()}. The log has only the low 32 bits of each transaction's id. */
-record XidSnapshot(int firstUnseen, Set<Integer> running) implements Snapshot {
+public record XidSnapshot(int firstUnseen, Set<Integer> running) implements Snapshot {
     /** Reads {@code xmin:xmax:xip,xip}. */
     static XidSnapshot parse(String text) {
         String[] parts = text.split(":", -1);
@@ -20,7 +20,7 @@ record XidSnapshot(int firstUnseen, Set<Integer> running) implements Snapshot {
                         .collect(Collectors.toSet()));
     }
 
-    static XidSnapshot take(Sql sql) {
+    public static XidSnapshot take(Sql sql) {
         return parse(sql.value("SELECT pg_current_snapshot()"));
     }
 

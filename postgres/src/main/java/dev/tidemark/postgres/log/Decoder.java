@@ -14,6 +14,7 @@ import dev.tidemark.row.TableName;
 import dev.tidemark.row.Tuple;
 import dev.tidemark.source.Barrier;
 import dev.tidemark.source.LogBatch;
+import dev.tidemark.structure.Alteration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -25,7 +26,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns pgoutput's messages (protocol 1, text values) into batches. Values are copied as bytes, once. */
-final class Decoder {
+public final class Decoder {
     /** From the Unix epoch to PostgreSQL's, in microseconds. */
     static final long EPOCH_MICROS = 946_684_800_000_000L;
 
@@ -34,6 +35,9 @@ final class Decoder {
 
     private final Layouts layouts;
     private final Barriers barriers;
+    private final Alterations alterations;
+    private final boolean byPart;
+    private final Map<Integer, Layouts.Described> described = new HashMap<>();
     private final Map<Integer, Layout> relations = new HashMap<>();
     private int lastOid;
     private @Nullable Layout lastLayout;
@@ -50,8 +54,16 @@ final class Decoder {
     private long committedTo;
     private @Nullable Barrier pending;
     private @Nullable Barrier met;
+    private @Nullable Alteration alteration;
+    /** Whether the transaction being read has altered anything. A batch ends with its commit, so that a replica does. */
+    private boolean altering;
 
-    Decoder(Layouts layouts, Barriers barriers) {
+    private boolean endsBatch;
+
+    /** With {@code byPart}, a truncate of partitions is given for each of them. */
+    public Decoder(Layouts layouts, Barriers barriers, Alterations alterations, boolean byPart) {
+        this.alterations = alterations;
+        this.byPart = byPart;
         this.layouts = layouts;
         this.barriers = barriers;
     }
@@ -83,11 +95,11 @@ final class Decoder {
     }
 
     boolean isEmpty() {
-        return rows.size() == 0 && transactions.isEmpty();
+        return rows.size() == 0 && transactions.isEmpty() && alteration == null;
     }
 
     boolean isFull() {
-        return met != null || rows.bytes() >= BATCH_BYTES || transactions.size() >= BATCH_TRANSACTIONS;
+        return endsBatch || rows.bytes() >= BATCH_BYTES || transactions.size() >= BATCH_TRANSACTIONS;
     }
 
     LogBatch take(long now) {
@@ -95,13 +107,15 @@ final class Decoder {
         int committedRows = transactions.isEmpty()
                 ? 0
                 : transactions.get(transactions.size() - 1).endRow();
-        if (rows.size() > committedRows) {
+        if (rows.size() > committedRows || alteration != null) {
             transactions.add(new LogBatch.Transaction(transaction, commitNanos, rows.size(), false));
         }
-        LogBatch batch = new LogBatch(rows, transactions, position, met, now);
+        LogBatch batch = new LogBatch(rows, transactions, position, met, alteration, now);
         rows = new Rows(Math.min(BATCH_BYTES, rows.data().size()) * 9 / 8);
         transactions = new ArrayList<>();
         met = null;
+        alteration = null;
+        endsBatch = false;
         return batch;
     }
 
@@ -116,6 +130,8 @@ final class Decoder {
         transactions.add(new LogBatch.Transaction(transaction, commitNanos, rows.size(), true));
         met = pending;
         pending = null;
+        endsBatch = met != null || altering;
+        altering = false;
     }
 
     private void message() {
@@ -124,7 +140,20 @@ final class Decoder {
         String prefix = string();
         int length = integer();
         if (transactional && prefix.equals(Barriers.PREFIX)) {
-            barriers.recognise(new String(data, at, length, UTF_8)).ifPresent(barrier -> pending = barrier);
+            String content = new String(data, at, length, UTF_8);
+            barriers.recognise(content).ifPresent(barrier -> pending = barrier);
+            alterations.recognise(content).ifPresent(this::alter);
+        }
+    }
+
+    /** A layout also rests on the catalog, which may have changed without a new Relation message. */
+    private void alter(Alteration found) {
+        alteration = found;
+        altering = true;
+        endsBatch = true;
+        if (found.tables().isEmpty()) {
+            relations.clear();
+            lastLayout = null;
         }
     }
 
@@ -136,14 +165,14 @@ final class Decoder {
         Set<String> identity = new HashSet<>();
         for (int column = count(); column > 0; column--) {
             boolean flagged = data[at++] == 1;
-            Types.Attribute attribute = new Types.Attribute(string(), Integer.toUnsignedLong(integer()), integer());
+            Types.Attribute attribute = new Types.Attribute(string(), Integer.toUnsignedLong(integer()), integer(), 0);
             attributes.add(attribute);
             if (flagged) {
                 identity.add(attribute.name());
             }
         }
-        relations.put(
-                oid, layouts.of(new Layouts.Described(Integer.toUnsignedLong(oid), name, full, attributes, identity)));
+        described.put(oid, new Layouts.Described(Integer.toUnsignedLong(oid), name, full, attributes, identity));
+        relations.remove(oid);
         lastLayout = null;
     }
 
@@ -169,6 +198,11 @@ final class Decoder {
         at++;
         List<Schema> truncated =
                 Stream.generate(this::layout).limit(count).map(Layout::schema).toList();
+        if (byPart) {
+            truncated.forEach(schema ->
+                    rows.add(schema.part() == null ? Op.TRUNCATE : Op.TRUNCATE_PART, schema, Rows.NONE, Rows.NONE));
+            return;
+        }
         Map<String, List<Schema>> byTable = truncated.stream().collect(Collectors.groupingBy(Schema::id));
         for (Schema schema : truncated) {
             List<Schema> parts = requireNonNull(byTable.get(schema.id()));
@@ -194,11 +228,12 @@ final class Decoder {
         int oid = integer();
         if (lastLayout == null || oid != lastOid) {
             lastOid = oid;
-            lastLayout = relations.get(oid);
-            if (lastLayout == null) {
+            Layouts.Described relation = described.get(oid);
+            if (relation == null) {
                 throw unreadable(
                         "a change to relation " + Integer.toUnsignedString(oid) + ", which it has not described");
             }
+            lastLayout = relations.computeIfAbsent(oid, unused -> layouts.of(relation));
         }
         return lastLayout;
     }

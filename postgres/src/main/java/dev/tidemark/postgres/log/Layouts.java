@@ -38,7 +38,7 @@ public final class Layouts {
     }
 
     Layout of(Described logged) {
-        Schema schema = pool.with(sql -> schema(sql, logged));
+        Schema schema = schema(logged);
         List<String> names =
                 logged.attributes().stream().map(Types.Attribute::name).toList();
         boolean[] identity = new boolean[names.size()];
@@ -49,6 +49,15 @@ public final class Layouts {
                         .mapToInt(column -> names.indexOf(column.name()))
                         .toArray(),
                 identity);
+    }
+
+    Schema schema(Described logged) {
+        return pool.with(sql -> schema(sql, logged));
+    }
+
+    /** Whether the log carries a column that is generated in this way; the empty text is for one that is not. */
+    boolean logs(String generated) {
+        return generated.isEmpty() || (generated.equals("s") && shapes.logHasGenerated());
     }
 
     private Schema schema(Sql sql, Described logged) {
@@ -66,12 +75,18 @@ public final class Layouts {
                     sql, logged.name(), id, null, logged.attributes(), key(logged, List.of(), List.of()), excluded);
         }
         excluded.addAll(catalog.excluded(table, shapes.selection()));
-        List<String> now = shapes.attributes(sql, table).stream()
-                .map(Types.Attribute::name)
-                .toList();
+        List<Types.Attribute> present = shapes.attributes(sql, table);
+        List<String> now = present.stream().map(Types.Attribute::name).toList();
         List<String> key = shapes.key(table);
         if (table.oid() == logged.oid()) {
-            return Shapes.schema(sql, logged.name(), id, null, logged.attributes(), key(logged, key, now), excluded);
+            return Shapes.schema(
+                    sql,
+                    logged.name(),
+                    id,
+                    null,
+                    numbered(logged.attributes(), present),
+                    key(logged, key, now),
+                    excluded);
         }
         // A partition may order its columns in its own way.
         List<Types.Attribute> ordered = new ArrayList<>(logged.attributes());
@@ -79,7 +94,21 @@ public final class Layouts {
             ordered.sort(Comparator.comparingInt(attribute -> now.indexOf(attribute.name())));
         }
         return Shapes.schema(
-                sql, table.name(), table.id(), id, ordered, key.isEmpty() ? key : key(logged, key, now), excluded);
+                sql,
+                table.name(),
+                table.id(),
+                id,
+                numbered(ordered, present),
+                key.isEmpty() ? key : key(logged, key, now),
+                excluded);
+    }
+
+    /** Columns that the log does not number get the catalog's numbers, if they are still the table's columns. */
+    private static List<Types.Attribute> numbered(List<Types.Attribute> logged, List<Types.Attribute> present) {
+        List<Types.Attribute> bare = present.stream()
+                .map(column -> new Types.Attribute(column.name(), column.type(), column.modifier(), 0))
+                .toList();
+        return bare.equals(logged) ? present : logged;
     }
 
     /** The key in the log's names, given the key and the columns as they are called now. */

@@ -31,10 +31,9 @@ public final class LogStream implements AutoCloseable {
     private long serverNanos;
 
     /** Takes over a replication connection and starts the stream after a position. */
-    public LogStream(
-            Sql connection, String slot, String publication, String position, Layouts layouts, Barriers barriers) {
+    public LogStream(Sql connection, String slot, String publication, String position, Decoder decoder) {
         this.connection = connection;
-        this.decoder = new Decoder(layouts, barriers);
+        this.decoder = decoder;
         // With a timeout, the server makes itself heard even while it skips a long transaction.
         long timeout =
                 Long.parseLong(connection.value("SELECT setting FROM pg_settings WHERE name = 'wal_sender_timeout'"));

@@ -7,15 +7,17 @@ import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Function;
 
-/** The ordinary connections of one session. Closing it fails whatever is using them. */
+/** Connections to one database. Closing it fails whatever is using them. */
 public final class Pool implements AutoCloseable {
     private final PostgresUri uri;
+    private final Function<PostgresUri, Sql> connector;
     private final Set<Sql> busy = new HashSet<>();
     private final Deque<Sql> idle = new ArrayDeque<>();
     private boolean closed;
 
-    public Pool(PostgresUri uri) {
+    public Pool(PostgresUri uri, Function<PostgresUri, Sql> connector) {
         this.uri = uri;
+        this.connector = connector;
     }
 
     /** Lends a connection for some work, which leaves no transaction open. If it fails, the connection is dropped. */
@@ -37,7 +39,7 @@ public final class Pool implements AutoCloseable {
         synchronized (this) {
             sql = idle.pollLast();
         }
-        sql = sql == null ? Sql.connect(uri) : sql;
+        sql = sql == null ? connector.apply(uri) : sql;
         synchronized (this) {
             if (!closed) {
                 busy.add(sql);

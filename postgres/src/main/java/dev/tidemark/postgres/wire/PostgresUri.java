@@ -84,13 +84,13 @@ public final class PostgresUri {
         String portText = values.getOrDefault("port", "5432");
         port = portText.matches("\\d{1,5}") ? Integer.parseInt(portText) : 0;
         if (port < 1 || port > 65_535) {
-            throw Failure.input("The source URI's port is not a number from 1 to 65535.", FORM);
+            throw Failure.input("The PostgreSQL URI's port is not a number from 1 to 65535.", FORM);
         }
         host = values.getOrDefault("host", values.getOrDefault("hostaddr", defaultHost(port)));
         user = values.computeIfAbsent("user", name -> System.getProperty("user.name"));
         database = values.getOrDefault("dbname", user);
         if (!host.startsWith("/") && !host.matches("[\\w.:%\\[\\]-]+")) {
-            throw Failure.input("The source URI does not name one host.", FORM);
+            throw Failure.input("The PostgreSQL URI does not name one host.", FORM);
         }
     }
 
@@ -107,7 +107,7 @@ public final class PostgresUri {
         String[] place = text.substring(at + 1, parameters).split("/", 2);
         Matcher server = HOST.matcher(place[0]);
         if (!server.matches()) {
-            throw Failure.input("The source URI's host and port cannot be read.", FORM);
+            throw Failure.input("The PostgreSQL URI's host and port cannot be read.", FORM);
         }
         put("host", server.group(1));
         put("port", server.group(2) == null ? "" : server.group(2));
@@ -127,7 +127,7 @@ public final class PostgresUri {
             // What is not a parameter may be the rest of a password with an & in it.
             boolean quotable = parts.length == 2 && !values.containsKey("password");
             throw Failure.input(
-                    "The source URI has an unknown parameter" + (quotable ? ", " + parts[0] : "") + ".",
+                    "The PostgreSQL URI has an unknown parameter" + (quotable ? ", " + parts[0] : "") + ".",
                     "Did you mean " + Spelling.nearest(parts[0], known).orElseThrow() + "? Write & in a value as %26.");
         }
         put(parts[0], parts[1]);

@@ -27,7 +27,7 @@ public final class ServerError {
         String state = String.valueOf(e.getSQLState());
         String message = message(e);
         String cause = "PostgreSQL at " + uri + ": " + message + (message.endsWith(".") ? "" : ".");
-        if (state.startsWith("28") || message.contains("password")) {
+        if (state.startsWith("28") || (state.startsWith("08") && message.contains("password"))) {
             return new Failure(
                     Failure.Kind.INPUT,
                     cause,
@@ -77,5 +77,28 @@ public final class ServerError {
     /** Whether a statement failed because someone else has just dropped its object, or done the same thing. */
     public static boolean isOvertaken(Failure failure) {
         return isGone(failure) || Stream.of("42704", "42710", "23505").anyMatch(state -> is(failure, state));
+    }
+
+    /** Whether the server turned a statement down for good, and the connection can go on. */
+    public static boolean isRefusal(Failure failure) {
+        return failure.kind() != Failure.Kind.PASSING
+                && failure.getCause() instanceof PSQLException e
+                && e.getServerErrorMessage() != null;
+    }
+
+    /** Whether a statement failed because an object of any kind is not there. */
+    public static boolean isMissing(Failure failure) {
+        return isGone(failure) || is(failure, "42704") || is(failure, "42883");
+    }
+
+    /** Whether a statement failed because its object is there already.  */
+    public static boolean isDuplicate(Failure failure) {
+        return Stream.of("42710", "42P07", "42723", "42P06", "42701").anyMatch(state -> is(failure, state));
+    }
+
+    /** The server's own words, without a full stop. */
+    public static String reason(Failure failure) {
+        return (failure.getCause() instanceof SQLException e ? message(e) : failure.getMessage())
+                .replaceFirst("\\.$", "");
     }
 }

@@ -3,21 +3,26 @@ package dev.tidemark.postgres.wire;
 import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.failure.Failure;
+import dev.tidemark.row.Bytes;
 import dev.tidemark.row.TableName;
 import java.io.IOException;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
 import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyIn;
 
 /** A connection whose session prints every value in its canonical form. It fails with a {@link Failure}. */
 public final class Sql implements AutoCloseable {
@@ -26,7 +31,7 @@ public final class Sql implements AutoCloseable {
             SELECT pg_catalog.set_config(name, value, false) FROM (VALUES
               ('search_path', ''), ('DateStyle', 'ISO, MDY'), ('TimeZone', 'UTC'), ('IntervalStyle', 'postgres'),
               ('extra_float_digits', '3'), ('bytea_output', 'hex'), ('lc_monetary', 'C'),
-              ('quote_all_identifiers', 'off'), ('array_nulls', 'on'), ('standard_conforming_strings', 'on'),
+              ('quote_all_identifiers', 'off'), ('array_nulls', 'on'), ('xmloption', 'content'), ('standard_conforming_strings', 'on'),
               ('row_security', 'off'), ('jit', 'off'), ('max_parallel_workers_per_gather', '0'),
               ('synchronous_commit', 'local'), ('default_transaction_read_only', 'off'),
               ('default_transaction_isolation', 'read committed'), ('statement_timeout', '0'), ('lock_timeout', '0'),
@@ -43,15 +48,23 @@ public final class Sql implements AutoCloseable {
         T read(ResultSet row) throws SQLException;
     }
 
-    private Sql(PostgresUri uri, boolean replication) {
+    private enum Use {
+        READ,
+        LOG,
+        WRITE
+    }
+
+    private Sql(PostgresUri uri, Use use) {
         this.uri = uri;
         Properties properties = uri.properties();
-        properties.setProperty("preferQueryMode", "simple");
+        properties.setProperty("preferQueryMode", use == Use.WRITE ? "extendedForPrepared" : "simple");
+        // Each statement is planned anew, for the size that its table and its arrays have now.
+        properties.setProperty("prepareThreshold", "0");
         properties.setProperty("assumeMinServerVersion", "10");
         properties.setProperty("gssEncMode", "disable");
         properties.setProperty("tcpKeepAlive", "true");
         properties.setProperty("socketTimeout", "20");
-        if (replication) {
+        if (use == Use.LOG) {
             properties.setProperty("replication", "database");
             properties.putIfAbsent("socketFactory", BufferedSocket.Factory.class.getName());
         }
@@ -64,7 +77,7 @@ public final class Sql implements AutoCloseable {
         }
         try {
             patience(Duration.ofMinutes(10));
-            execute(SETTINGS);
+            execute(SETTINGS + (use == Use.WRITE ? "; SET synchronous_commit = on" : ""));
         } catch (Failure failure) {
             abort();
             throw failure;
@@ -72,12 +85,17 @@ public final class Sql implements AutoCloseable {
     }
 
     public static Sql connect(PostgresUri uri) {
-        return new Sql(uri, false);
+        return new Sql(uri, Use.READ);
+    }
+
+    /** A connection whose commits are as durable as the server can make them, and that takes binary parameters. */
+    public static Sql connectToWrite(PostgresUri uri) {
+        return new Sql(uri, Use.WRITE);
     }
 
     /** A connection that also takes replication commands. */
     public static Sql connectForLog(PostgresUri uri) {
-        return new Sql(uri, true);
+        return new Sql(uri, Use.LOG);
     }
 
     public static String name(String identifier) {
@@ -96,6 +114,68 @@ public final class Sql implements AutoCloseable {
     public void execute(String sql) {
         try (Statement statement = statement()) {
             statement.execute(sql);
+        } catch (SQLException e) {
+            throw ServerError.of(uri, e);
+        }
+    }
+
+    /** Runs statements inside the open transaction. If the server refuses one, it undoes them all and returns why. */
+    public Optional<Failure> attempt(String sql) {
+        // By itself, or a syntax error would keep it from being made.
+        execute("SAVEPOINT attempt");
+        try {
+            execute(sql + "\n; RELEASE attempt");
+            return Optional.empty();
+        } catch (Failure failure) {
+            if (!ServerError.isRefusal(failure)) {
+                throw failure;
+            }
+
+            execute("ROLLBACK TO attempt; RELEASE attempt");
+            return Optional.of(failure);
+        }
+    }
+
+    /** How many rows a statement changed. */
+    public long count(String sql) {
+        try (Statement statement = statement()) {
+            return statement.executeLargeUpdate(sql);
+        } catch (SQLException e) {
+            throw ServerError.of(uri, e);
+        }
+    }
+
+    /** How many rows a statement with parameters changed or returned. */
+    public long count(String sql, List<Object> parameters) {
+        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            for (int i = 0; i < parameters.size(); i++) {
+                statement.setObject(i + 1, parameters.get(i));
+            }
+            if (!statement.execute()) {
+                return statement.getLargeUpdateCount();
+            }
+            long count = 0;
+            for (ResultSet rows = statement.getResultSet(); rows.next(); ) {
+                count++;
+            }
+            return count;
+        } catch (SQLException e) {
+            throw ServerError.of(uri, e);
+        }
+    }
+
+    /** Runs a COPY that takes the pieces which a writer hands on. */
+    public void copyIn(String sql, Consumer<Consumer<Bytes>> writer) {
+        try {
+            CopyIn copy = connection.unwrap(PGConnection.class).getCopyAPI().copyIn(sql);
+            writer.accept(piece -> {
+                try {
+                    copy.writeToCopy(piece.array(), 0, piece.size());
+                } catch (SQLException e) {
+                    throw ServerError.of(uri, e);
+                }
+            });
+            copy.endCopy();
         } catch (SQLException e) {
             throw ServerError.of(uri, e);
         }

@@ -1,37 +1,34 @@
-package dev.tidemark.feed;
+package dev.tidemark.feed.read;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.StreamReadConstraints;
 import dev.tidemark.failure.Failure;
+import dev.tidemark.feed.json.ChangeRecord;
+import dev.tidemark.feed.json.RecordParser;
 import dev.tidemark.feed.name.FeedFile;
 import dev.tidemark.feed.store.ObjectStore;
+import dev.tidemark.row.Schema;
 import dev.tidemark.stamp.Stamp;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Optional;
+import java.util.function.LongUnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Steps through the records of one data file, holding no open file and little memory while it waits its turn. */
-final class RecordCursor {
+public final class RecordCursor {
     private static final int FIRST_READ = 1 << 10;
     private static final int USUAL_READ = 128 << 10;
     private static final int LONGEST_TAIL = 48;
     private static final Pattern TAIL = Pattern.compile("\"updated\":\"(\\d{1,19}\\.\\d{10})\"}\n$");
-    private static final JsonFactory JSON = JsonFactory.builder()
-            .streamReadConstraints(StreamReadConstraints.builder()
-                    .maxNestingDepth(Integer.MAX_VALUE)
-                    .maxNumberLength(Integer.MAX_VALUE)
-                    .maxNameLength(Integer.MAX_VALUE)
-                    .build())
-            .build();
 
     private final ObjectStore store;
+    private final String path;
     private final FeedFile.Data file;
+    private final LongUnaryOperator origins;
     private byte[] buffer = {};
     private long bufferOffset;
     private int start;
@@ -40,9 +37,19 @@ final class RecordCursor {
     private Stamp stamp;
 
     RecordCursor(ObjectStore store, FeedFile.Data file) {
+        this(store, requirePlainJson(file).path(), file, line -> line);
+        if (file.stamp().isAfter(stamp)) {
+            throw damaged("is out of order");
+        }
+    }
+
+    /** Reads a file's records from a sorted copy, and tells by {@code origins} which line each of them had. */
+    RecordCursor(ObjectStore store, String path, FeedFile.Data file, LongUnaryOperator origins) {
         this.store = store;
+        this.path = path;
         this.file = file;
-        this.stamp = file.stamp();
+        this.origins = origins;
+        this.stamp = Stamp.ZERO;
         if (!next()) {
             throw damaged(file, "it is empty");
         }
@@ -52,9 +59,17 @@ final class RecordCursor {
     }
 
     /** The stamp of a file's last record, which is its greatest. */
-    static Stamp lastStamp(ObjectStore store, FeedFile file) {
+    public static Stamp lastStamp(ObjectStore store, FeedFile file) {
         byte[] tail = store.read(file.path(), Math.max(0, store.size(file.path()) - LONGEST_TAIL), LONGEST_TAIL);
-        return stampAtEnd(tail, 0, tail.length).orElseThrow(() -> damaged(file, "its last record is cut short"));
+        return stampAtEnd(tail, 0, tail.length).orElseGet(() -> {
+            // Reading it through finds the line that is at fault.
+            RecordCursor cursor = new RecordCursor(store, (FeedFile.Data) file);
+            Stamp last = cursor.stamp;
+            while (cursor.next()) {
+                last = cursor.stamp;
+            }
+            return last;
+        });
     }
 
     private static Optional<Stamp> stampAtEnd(byte[] data, int from, int end) {
@@ -82,7 +97,7 @@ final class RecordCursor {
         for (int length = line == 0 ? FIRST_READ : USUAL_READ; end < 0; length = Math.multiplyExact(length, 2)) {
             bufferOffset += start;
             start = 0;
-            buffer = store.read(file.path(), bufferOffset, length);
+            buffer = store.read(path, bufferOffset, length);
             end = lineEnd();
             if (buffer.length == 0) {
                 return false;
@@ -91,9 +106,9 @@ final class RecordCursor {
             }
         }
         line++;
-        Stamp found = stampAtEnd(buffer, start, end).orElseThrow(() -> damaged(file, "line " + line + " has no stamp"));
+        Stamp found = stampAtEnd(buffer, start, end).orElseThrow(() -> damaged("has no stamp at its end"));
         if (stamp.isAfter(found)) {
-            throw damaged(file, "line " + line + " is out of order");
+            throw damaged("is out of order");
         }
         stamp = found;
         return true;
@@ -110,20 +125,50 @@ final class RecordCursor {
 
     /** Writes the record with another opening in place of its brace, once it has proved to be one JSON object. */
     void write(byte[] opening, OutputStream out) throws IOException {
-        if (buffer.length == 0) {
-            buffer = store.read(file.path(), 0, end);
-        }
-        try (JsonParser parser = JSON.createParser(buffer, start, end - start)) {
+        load();
+        try (JsonParser parser = RecordParser.JSON.createParser(buffer, start, end - start)) {
             if (buffer[start] != '{'
                     || parser.nextToken() == null
                     || parser.skipChildren().nextToken() != null) {
-                throw damaged(file, "line " + line + " is not one JSON object");
+                throw damaged("is not one JSON object");
             }
         } catch (JsonProcessingException e) {
-            throw damaged(file, "line " + line + " is not valid JSON");
+            throw damaged("is not valid JSON");
         }
         out.write(opening);
         out.write(buffer, start + 1, end - start - 1);
+    }
+
+    ChangeRecord parse(Schema schema) {
+        load();
+        try {
+            return RecordParser.record(buffer, start, end, schema);
+        } catch (RecordParser.Malformed e) {
+            throw damaged(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private void load() {
+        if (buffer.length == 0) {
+            buffer = store.read(path, 0, end);
+        }
+    }
+
+    long line() {
+        return origins.applyAsLong(line);
+    }
+
+    Failure damaged(String how) {
+        return damaged(file, "line " + line() + " " + how);
+    }
+
+    static FeedFile.Data requirePlainJson(FeedFile.Data file) {
+        if (!file.path().endsWith(".ndjson")) {
+            throw Failure.fatal(
+                    "The feed's file " + file.path() + " is in a format that cannot be read.",
+                    "Write the feed as JSON, uncompressed.");
+        }
+        return file;
     }
 
     static Failure damaged(FeedFile file, String how) {

@@ -6,62 +6,49 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
-import java.util.function.BiConsumer;
-import java.util.stream.Stream;
 
-/** One workload in a database of its own, and rounds in which each program gets its turn at it. */
-final class Trial {
-    static final String PEERS_PUBLICATION = "peers";
-    static final String TIDEMARK = "Tidemark";
+/** One workload into a feed, and rounds in which each program gets its turn at it. */
+final class FeedTrial {
+
     private static final String DEBEZIUM = "Debezium";
     private static final String RECVLOGICAL = "pg_recvlogical";
 
     private final PostgresServer server;
-    private final String launcher;
+    private final Rig rig;
     private final Workload workload;
     private final int records;
     private final Path folder;
     private final String database;
 
-    Trial(PostgresServer server, String launcher, Workload workload, int records, Path folder) {
-        this.server = server;
-        this.launcher = launcher;
+    FeedTrial(Rig rig, Workload workload, int records) {
+        this.server = rig.source();
+        this.rig = rig;
         this.workload = workload;
         this.records = records;
-        this.folder = folder;
+        this.folder = rig.folder();
         this.database = workload.name().toLowerCase(Locale.ROOT);
     }
 
-    /** Each program's measurements, round by round. */
-    Map<String, List<Measurement>> run(int rounds) throws SQLException, IOException, InterruptedException {
+    Results run(int rounds) throws SQLException, IOException, InterruptedException {
         String end = prepare(rounds);
         Expected expected;
         try (Connection connection = server.connect(database)) {
             expected = new Expected(connection, workload, records);
         }
-        Map<String, List<Measurement>> results = new LinkedHashMap<>();
-        BiConsumer<String, Measurement> note = (program, measurement) -> {
-            results.computeIfAbsent(program, name -> new ArrayList<>()).add(measurement);
-            System.err.printf(Locale.ROOT, "%s: %s took %.2f s%n", workload.label(), program, measurement.seconds());
-        };
+        Results results = new Results(workload);
         for (int round = 0; round < rounds; round++) {
-            note.accept(TIDEMARK, tidemark(round));
+            results.add(Rig.TIDEMARK, tidemark(round));
             expected.checkFeed(feed(round));
             Folders.delete(feed(round));
             Path output = folder.resolve("debezium.ndjson");
-            note.accept(DEBEZIUM, debezium(round, output));
+            results.add(DEBEZIUM, debezium(round, output));
             expected.checkDebezium(output);
             Files.delete(output);
             if (!workload.isCopy()) {
-                note.accept(RECVLOGICAL, recvlogical(round, end));
+                results.add(RECVLOGICAL, recvlogical(round, end));
             }
         }
         server.execute("postgres", "DROP DATABASE " + database + " WITH (FORCE)");
@@ -72,7 +59,7 @@ final class Trial {
     private String prepare(int rounds) throws SQLException, IOException, InterruptedException {
         server.execute("postgres", "CREATE DATABASE " + database);
         server.execute(database, workload.table(records));
-        server.execute(database, "CREATE PUBLICATION " + PEERS_PUBLICATION + " FOR TABLE t", "CHECKPOINT");
+        server.execute(database, "CREATE PUBLICATION " + Rig.PEERS_PUBLICATION + " FOR TABLE t", "CHECKPOINT");
         if (!workload.isCopy()) {
             for (int round = 0; round < rounds; round++) {
                 var unused = tidemark(round);
@@ -84,12 +71,7 @@ final class Trial {
             }
             server.execute(database, workload.backlog(records), "VACUUM ANALYZE t", "CHECKPOINT");
         }
-        try (Connection connection = server.connect(database);
-                Statement statement = connection.createStatement();
-                ResultSet end = statement.executeQuery("SELECT pg_current_wal_flush_lsn()")) {
-            end.next();
-            return end.getString(1);
-        }
+        return Rig.value(server, database, "SELECT pg_current_wal_flush_lsn()");
     }
 
     private Path feed(int round) {
@@ -101,8 +83,8 @@ final class Trial {
     }
 
     private Measurement tidemark(int round) throws IOException, InterruptedException {
-        return measure(
-                launcher,
+        return rig.measure(
+                rig.launcher(),
                 "run",
                 "--from",
                 server.uri(database),
@@ -115,7 +97,7 @@ final class Trial {
     }
 
     private Measurement debezium(int round, Path output) throws IOException, InterruptedException {
-        return measure(
+        return rig.measure(
                 Path.of(System.getProperty("java.home"), "bin", "java"),
                 "-Xmx2g",
                 "-cp",
@@ -131,7 +113,7 @@ final class Trial {
 
     /** It stops by itself at the end position, and its output is discarded. */
     private Measurement recvlogical(int round, String end) throws IOException, InterruptedException {
-        return measure(
+        return rig.measure(
                 RECVLOGICAL,
                 "--dbname=" + server.uri(database),
                 "--slot=" + slot(RECVLOGICAL, round),
@@ -141,10 +123,6 @@ final class Trial {
                 "--fsync-interval=0",
                 "--file=/dev/null",
                 "--option=proto_version=1",
-                "--option=publication_names=" + PEERS_PUBLICATION);
-    }
-
-    private Measurement measure(Object... command) throws IOException, InterruptedException {
-        return Measurement.of(Stream.of(command).map(Object::toString).toList(), folder.resolve("log"));
+                "--option=publication_names=" + Rig.PEERS_PUBLICATION);
     }
 }

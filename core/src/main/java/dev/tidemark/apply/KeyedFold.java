@@ -1,0 +1,151 @@
+package dev.tidemark.apply;
+
+import dev.tidemark.row.Bytes;
+import dev.tidemark.row.Op;
+import dev.tidemark.row.Rows;
+import dev.tidemark.row.Table;
+import dev.tidemark.row.Tuple;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/**
+ * Keeps only the last version of each key. Deletes go first and inserts last, so only updates can trip over a unique
+ * value that is handed from row to row. The {@link Run} then tries smaller steps.
+ */
+final class KeyedFold implements Fold {
+    private final TargetTable target;
+    private final int columns;
+    private final int[] key;
+    private final boolean loose;
+    private final Map<Image, Entry> entries = new LinkedHashMap<>();
+    private final Tuple tuple = new Tuple();
+    private final Tuple older = new Tuple();
+    private Tuples fresh;
+
+    /** A key's last version. That of a deleted row may hold only the key. */
+    private static final class Entry {
+        /** Whether the replica has a row with this key, as far as the changes tell. */
+        final boolean stored;
+
+        boolean deleted;
+        boolean replaced;
+        boolean partial;
+        byte[] data = {};
+        int offset;
+
+        Entry(boolean stored) {
+            this.stored = stored;
+        }
+    }
+
+    KeyedFold(TargetTable target, Table table) {
+        this.target = target;
+        this.columns = table.schema().columns().size();
+        this.key = table.schema().key().stream().mapToInt(Integer::intValue).toArray();
+        this.loose = table.loose();
+        this.fresh = new Tuples(columns);
+    }
+
+    @Override
+    public void add(Rows rows, int row, boolean isFresh) {
+        if (isFresh) {
+            fresh.add(rows.data().array(), rows.afterAt(row));
+        } else if (rows.op(row) == Op.DELETE) {
+            delete(rows, row);
+        } else if (rows.op(row) == Op.REKEY && rows.after(row, tuple).partial()) {
+            move(rows, row);
+        } else {
+            write(rows.op(row) == Op.UPDATE, rows.after(row, tuple));
+        }
+    }
+
+    private void delete(Rows rows, int row) {
+        // The row that leaves with values that the log lacks is moved instead, by the next change.
+        if (row + 1 < rows.size()
+                && rows.op(row + 1) == Op.REKEY
+                && rows.after(row + 1, tuple).partial()) {
+            return;
+        }
+        Entry entry = entries.computeIfAbsent(Image.of(rows.before(row, tuple), key), unused -> new Entry(true));
+        Fold.expect(loose || !entry.deleted);
+        entry.deleted = true;
+        entry.replaced = true;
+        keep(entry, tuple);
+    }
+
+    private void write(boolean updates, Tuple after) {
+        Image image = Image.of(after, key);
+        Entry entry = entries.get(image);
+        if (entry == null) {
+            entry = new Entry(updates || loose);
+            entries.put(image, entry);
+        } else if (!loose && updates == entry.deleted) {
+            throw new Rejection("does not follow from the change before it");
+        } else if (after.partial() && entry.deleted) {
+            return;
+        } else if (after.partial()) {
+            Bytes merged = new Bytes(64);
+            after.addTo(merged, older.wrap(entry.data, entry.offset, columns));
+            after.wrap(merged.array(), 0, columns);
+        }
+        entry.deleted = false;
+        keep(entry, after);
+    }
+
+    private static void keep(Entry entry, Tuple version) {
+        entry.data = version.data();
+        entry.offset = version.offset();
+        entry.partial = version.partial();
+    }
+
+    private void move(Rows rows, int row) {
+        apply();
+        Tuples before = new Tuples(columns);
+        Tuples after = new Tuples(columns);
+        before.add(rows.data().array(), rows.before(row, tuple).offset());
+        after.add(rows.data().array(), rows.afterAt(row));
+        Fold.expect(target.move(before, after) || loose);
+    }
+
+    @Override
+    public void apply() {
+        Tuples deletes = new Tuples(columns);
+        Tuples writes = new Tuples(columns);
+        Map<BitSet, Tuples> updates = new LinkedHashMap<>();
+        BitSet none = new BitSet();
+        for (Entry entry : entries.values()) {
+            if (entry.stored && (entry.deleted || (entry.replaced && !loose))) {
+                deletes.add(entry.data, entry.offset);
+            }
+            if (entry.deleted) {
+                continue;
+            }
+            if (entry.partial || (entry.stored && !entry.replaced && !loose)) {
+                updates.computeIfAbsent(entry.partial ? absent(entry) : none, unused -> new Tuples(columns))
+                        .add(entry.data, entry.offset);
+            } else {
+                (loose ? writes : fresh).add(entry.data, entry.offset);
+            }
+        }
+        Fold.expect(deletes.size() == 0 || target.delete(deletes) == deletes.size() || loose);
+        updates.values().forEach(rows -> Fold.expect(target.update(rows) == rows.size() || loose));
+        if (writes.size() > 0) {
+            target.replace(writes);
+        }
+        if (fresh.size() > 0) {
+            target.insert(fresh);
+        }
+        entries.clear();
+        fresh = new Tuples(columns);
+    }
+
+    private BitSet absent(Entry entry) {
+        tuple.wrap(entry.data, entry.offset, columns);
+        BitSet absent = new BitSet();
+        for (int column = 0; column < columns; column++) {
+            absent.set(column, tuple.length(column) == Tuple.ABSENT);
+        }
+        return absent;
+    }
+}

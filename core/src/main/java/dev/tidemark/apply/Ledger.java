@@ -1,0 +1,62 @@
+package dev.tidemark.apply;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.state.Checkpoint;
+import dev.tidemark.state.Document;
+import dev.tidemark.state.LaneState;
+import dev.tidemark.state.StateStore;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A lane's state as of a replica's last commit, written in that very transaction (P5). Each write is a compare-and-set,
+ * so an epoch that has been replaced commits nothing (P7).
+ */
+final class Ledger {
+    private final Document<Mark> mark;
+    private final Document<LaneState> rest;
+    private final long epoch;
+    private @Nullable LaneState written;
+
+    /** What changes at every commit. The rest is written only when it differs. */
+    record Mark(long epoch, @Nullable String position, long clock) {}
+
+    Ledger(StateStore store, int node, long epoch) {
+        this.mark = Document.of(store, "applied-" + node, Mark.class);
+        this.rest = Document.of(store, "applied-" + node + "-tables", LaneState.class);
+        this.epoch = epoch;
+    }
+
+    /** The coordinator's copy of the state lags behind this one in its checkpoint, and leads it in its tables. */
+    LaneState resume(LaneState saved) {
+        Mark at = mark.read().orElse(null);
+        if (at == null) {
+            Checkpoint start = new Checkpoint(
+                    saved.checkpoint().position(), saved.checkpoint().clock(), List.of());
+            return new LaneState(epoch, saved.anchor(), start, 0, saved.rulings(), List.of(), List.of());
+        } else if (at.epoch() > epoch) {
+            throw Failure.fenced();
+        }
+        LaneState state = rest.require();
+        return new LaneState(
+                epoch,
+                state.anchor(),
+                new Checkpoint(at.position(), at.clock(), state.checkpoint().copies()),
+                saved.checkpoint().clock(),
+                saved.rulings(),
+                state.selection(),
+                state.tables());
+    }
+
+    void write(LaneState state) {
+        mark.write(new Mark(
+                epoch, state.checkpoint().position(), state.checkpoint().clock()));
+        if (written == null
+                || !written.tables().equals(state.tables())
+                || !written.selection().equals(state.selection())
+                || !written.checkpoint().copies().equals(state.checkpoint().copies())) {
+            rest.write(state);
+            written = state;
+        }
+    }
+}

@@ -1,0 +1,152 @@
+package dev.tidemark.apply;
+
+import dev.tidemark.failure.Finding;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.sink.Writer;
+import dev.tidemark.state.LaneState;
+import dev.tidemark.structure.Revision;
+import dev.tidemark.task.Tasks;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A lane's way into a replica. While one group of changes is applied, the next gathers. A group ends at the last cut
+ * that has come, and commits there: so readers see whole transactions (P5), many at once when the lane is behind and
+ * each at once when it is not. Changes with no cut after them yet are applied too, and wait uncommitted for it.
+ */
+public final class ReplicaWriter implements Writer {
+    private final Target target;
+    private final Applier applier;
+    private final Ledger ledger;
+    private final Tasks tasks;
+    private final long budget;
+    private final Deque<Step> gathered = new ArrayDeque<>();
+    private long bytes;
+    private boolean applying;
+    /** Whether structure has changed since the last cut. Some changes cannot be used before they are committed. */
+    private boolean revised;
+
+    private List<Finding> warnings = List.of();
+
+    /** A step that is {@code last} ends its group. */
+    private record Step(Runnable work, long bytes, @Nullable LaneState cut, boolean last, Runnable done) {}
+
+    /** Takes over a target that has fenced the lane's earlier epochs. */
+    public ReplicaWriter(Target target, int node, long epoch, Pipeline pipeline, Tasks tasks) {
+        this.target = target;
+        this.applier = new Applier(target);
+        this.ledger = new Ledger(target.state(), node, epoch);
+        this.tasks = tasks;
+        this.budget = pipeline.laneMemory() / 4;
+    }
+
+    @Override
+    public LaneState resume(LaneState saved) {
+        return ledger.resume(saved);
+    }
+
+    @Override
+    public boolean hasRoom() {
+        return bytes <= budget || gathered.isEmpty();
+    }
+
+    @Override
+    public void write(ChangeBatch batch, Runnable done) {
+        add(new Step(() -> applier.write(batch), batch.rows().bytes(), null, false, done));
+    }
+
+    @Override
+    public void revise(Revision revision, Runnable done) {
+        revised = true;
+        add(new Step(() -> applier.revise(revision), 0, null, false, done));
+    }
+
+    @Override
+    public void cut(LaneState state, Runnable done) {
+        add(new Step(() -> applier.pass(state.checkpoint()), 0, state, revised, done));
+        revised = false;
+    }
+
+    private void add(Step step) {
+        gathered.add(step);
+        bytes += step.bytes();
+        // A small batch waits for its cut, which usually follows at once.
+        if (step.cut() != null || bytes > budget / 8) {
+            flush();
+        }
+    }
+
+    @Override
+    public void flush() {
+        if (applying || gathered.isEmpty()) {
+            return;
+        }
+        List<Step> group = nextGroup();
+        applying = true;
+        tasks.call(() -> apply(group), found -> {
+            applying = false;
+            warnings = found;
+            for (Step step : group) {
+                bytes -= step.bytes();
+                step.done().run();
+            }
+            flush();
+        });
+    }
+
+    private List<Step> nextGroup() {
+        int size = 0;
+        int toLastCut = 0;
+        long taken = 0;
+        for (Step step : gathered) {
+            size++;
+            taken += step.bytes();
+            toLastCut = step.cut() == null ? toLastCut : size;
+            if (step.last() || (taken > budget / 2 && step.cut() != null)) {
+                break;
+            }
+        }
+        return Stream.generate(gathered::remove)
+                .limit(toLastCut == 0 ? size : toLastCut)
+                .toList();
+    }
+
+    private List<Finding> apply(List<Step> group) {
+        group.forEach(step -> step.work().run());
+        applier.flush();
+        LaneState cut = group.get(group.size() - 1).cut();
+        if (cut != null) {
+            // A crash of the target may take back a part of a copy, but no transaction that a reader has seen.
+            target.commit(() -> ledger.write(cut), !applier.takeChanged());
+        }
+        return target.warnings();
+    }
+
+    @Override
+    public List<Finding> warnings() {
+        return warnings;
+    }
+
+    /** Nothing is ever visible past the checkpoint. */
+    @Override
+    public long reach() {
+        return 0;
+    }
+
+    @Override
+    public void saved(long clock) {}
+
+    @Override
+    public void interrupt() {
+        target.close();
+    }
+
+    @Override
+    public void abandon() {
+        target.close();
+    }
+}

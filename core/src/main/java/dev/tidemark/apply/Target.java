@@ -1,0 +1,51 @@
+package dev.tidemark.apply;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.row.Table;
+import dev.tidemark.state.StateStore;
+import dev.tidemark.structure.Revision;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A lane's connection to a replica: all that an engine supplies for applying. Whatever is done through it belongs to one
+ * transaction, until {@link #commit}. Every method blocks, and fails with a {@link Failure}.
+ */
+public interface Target {
+    /** Documents that are written in the open transaction. */
+    StateStore state();
+
+    void revise(Revision revision);
+
+    /**
+     * Where a table's rows go, brought into line with their schema. Valid until the next change of structure.
+     *
+     * @param fresh whether it will only be asked to insert the rows of a copy that no logged change has met
+     */
+    TargetTable table(Table table, boolean fresh);
+
+    /** From here on the table's rows go to an empty place, and readers keep what they have. */
+    void beginCopy(Table table);
+
+    /** Shows readers the copied rows in place of all others. */
+    void endCopy(Table table);
+
+    void truncate(Table table);
+
+    /** Does some work, or undoes it and returns why if it fails with a {@link Rejection}. */
+    Optional<String> attempt(Runnable work);
+
+    /**
+     * Makes what was waiting for copies to end, does some last work, and commits.
+     *
+     * @param lazily whether the commit need only be durable once a later one of the coordinator's is
+     */
+    void commit(Runnable last, boolean lazily);
+
+    /** What of the source's structure it could not follow. */
+    List<Finding> warnings();
+
+    /** Ends the connection, and its open transaction. Any thread may call it, and a call that is waiting fails. */
+    void close();
+}

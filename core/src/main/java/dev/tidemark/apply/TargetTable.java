@@ -1,0 +1,18 @@
+package dev.tidemark.apply;
+
+/** Set-based statements on one relation of a replica, for rows of one schema. They may fail with a {@link Rejection}. */
+public interface TargetTable {
+    void insert(Tuples rows);
+
+    /** Inserts rows, each in place of the one with its key if there is one. */
+    void replace(Tuples rows);
+
+    /** Sets the values of the rows with these keys, all of which lack the same ones. Returns how many it found. */
+    long update(Tuples rows);
+
+    /** Gives a row a new key and the values that are not absent. Returns whether it found the row. */
+    boolean move(Tuples before, Tuples after);
+
+    /** Deletes the rows with these keys, or without a key one equal row for each. Returns how many it found. */
+    long delete(Tuples rows);
+}

@@ -1,0 +1,291 @@
+package dev.tidemark.lane;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.tidemark.copy.Copier;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.Op;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.Table;
+import dev.tidemark.row.TableName;
+import dev.tidemark.row.Version;
+import dev.tidemark.source.SourceTable;
+import dev.tidemark.source.Survey;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.Checkpoint;
+import dev.tidemark.state.CopyProgress;
+import dev.tidemark.state.LaneState;
+import dev.tidemark.state.Requests;
+import dev.tidemark.state.TableState;
+import dev.tidemark.structure.Alteration;
+import dev.tidemark.structure.Definitions;
+import dev.tidemark.structure.Revision;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The roster of a replica, where a table is known by its id. Tables come, go and change their names in log order. Only
+ * the need for a new copy takes effect at once: the table's changes are then left out until that copy begins.
+ */
+final class ReplicaRoster extends Roster {
+    private final Outliner outliner;
+    /** By the id of each table, and of each partition. */
+    private final Map<String, TableName> names = new HashMap<>();
+
+    private final Set<String> released = new HashSet<>();
+    private List<Object> outlined = List.of();
+
+    ReplicaRoster(LaneState saved, Pipeline pipeline, Copier copier, Outbox outbox, Outliner outliner) {
+        super(saved, pipeline, copier, outbox);
+        this.outliner = outliner;
+        index();
+        tables().forEach(this::restartIfKeyless);
+    }
+
+    private void index() {
+        names.clear();
+        tables().forEach(table -> names.put(table.source().id(), table.name()));
+        tables().forEach(table -> table.source().parts().keySet().forEach(part -> names.put(part, table.name())));
+    }
+
+    @Override
+    boolean ready() {
+        return !selection().isEmpty();
+    }
+
+    @Override
+    @Nullable
+    TableName route(Schema schema, long clock) {
+        TableState own = find(names.get(schema.relation()));
+        TableState table = own == null ? find(names.get(schema.id())) : own;
+        if (table == null || copier.awaitsClearing(table.name())) {
+            return null;
+        }
+        // A partition that nothing has told of, or one that is about to leave a table while that is read.
+        if (own == null
+                || (copier.unfinished(table.name()) != null
+                        && !table.source().id().equals(schema.id()))) {
+            copyAgain(table.name());
+            return null;
+        }
+        return table.name();
+    }
+
+    /** A copy has one schema from its start to its end. */
+    @Override
+    @Nullable
+    Table table(TableName name, Op op, Schema schema, Stamp stamp) {
+        if (op == Op.CLEAR) {
+            note(require(name).with(List.of(Version.of(1, stamp, schema))));
+        }
+        boolean copying = copier.unfinished(name) != null;
+        Version version = require(name).versions().get(0);
+        if (copying && !version.digest().equals(schema.digest())) {
+            copyAgain(name);
+            return null;
+        }
+        return new Table(pipeline.selection().into(name), version, schema, copying);
+    }
+
+    @Override
+    void alter(Alteration alteration, long transaction, Stamp stamp) {
+        if (!outliner.pass(transaction, alteration.definitions())) {
+            return;
+        }
+        alteration.definitions().dropped().forEach(id -> place(id, null));
+        for (Alteration.Altered altered : alteration.tables()) {
+            TableState holder = altered.above().stream()
+                    .flatMap(id -> Stream.ofNullable(find(names.get(id))))
+                    .findFirst()
+                    .orElse(null);
+            if (altered.content() != Alteration.Content.PARTITIONS
+                    && place(altered.id(), holder)
+                    && holder != null
+                    && (altered.content() == Alteration.Content.ROWS
+                            || !holder.source().keyed())) {
+                copyAgain(holder.name());
+            }
+            TableState table = find(names.get(altered.id()));
+            if (table != null && (altered.rewritten() || changesCopy(table, altered))) {
+                copyAgain(table.name());
+            }
+        }
+        revise(List.of(alteration.definitions()));
+    }
+
+    private boolean changesCopy(TableState table, Alteration.Altered altered) {
+        Version copied = table.versions().get(0);
+        return copier.unfinished(table.name()) != null
+                && table.source().id().equals(altered.id())
+                && !(copied.digest().equals(altered.schema().digest())
+                        && copied.columnIds().equals(altered.schema().columnIds()));
+    }
+
+    /** Notes which table a relation is a partition of, and tells whether that is new. */
+    private boolean place(String id, @Nullable TableState holder) {
+        TableState was = find(names.get(id));
+        boolean wasPart = was != null && was.source().parts().containsKey(id);
+        if (was != null && wasPart) {
+            if (holder != null && holder.name().equals(was.name())) {
+                return false;
+            }
+            Map<String, String> parts = new HashMap<>(was.source().parts());
+            parts.remove(id);
+            names.remove(id);
+            repart(was, parts, false);
+        }
+        if (holder != null) {
+            if (was != null && !wasPart) {
+                remove(was.name());
+            }
+            names.put(id, holder.name());
+            TableState table = require(holder.name());
+            repart(table, table.source().withPart(id).parts(), false);
+        }
+        return true;
+    }
+
+    /** The replica makes and drops partitions by itself. Only rows that the log did not carry need a copy. */
+    private void repart(TableState table, Map<String, String> parts, boolean unlogged) {
+        SourceTable now = table.source().withParts(parts);
+        put(table.with(now));
+        boolean grown = parts.keySet().containsAll(table.source().parts().keySet()) && now.keyed();
+        if (unlogged || (copier.unfinished(table.name()) != null && !grown) || !copier.cover(now)) {
+            copyAgain(table.name());
+        }
+    }
+
+    @Override
+    void surveyed(Survey survey, Requests requests, long clock, Runnable applied) {
+        Map<String, SourceTable> found = new HashMap<>();
+        survey.tables().forEach(table -> found.put(table.id(), table));
+        tables().forEach(known -> heed(known, found.get(known.source().id()), requests.latest(known.name())));
+        List<Object> seen = List.of(
+                survey.edition(),
+                survey.settled(),
+                survey.tables().stream()
+                        .map(table -> List.of(table.id(), table.incarnation(), table.parts()))
+                        .toList());
+        if (outliner.busy()) {
+            return;
+        } else if (seen.equals(outlined)) {
+            applied.run();
+            return;
+        }
+        outliner.read(ready(), definitions -> {
+            outlined = seen;
+            apply(survey, found, requests);
+            revise(definitions);
+            applied.run();
+        });
+    }
+
+    /** Does what cannot wait for the survey's place in the log, since a change on the way there may be stuck on it. */
+    private void heed(TableState known, @Nullable SourceTable found, long request) {
+        SourceTable was = known.source();
+        SourceTable now = found == null ? was : found.named(was.name()).withParts(was.parts());
+        if (found == null
+                && !selection().equals(pipeline.selection().texts())
+                && !pipeline.selection().matches(known.name())) {
+            released.add(was.id());
+            remove(known.name());
+        } else if (request > known.order().request() || now.outdates(was)) {
+            order(known.with(now), true, true, Math.max(request, known.order().request()));
+        } else if (!now.shape().equals(was.shape())) {
+            note(known.with(now));
+        }
+    }
+
+    @Override
+    void meetSurvey() {
+        outliner.meet();
+    }
+
+    private void apply(Survey survey, Map<String, SourceTable> found, Requests requests) {
+        Set<TableName> taken = survey.tables().stream().map(SourceTable::name).collect(toSet());
+        Map<TableName, CopyProgress> progress = new Checkpoint(null, 0, copier.progress()).copiesByTable();
+        Map<String, TableState> known = new HashMap<>();
+        for (TableState table : tables()) {
+            SourceTable now = found.get(table.source().id());
+            known.put(table.source().id(), table);
+            if (now == null && (survey.settled() || taken.contains(table.name()))) {
+                refuseIfWaiting(table, survey);
+                remove(table.name());
+            } else if (now != null && !now.name().equals(table.name())) {
+                remove(table.name());
+            }
+        }
+        for (SourceTable now : survey.tables()) {
+            TableState was = known.get(now.id());
+            if (was == null && isYoungPart(now.id())) {
+                continue;
+            } else if (was == null) {
+                boolean reads = owesRows(now.name());
+                TableState table =
+                        TableState.unseen(now).carried(true).with(List.of(new Version(1, Stamp.ZERO, "", List.of())));
+                order(table, reads, reads, requests.latest(now.name()));
+                continue;
+            }
+            if (!was.name().equals(now.name())) {
+                TableState renamed = was.with(was.source().named(now.name()));
+                put(renamed);
+                copier.resume(renamed, progress.get(was.name()));
+                restartIfKeyless(renamed);
+            }
+            compareParts(require(now.name()), now, known.keySet());
+        }
+        if (survey.settled() || !ready()) {
+            settleSelection();
+        }
+        index();
+    }
+
+    /** Whether the log has told, since the survey was made, that a table became a partition. */
+    private boolean isYoungPart(String id) {
+        TableState holder = find(names.get(id));
+        return holder != null && "".equals(holder.source().parts().get(id));
+    }
+
+    private void compareParts(TableState known, SourceTable found, Set<String> formerTables) {
+        Map<String, String> was = known.source().parts();
+        Map<String, String> parts = new HashMap<>(found.parts());
+        boolean unlogged = parts.entrySet().stream().anyMatch(part -> {
+            String version = was.get(part.getKey());
+            return version == null
+                    ? !found.emptyParts().contains(part.getKey()) || formerTables.contains(part.getKey())
+                    : !version.isEmpty() && !version.equals(part.getValue());
+        });
+        // The log may have told of a partition that is younger than the survey.
+        was.forEach((part, version) -> {
+            if (version.isEmpty()) {
+                parts.putIfAbsent(part, version);
+            }
+        });
+        if (!parts.equals(was)) {
+            repart(known, parts, unlogged);
+        }
+    }
+
+    private void revise(List<Definitions> changes) {
+        outbox.send(new Revision(
+                changes, ids(table -> true), ids(table -> copier.awaitsClearing(table.name())), Set.copyOf(released)));
+        released.clear();
+    }
+
+    private Set<String> ids(Predicate<TableState> which) {
+        return tables().stream().filter(which).map(table -> table.source().id()).collect(toSet());
+    }
+
+    @Override
+    void order(TableState table, boolean clears, boolean reads, long request) {
+        TableState ordered = table.ordered(clears, reads, request);
+        put(ordered);
+        copier.resume(ordered, null);
+    }
+}

@@ -1,0 +1,219 @@
+package dev.tidemark.lane;
+
+import dev.tidemark.copy.Copier;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.row.Op;
+import dev.tidemark.row.Rows;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.Table;
+import dev.tidemark.row.TableName;
+import dev.tidemark.row.Version;
+import dev.tidemark.source.SourceTable;
+import dev.tidemark.source.Survey;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.LaneState;
+import dev.tidemark.state.Requests;
+import dev.tidemark.state.TableState;
+import dev.tidemark.structure.Alteration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The roster of a feed, where a table is known by its name and has numbered schema versions. A survey takes effect at
+ * once, wherever in the log the lane stands.
+ */
+final class TopicRoster extends Roster {
+    private final Map<String, TableName> namesById = new HashMap<>();
+    private final Set<String> partsSinceSurvey = new HashSet<>();
+    private final LongSupplier passed;
+
+    /** {@code passed} is the latest clock value that this epoch or an earlier one has published up to. */
+    TopicRoster(LaneState saved, Pipeline pipeline, Copier copier, Outbox outbox, LongSupplier passed) {
+        super(saved, pipeline, copier, outbox);
+        this.passed = passed;
+        tables().forEach(this::restartIfKeyless);
+    }
+
+    @Override
+    @Nullable
+    TableName route(Schema schema, long clock) {
+        TableState table = find(schema.name());
+        // Until its truncate record, a dropped or replaced table still gets the changes made under its name.
+        TableName present = namesById.get(schema.id());
+        if (table == null || !copier.awaitsClearing(table.name())) {
+            table = find(present);
+        } else if (present != null && !copier.awaitsClearing(present)) {
+            // The table that has these rows now may have borne that name only for a moment.
+            copyAgain(present);
+        }
+        if (table == null || clock <= table.since()) {
+            return null;
+        }
+        String part = schema.part();
+        if (part != null && table.carried() && !table.source().parts().containsKey(part)) {
+            // Its rows are about to be emitted, so a survey must notice if it goes again.
+            partsSinceSurvey.add(part);
+            put(table.with(table.source().withPart(part)));
+        }
+        return table.name();
+    }
+
+    /** Gives the same version on every read. */
+    @Override
+    Table table(TableName name, Op op, Schema schema, Stamp stamp) {
+        Version version = versionAt(name, stamp);
+        // The end of a copy bears the schema of its last chunk, which may be outdated.
+        if (version == null || (op != Op.COPIED && !version.digest().equals(schema.digest()))) {
+            // Chunks and changes must not alternate between two schemas.
+            boolean spoils = version != null
+                    && op != Op.CLEAR
+                    && copier.unfinished(name) != null
+                    && !copier.awaitsClearing(name);
+            version = addVersion(name, schema, stamp);
+            if (spoils) {
+                copyAgain(name);
+            }
+        }
+        return output(name, version, schema);
+    }
+
+    private Table output(TableName name, Version version, Schema schema) {
+        return new Table(pipeline.selection().into(name), version, schema, copier.unfinished(name) != null);
+    }
+
+    private @Nullable Version versionAt(TableName name, Stamp stamp) {
+        Version current = null;
+        for (Version version : require(name).versions()) {
+            current = version.since().isAfter(stamp) ? current : version;
+        }
+        return current;
+    }
+
+    private Version addVersion(TableName name, Schema schema, Stamp stamp) {
+        List<Version> history = new ArrayList<>(require(name).versions());
+        int number = history.isEmpty() ? 1 : history.get(history.size() - 1).number() + 1;
+        history.removeIf(version -> version.since().isAfter(stamp));
+        Version version = Version.of(number, stamp, schema);
+        history.add(version);
+        put(require(name).with(history));
+        return version;
+    }
+
+    @Override
+    void alter(Alteration alteration, long transaction, Stamp stamp) {
+        for (Alteration.Altered altered : alteration.tables()) {
+            // A partition's columns are those of its table, which is altered with it.
+            TableName name = altered.id().equals(altered.schema().id()) ? route(altered.schema(), stamp.nanos()) : null;
+            if (name != null) {
+                redefine(name, altered, stamp);
+            }
+        }
+    }
+
+    private void redefine(TableName name, Alteration.Altered altered, Stamp stamp) {
+        Schema schema = altered.schema();
+        Version version = versionAt(name, stamp);
+        boolean unlogged = altered.rewritten();
+        if (version == null
+                || !version.digest().equals(schema.digest())
+                || !version.columnIds().equals(schema.columnIds())) {
+            // Chunks that were read before the change must not follow it.
+            unlogged |= copier.unfinished(name) != null
+                    || (version != null && !version.columnIds().containsAll(altered.filled()));
+            version = addVersion(name, schema, stamp);
+        }
+        // Also on a second read, which finds the version pledged and cannot tell whether the sink has it.
+        if (version.since().equals(stamp)) {
+            ChangeBatch batch = new ChangeBatch(Rows.of(Op.REDEFINE, schema), false);
+            batch.add(0, output(name, version, schema), stamp.nanos(), stamp.count());
+            outbox.send(batch);
+        }
+        if (unlogged) {
+            copyAgain(name);
+        }
+    }
+
+    @Override
+    void surveyBegins() {
+        partsSinceSurvey.clear();
+    }
+
+    @Override
+    void surveyed(Survey survey, Requests requests, long clock, Runnable applied) {
+        Set<TableName> listed = new HashSet<>();
+        for (SourceTable found : survey.tables()) {
+            listed.add(found.name());
+            TableState known = find(found.name());
+            long request = requests.latest(found.name());
+            if (known != null && known.carried()) {
+                compare(known, found, request);
+            } else {
+                boolean reads = owesRows(found.name());
+                TableState table = known == null ? TableState.unseen(found) : known.with(found);
+                order(table.carried(true).after(clock), reads && known != null, reads, request);
+            }
+        }
+        if (survey.settled()) {
+            tables().stream()
+                    .filter(table -> table.carried() && !listed.contains(table.name()))
+                    .forEach(table -> retire(table, survey));
+            settleSelection();
+        }
+        namesById.clear();
+        tables().stream()
+                .filter(TableState::carried)
+                .forEach(table -> namesById.put(table.source().id(), table.name()));
+        applied.run();
+    }
+
+    private void compare(TableState known, SourceTable found, long request) {
+        SourceTable was = known.source();
+        SourceTable now = found;
+        boolean broken = found.outdates(was);
+        for (Map.Entry<String, String> part : was.parts().entrySet()) {
+            String version = found.parts().get(part.getKey());
+            if (version == null && partsSinceSurvey.contains(part.getKey())) {
+                now = now.withPart(part.getKey());
+            } else {
+                broken |= version == null
+                        || !(part.getValue().isEmpty() || part.getValue().equals(version));
+            }
+        }
+        if (broken || request > known.order().request() || !copier.cover(found)) {
+            order(known.with(now), true, true, request);
+        } else if (now.parts().equals(was.parts())) {
+            note(known.with(now));
+        } else {
+            put(known.with(now));
+        }
+    }
+
+    private void retire(TableState table, Survey survey) {
+        refuseIfWaiting(table, survey);
+        // A table that is still selected has been dropped, and its rows with it.
+        boolean dropped = pipeline.selection().matches(table.name());
+        order(table.carried(false), dropped, false, table.order().request());
+    }
+
+    @Override
+    void order(TableState table, boolean clears, boolean reads, long request) {
+        TableState ordered = table.ordered(clears, reads, request);
+        TableState was = find(table.name());
+        if (was != null
+                && !(was.carried()
+                        && was.source().keyed()
+                        && was.source().id().equals(table.source().id()))) {
+            // Changes that were withheld or unknown so far must not come out on a second read, behind later ones (P1).
+            ordered = ordered.after(passed.getAsLong());
+        }
+        put(ordered);
+        copier.resume(ordered, null);
+    }
+}

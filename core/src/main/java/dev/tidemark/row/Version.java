@@ -1,0 +1,20 @@
+package dev.tidemark.row;
+
+import dev.tidemark.stamp.Stamp;
+import java.io.Serializable;
+import java.util.List;
+
+/**
+ * One of the schemas that a table has had.
+ *
+ * @param since the stamp of the change that made it, or of its first row
+ * @param digest its {@link Schema#digest()}
+ * @param columnIds the {@linkplain Column#id ids} of its columns
+ *
+ */
+public record Version(int number, Stamp since, String digest, List<Integer> columnIds) implements Serializable {
+
+    public static Version of(int number, Stamp since, Schema schema) {
+        return new Version(number, since, schema.digest(), schema.columnIds());
+    }
+}

@@ -1,0 +1,20 @@
+package dev.tidemark.sink;
+
+import dev.tidemark.failure.Finding;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.TableName;
+import dev.tidemark.structure.Revision;
+import java.util.List;
+import java.util.Optional;
+
+/** A sink that is a database. It follows the source's structure, and commits each checkpoint with its rows (P5). */
+public interface Replica extends Sink {
+    /** Tries out making a source's tables, or taking over those that exist, and changes nothing. */
+    List<Finding> rehearse(Revision first);
+
+    /** The same for tables of which only a schema is known, as from a feed. */
+    List<Finding> rehearse(List<Schema> tables);
+
+    /** The columns and key of a table that exists here. */
+    Optional<Schema> describe(TableName table);
+}

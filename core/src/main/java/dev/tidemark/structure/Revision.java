@@ -1,0 +1,14 @@
+package dev.tidemark.structure;
+
+import java.util.List;
+import java.util.Set;
+
+/**
+ * What a replica's structure is to follow, at one place among its rows.
+ *
+ * @param changes to be taken in order
+ * @param listed the ids of the tables that the lane carries
+ * @param stale those of them whose changes are left out until a new copy begins
+ * @param released tables that the user no longer chooses, to be left as they are
+ */
+public record Revision(List<Definitions> changes, Set<String> listed, Set<String> stale, Set<String> released) {}

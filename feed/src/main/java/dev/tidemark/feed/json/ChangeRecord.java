@@ -1,0 +1,70 @@
+package dev.tidemark.feed.json;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.row.Bytes;
+import dev.tidemark.row.Column;
+import dev.tidemark.row.Op;
+import dev.tidemark.row.Rows;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.Tuple;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A record as it was read, each value in its canonical form. One without {@code after} deletes, unless it truncates.
+ *
+ * @param unchanged how many columns {@code after} leaves out
+ */
+public record ChangeRecord(
+        boolean truncates,
+        @Nullable Map<String, @Nullable String> after,
+        @Nullable Map<String, @Nullable String> before,
+        @Nullable List<String> key,
+        @Nullable List<String> oldKey,
+        int unchanged) {
+
+    public void addTo(Rows rows, Schema schema) {
+        if (truncates) {
+            rows.add(Op.TRUNCATE, schema, Rows.NONE, Rows.NONE);
+            return;
+        }
+        Map<String, @Nullable String> old = before;
+        if (schema.keyed()) {
+            old = oldKey != null ? image(oldKey, schema) : after == null ? image(requireNonNull(key), schema) : null;
+        }
+        Op op = after == null
+                ? Op.DELETE
+                : oldKey != null ? Op.REKEY : old != null || unchanged > 0 ? Op.UPDATE : Op.INSERT;
+        rows.add(op, schema, pack(old, schema, rows.data()), pack(after, schema, rows.data()));
+    }
+
+    private static Map<String, @Nullable String> image(List<String> values, Schema schema) {
+        Map<String, @Nullable String> image = new HashMap<>();
+        for (int place = 0; place < values.size(); place++) {
+            image.put(schema.columns().get(schema.key().get(place)).name(), values.get(place));
+        }
+        return image;
+    }
+
+    private static int pack(@Nullable Map<String, @Nullable String> image, Schema schema, Bytes out) {
+        if (image == null) {
+            return Rows.NONE;
+        }
+        int offset = out.size();
+        for (Column column : schema.columns()) {
+            String value = image.get(column.name());
+            if (value == null) {
+                out.addInt(image.containsKey(column.name()) ? Tuple.NULL : Tuple.ABSENT);
+            } else {
+                byte[] text = value.getBytes(UTF_8);
+                out.addInt(text.length);
+                out.add(text);
+            }
+        }
+        return offset;
+    }
+}

@@ -1,0 +1,142 @@
+package dev.tidemark.feed.read;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.feed.json.ChangeRecord;
+import dev.tidemark.feed.json.SchemaFile;
+import dev.tidemark.feed.name.CopyNote;
+import dev.tidemark.feed.name.FeedFile;
+import dev.tidemark.feed.name.Listing;
+import dev.tidemark.feed.store.ObjectStore;
+import dev.tidemark.pipeline.Selection;
+import dev.tidemark.row.Column;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.TableName;
+import dev.tidemark.row.ValueType;
+import dev.tidemark.sink.Replica;
+import dev.tidemark.stamp.Stamp;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A CockroachDB changefeed. It has no schemas, so the replica's tables lend theirs. Neither its files nor their names are
+ * in stamp order, so each file is sorted into a temporary one and all are merged.
+ */
+final class CockroachDialect implements Dialect {
+    private final ObjectStore store;
+    private final Selection selection;
+    private final Replica replica;
+    private final Map<String, Schema> schemas = new HashMap<>();
+    private final Map<String, Schema> latest = new HashMap<>();
+    private final SortedFiles sorted;
+
+    CockroachDialect(ObjectStore store, Selection selection, Replica replica) {
+        this.store = store;
+        this.selection = selection;
+        this.replica = replica;
+        this.sorted = new SortedFiles(store);
+    }
+
+    @Override
+    public List<TableName> tables() {
+        return new Listing(store)
+                .after(Stamp.ZERO)
+                .flatMap(file -> file instanceof FeedFile.Data data ? Stream.of(tableOf(data)) : Stream.of())
+                .distinct()
+                .toList();
+    }
+
+    @Override
+    public Optional<Finding> obstacle(TableName table) {
+        TableName into = selection.into(table);
+        if (table.table().contains("+")) {
+            return Optional.of(Finding.obstacle(
+                    "The changefeed splits " + table + " into column families.",
+                    "Start it without split_column_families, or leave the table out with `tables`."));
+        }
+        return replica.describe(into).filter(Schema::keyed).isPresent()
+                ? Optional.empty()
+                : Optional.of(Finding.obstacle(
+                        "The feed has no schemas, and the target has no table " + into + " with a primary key.",
+                        "Create it with the source's columns and key, or leave it out with `tables`."));
+    }
+
+    /** A topic is a table's name, perhaps after those of its database and schema. */
+    @Override
+    public TableName tableOf(FeedFile.Data file) {
+        List<String> parts = List.of(file.topic().split("\\.", -1));
+        return new TableName(parts.size() == 1 ? "public" : parts.get(parts.size() - 2), parts.get(parts.size() - 1));
+    }
+
+    @Override
+    public Merge merge(Stamp since) {
+        return new Merge(file -> sorted.open(file, since), since, false);
+    }
+
+    @Override
+    public Decoded decode(RecordCursor cursor) {
+        String topic = cursor.file().topic();
+        Schema whole = schemas.computeIfAbsent(topic, unused -> borrow(tableOf(cursor.file())));
+        ChangeRecord record = cursor.parse(whole);
+        Schema schema = latest.getOrDefault(topic, whole);
+        Map<String, @Nullable String> after = record.after();
+        if (after != null) {
+            List<String> key = whole.key().stream()
+                    .map(column -> after.get(whole.columns().get(column).name()))
+                    .toList();
+            if (!key.equals(record.key())) {
+                throw Failure.fatal(
+                        "The feed's file " + cursor.file().path() + " has a key at line " + cursor.line()
+                                + " that is not the primary key of the target's table.",
+                        "Give that table the source's key, with its columns in the same order.");
+            }
+            // A column that a record lacks did not exist yet, and keeps the target's default.
+            if (after.size() != schema.columns().size()
+                    || !schema.columns().stream().allMatch(column -> after.containsKey(column.name()))) {
+                schema = whole.keeping(after::containsKey);
+                latest.put(topic, schema);
+            }
+        }
+        return new Decoded(record, schema);
+    }
+
+    private Schema borrow(TableName table) {
+        obstacle(table).ifPresent(obstacle -> {
+            throw Failure.fatal(obstacle.cause(), obstacle.remedy());
+        });
+        Schema theirs = replica.describe(selection.into(table)).orElseThrow();
+        List<Column> columns = new ArrayList<>(theirs.columns());
+        // The target need not have what is left out, but it must be read past.
+        selection.excludedColumns(table).stream()
+                .filter(name -> theirs.columns().stream()
+                        .noneMatch(column -> column.name().equals(name)))
+                .forEach(name -> columns.add(new Column(name, ValueType.Scalar.JSON, "", 0)));
+        return new Schema(table, "", null, columns, theirs.key());
+    }
+
+    @Override
+    public List<SchemaFile> versions() {
+        return List.of();
+    }
+
+    /** All rows of a scan bear one stamp, so none can fall inside it. */
+    @Override
+    public List<CopyNote> copies() {
+        return List.of();
+    }
+
+    @Override
+    public void retain(List<FeedFile.Data> unfinished) {
+        sorted.retain(unfinished);
+    }
+
+    @Override
+    public void close() {
+        sorted.close();
+    }
+}

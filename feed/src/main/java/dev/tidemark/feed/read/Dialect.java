@@ -1,0 +1,53 @@
+package dev.tidemark.feed.read;
+
+import dev.tidemark.failure.Finding;
+import dev.tidemark.feed.json.ChangeRecord;
+import dev.tidemark.feed.json.SchemaFile;
+import dev.tidemark.feed.name.CopyNote;
+import dev.tidemark.feed.name.FeedFile;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.TableName;
+import dev.tidemark.stamp.Stamp;
+import java.util.List;
+import java.util.Optional;
+
+/** What differs between a feed that Tidemark wrote and one that CockroachDB did. */
+interface Dialect extends AutoCloseable {
+    /** The tables that the feed has told of so far. */
+    List<TableName> tables();
+
+    /** Why a table cannot be read, if it cannot. */
+    Optional<Finding> obstacle(TableName table);
+
+    TableName tableOf(FeedFile.Data file);
+
+    Merge merge(Stamp since);
+
+    /** Reads the record that a cursor stands at, and gives the schema of its row. */
+    Decoded decode(RecordCursor cursor);
+
+    /** The schema versions that there are now, oldest first. */
+    List<SchemaFile> versions();
+
+    /** The notes on copies that there are now, oldest first. */
+    List<CopyNote> copies();
+
+    /**
+     * Whether the rows at a stamp, which the given marker is the first to cover, may be no state that the source had. Nothing tells how long before its copy a table's rows began to be wrong, except that no marker falls in between.
+     */
+    default boolean isInsideCopy(Stamp stamp, Stamp marker) {
+        return copies().stream()
+                .anyMatch(note -> !note.clears()
+                        && note.stamp().isAfter(stamp)
+                        && !note.stamp().isAfter(marker));
+    }
+
+    /** Tells that only these files are still being read. */
+    void retain(List<FeedFile.Data> unfinished);
+
+    @Override
+    void close();
+
+    /** A record and the schema to apply it with. */
+    record Decoded(ChangeRecord record, Schema schema) {}
+}

@@ -1,0 +1,252 @@
+package dev.tidemark.feed.read;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.feed.json.SchemaFile;
+import dev.tidemark.feed.name.CopyNote;
+import dev.tidemark.feed.name.FeedFile;
+import dev.tidemark.feed.name.Listing;
+import dev.tidemark.feed.store.ObjectStore;
+import dev.tidemark.pipeline.Selection;
+import dev.tidemark.row.Op;
+import dev.tidemark.row.Rows;
+import dev.tidemark.row.Schema;
+import dev.tidemark.source.Barrier;
+import dev.tidemark.source.LogBatch;
+import dev.tidemark.source.Session;
+import dev.tidemark.source.SourceTable;
+import dev.tidemark.source.Survey;
+import dev.tidemark.source.TableReader;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.structure.Outline;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a feed as a log in which each resolved interval is one transaction. */
+final class FeedSession implements Session {
+    private static final int BATCH_BYTES = 256 << 10;
+    private static final Duration POLL = Duration.ofMillis(200);
+
+    private final ObjectStore store;
+    private final Dialect dialect;
+    private final Selection selection;
+    private final Stamp until;
+    private final Merge merge;
+    private final BlockingQueue<Barrier> barriers = new LinkedBlockingQueue<>();
+    private final Deque<SchemaFile> versions = new ArrayDeque<>();
+    private final Deque<CopyNote> copies = new ArrayDeque<>();
+    /** Where each table's rows were last replaced. What precedes that may be at odds with its schema, and is skipped. */
+    private final Map<String, Stamp> cleared = new HashMap<>();
+
+    private final Map<Schema, Schema> carried = new HashMap<>();
+
+    private Position position;
+    private Stamp listed;
+    private Iterator<FeedFile> files = Collections.emptyIterator();
+    /** Waits for the end of the files that were listed after it had been placed. */
+    private @Nullable Barrier barrier;
+    /** The marker of the interval that is being read. */
+    private @Nullable Stamp marker;
+
+    private Rows rows = new Rows(0);
+
+    FeedSession(ObjectStore store, Dialect dialect, Selection selection, Position from, Stamp until) {
+        this.store = store;
+        this.dialect = dialect;
+        this.selection = selection;
+        this.until = until;
+        this.merge = dialect.merge(from.stamp());
+        this.position = from;
+        this.listed = from.floor();
+    }
+
+    static Finding insideCopy(Stamp marker) {
+        return Finding.obstacle(
+                "At --until a table's copy into the feed was unfinished, so its rows there are no state that the source had.",
+                "Choose a resolved stamp. The next is " + marker + ", at " + marker.time() + ".");
+    }
+
+    static Schema carried(Schema schema, Selection selection) {
+        Set<String> excluded = selection.excludedColumns(schema.name());
+        return excluded.isEmpty() ? schema : schema.keeping(name -> !excluded.contains(name));
+    }
+
+    @Override
+    public LogBatch next() {
+        while (marker == null && !beginInterval()) {
+            if (barrier != null && !position.equals(Position.START)) {
+                LogBatch batch = new LogBatch(new Rows(0), List.of(), position.toString(), barrier, null, 0);
+                barrier = null;
+                return batch;
+            }
+            list();
+        }
+        return read(requireNonNull(marker));
+    }
+
+    private void list() {
+        try {
+            Barrier placed = barriers.poll(POLL.toMillis(), TimeUnit.MILLISECONDS);
+            barrier = placed == null ? barrier : placed;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new Failure(Failure.Kind.PASSING, "Reading the feed was cancelled.", "Run again.", e);
+        }
+        Stamp resolved = new Listing(store).lastResolved().orElse(Stamp.ZERO);
+        if (resolved.isAfter(listed) && until.isAfter(position.stamp())) {
+            // Listed anew: a listing that showed the marker may have missed files that appeared while it was made.
+            files = new Listing(store)
+                    .after(listed)
+                    .takeWhile(file -> !file.stamp().isAfter(resolved))
+                    .iterator();
+            listed = resolved;
+            versions.clear();
+            dialect.versions().stream()
+                    .filter(version -> version.since().isAfter(position.stamp())
+                            && selection.matches(version.schema().name()))
+                    .forEach(versions::add);
+            copies.clear();
+            dialect.copies().stream()
+                    .filter(note -> note.clears() && note.stamp().isAfter(position.stamp()))
+                    .forEach(copies::add);
+        }
+    }
+
+    private boolean beginInterval() {
+        while (until.isAfter(position.stamp()) && files.hasNext()) {
+            FeedFile file = files.next();
+            if (file instanceof FeedFile.Data data) {
+                if (selection.matches(dialect.tableOf(data))) {
+                    merge.add(data);
+                }
+            } else if (file.stamp().isAfter(position.stamp())) {
+                marker = file.stamp();
+                if (marker.isAfter(until) && dialect.isInsideCopy(until, marker)) {
+                    throw Failure.fatal(
+                            insideCopy(marker).cause(), insideCopy(marker).remedy());
+                }
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private LogBatch read(Stamp resolved) {
+        Stamp end = resolved.isAfter(until) ? until : resolved;
+        while (!copies.isEmpty() && !copies.element().stamp().isAfter(end)) {
+            CopyNote note = copies.remove();
+            cleared.put(note.table(), note.stamp());
+        }
+        for (RecordCursor cursor = merge.next(end); cursor != null; cursor = merge.next(end)) {
+            Dialect.Decoded decoded = dialect.decode(cursor);
+            // A key change stays with the delete before it.
+            LogBatch full = rows.bytes() >= BATCH_BYTES && decoded.record().oldKey() == null ? take(end, null) : null;
+            Stamp stamp = cursor.stamp();
+            redefine(since -> stamp.isAfter(since));
+            Schema schema = carried(decoded.schema());
+            if (!isReplaced(schema, stamp)) {
+                decoded.record().addTo(rows, schema);
+                if (decoded.record().truncates()) {
+                    define(schema);
+                }
+            }
+            if (full != null) {
+                return full;
+            }
+        }
+        redefine(since -> !since.isAfter(end));
+        List<FeedFile.Data> unfinished = merge.unfinished();
+        dialect.retain(unfinished);
+        Stamp floor = unfinished.stream()
+                .map(file -> Stamp.resolved(Math.max(0, file.stamp().nanos() - 1)))
+                .reduce(end, (one, other) -> one.isAfter(other) ? other : one);
+        position = new Position(end, floor, end.equals(resolved) ? resolved : position.marker());
+        marker = null;
+        return take(end, position);
+    }
+
+    private Schema carried(Schema schema) {
+        return selection.exclusions().isEmpty()
+                ? schema
+                : carried.computeIfAbsent(schema, whole -> carried(whole, selection));
+    }
+
+    /** A version that has no record of its own changes the table too. */
+    private void redefine(Predicate<Stamp> due) {
+        while (!versions.isEmpty() && due.test(versions.element().since())) {
+            SchemaFile version = versions.remove();
+            if (!isReplaced(version.schema(), version.since())) {
+                define(carried(version.schema()));
+            }
+        }
+    }
+
+    /** A dropped table's last version has no columns. */
+    private void define(Schema schema) {
+        if (!schema.columns().isEmpty()) {
+            rows.add(Op.REDEFINE, schema, Rows.NONE, Rows.NONE);
+        }
+    }
+
+    private boolean isReplaced(Schema schema, Stamp stamp) {
+        return cleared.getOrDefault(schema.id(), Stamp.ZERO).isAfter(stamp);
+    }
+
+    private LogBatch take(Stamp end, @Nullable Position reached) {
+        LogBatch.Transaction interval = new LogBatch.Transaction(0, end.nanos(), rows.size(), reached != null);
+        LogBatch batch = new LogBatch(
+                rows, List.of(interval), reached == null ? null : reached.toString(), null, null, end.nanos());
+        rows = new Rows(0);
+        return batch;
+    }
+
+    @Override
+    public void place(Barrier placed) {
+        barriers.clear();
+        barriers.add(placed);
+    }
+
+    @Override
+    public Survey survey() {
+        return new Survey(List.of(), Map.of(), true, 0, "");
+    }
+
+    @Override
+    public void confirm(String confirmed) {}
+
+    @Override
+    public void close() {
+        dialect.close();
+    }
+
+    // A feed has no tables to read again.
+    @Override
+    public Optional<Outline> outline() {
+        return Optional.empty();
+    }
+
+    @Override
+    public Schema describe(SourceTable table) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public Optional<TableReader> reader(SourceTable table) {
+        return Optional.empty();
+    }
+}

@@ -1,0 +1,77 @@
+package dev.tidemark.feed.read;
+
+import dev.tidemark.failure.Finding;
+import dev.tidemark.feed.json.ChangeRecord;
+import dev.tidemark.feed.json.SchemaFile;
+import dev.tidemark.feed.name.CopyNote;
+import dev.tidemark.feed.name.FeedFile;
+import dev.tidemark.feed.store.ObjectStore;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.TableName;
+import dev.tidemark.stamp.Stamp;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A feed that Tidemark wrote. Its files are in stamp order, and it has its schemas with it. */
+final class OwnDialect implements Dialect {
+    private final ObjectStore store;
+    private final Histories histories;
+
+    OwnDialect(ObjectStore store) {
+        this.store = store;
+        this.histories = new Histories(store);
+    }
+
+    @Override
+    public List<TableName> tables() {
+        return versions().stream()
+                .map(version -> version.schema().name())
+                .distinct()
+                .toList();
+    }
+
+    @Override
+    public Optional<Finding> obstacle(TableName table) {
+        return Optional.empty();
+    }
+
+    @Override
+    public TableName tableOf(FeedFile.Data file) {
+        return histories.of(file).schema().name();
+    }
+
+    @Override
+    public Merge merge(Stamp since) {
+        return Merge.of(store, since);
+    }
+
+    @Override
+    public Decoded decode(RecordCursor cursor) {
+        Schema schema = histories.of(cursor.file()).schema();
+        ChangeRecord record = cursor.parse(schema);
+        Map<String, @Nullable String> after = record.after();
+        if (after != null
+                && after.size() + record.unchanged() != schema.columns().size()) {
+            throw cursor.damaged("does not have the columns of its schema");
+        }
+        return new Decoded(record, schema);
+    }
+
+    @Override
+    public List<SchemaFile> versions() {
+        return histories.all();
+    }
+
+    @Override
+    public List<CopyNote> copies() {
+        return histories.copies();
+    }
+
+    @Override
+    public void retain(List<FeedFile.Data> unfinished) {}
+
+    @Override
+    public void close() {}
+}

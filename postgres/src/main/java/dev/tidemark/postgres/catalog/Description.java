@@ -1,0 +1,83 @@
+package dev.tidemark.postgres.catalog;
+
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.tidemark.postgres.wire.Sql;
+import dev.tidemark.structure.Definition;
+import dev.tidemark.structure.Definitions;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** A database's objects as {@link Definition}s. One query describes them, for an outline and in the event trigger. */
+public final class Description {
+    /** The id of the object that stands for the database itself. */
+    public static final String DATABASE = "database";
+
+    /** Differs between any two databases, also between a server and its clone. */
+    public static final String IDENTITY = "SELECT pg_postmaster_start_time() || ' ' || current_database()";
+
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    private Description() {}
+
+    /** The query for the objects that another one chooses. */
+    public static String query(String chosen) {
+        return Script.of(Description.class, "describe.sql", Map.of("chosen", chosen));
+    }
+
+    public static String edition(Sql sql) {
+        return sql.value(Script.of(Description.class, "edition.sql", Map.of()));
+    }
+
+    /** All objects, and the parts of the tables in some schemas. It needs an open transaction. */
+    public static Definitions whole(Sql sql, Set<String> schemas) {
+        String names = schemas.stream().map(Sql::text).collect(joining(", ", "ARRAY[", "]::name[]"));
+        String chosen = Script.of(Description.class, "everything.sql", Map.of("schemas", names));
+        List<Definition> objects = new ArrayList<>(sql.query(query(chosen), row -> read(parse(row.getString(1)))));
+        objects.add(new Definition(
+                DATABASE,
+                DATABASE,
+                null,
+                "",
+                "",
+                Map.of(
+                        "identity",
+                        sql.value(IDENTITY),
+                        "largeObjects",
+                        sql.holds("EXISTS (SELECT FROM pg_largeobject_metadata)") ? "t" : ""),
+                List.of()));
+        return new Definitions(objects, Set.of(), true);
+    }
+
+    public static JsonNode parse(String json) {
+        try {
+            return JSON.readTree(json);
+        } catch (JsonProcessingException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public static Definition read(JsonNode object) {
+        Map<String, String> traits = new HashMap<>();
+        object.path("traits").forEachEntry((key, value) -> {
+            if (value.isBoolean() ? value.asBoolean() : !value.asText("").isEmpty()) {
+                traits.put(key.intern(), value.asText());
+            }
+        });
+        return new Definition(
+                object.path("id").asText(),
+                object.path("kind").asText().intern(),
+                object.path("parent").textValue(),
+                object.path("schema").asText(),
+                object.path("name").asText(),
+                Map.copyOf(traits),
+                object.path("needs").valueStream().map(JsonNode::asText).toList());
+    }
+}

@@ -1,0 +1,102 @@
+package dev.tidemark.postgres.log;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.tidemark.postgres.catalog.Description;
+import dev.tidemark.postgres.catalog.Types;
+import dev.tidemark.row.Column;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.TableName;
+import dev.tidemark.structure.Alteration;
+import dev.tidemark.structure.Definitions;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the messages that the event triggers write into the log. */
+public final class Alterations {
+    private final @Nullable String signature;
+    private final Layouts layouts;
+
+    /** Without a signature there are no triggers, and no message is believed. */
+    public Alterations(@Nullable String signature, Layouts layouts) {
+        this.signature = signature;
+        this.layouts = layouts;
+    }
+
+    Optional<Alteration> recognise(String content) {
+        if (signature == null || !content.startsWith(signature)) {
+            return Optional.empty();
+        }
+        JsonNode message = Description.parse(content.substring(signature.length()));
+        Definitions definitions = new Definitions(
+                message.path("objects").valueStream().map(Description::read).toList(),
+                Set.copyOf(texts(message.path("dropped"))),
+                false);
+        List<JsonNode> tables = message.path("tables").valueStream().toList();
+        Map<String, List<JsonNode>> families = new HashMap<>();
+        for (JsonNode table : tables) {
+            Stream.concat(Stream.of(table.path("oid").asText()), texts(table.path("above")).stream())
+                    .forEach(id -> families.computeIfAbsent(id, unused -> new ArrayList<>())
+                            .add(table));
+        }
+        return Optional.of(new Alteration(
+                definitions,
+                tables.stream()
+                        .map(table -> altered(
+                                table,
+                                requireNonNull(families.get(table.path("oid").asText()))))
+                        .toList()));
+    }
+
+    /** What happened to the rows of a partition happened to those of the tables above it. */
+    private Alteration.Altered altered(JsonNode table, List<JsonNode> family) {
+        List<JsonNode> columns = table.path("columns")
+                .valueStream()
+                .filter(column -> layouts.logs(column.path("generated").asText()))
+                .toList();
+        boolean full = table.path("full").asBoolean();
+        Layouts.Described described = new Layouts.Described(
+                table.path("oid").asLong(),
+                new TableName(table.path("schema").asText(), table.path("name").asText()),
+                full,
+                columns.stream()
+                        .map(column -> new Types.Attribute(
+                                column.path("name").asText(),
+                                column.path("type").asLong(),
+                                column.path("modifier").asInt(),
+                                column.path("number").asInt()))
+                        .toList(),
+                names(columns.stream()
+                        .filter(column -> full || column.path("identifies").asBoolean())));
+        Schema schema = layouts.schema(described);
+        Set<String> filled = names(family.stream()
+                .flatMap(member -> member.path("columns").valueStream())
+                .filter(column -> column.path("filled").asBoolean()));
+        return new Alteration.Altered(
+                table.path("oid").asText(),
+                schema,
+                texts(table.path("above")),
+                Alteration.Content.valueOf(table.path("content").asText()),
+                family.stream().anyMatch(member -> member.path("rewritten").asBoolean()),
+                schema.columns().stream()
+                        .filter(column -> filled.contains(column.name()))
+                        .map(Column::id)
+                        .collect(toSet()));
+    }
+
+    private static Set<String> names(Stream<JsonNode> columns) {
+        return columns.map(column -> column.path("name").asText()).collect(toSet());
+    }
+
+    private static List<String> texts(JsonNode array) {
+        return array.valueStream().map(JsonNode::asText).toList();
+    }
+}

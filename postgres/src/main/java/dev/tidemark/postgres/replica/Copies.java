@@ -1,0 +1,188 @@
+package dev.tidemark.postgres.replica;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.postgres.catalog.Existing;
+import dev.tidemark.postgres.structure.Rehearsal;
+import dev.tidemark.postgres.structure.Standing;
+import dev.tidemark.postgres.structure.Structure;
+import dev.tidemark.postgres.wire.ServerError;
+import dev.tidemark.postgres.wire.Sql;
+import dev.tidemark.row.Column;
+import dev.tidemark.row.Digest;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.TableName;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Where a table's rows go while it is copied: into the table if that is empty, and otherwise into a shadow table. */
+final class Copies {
+    private final Sql sql;
+    private final Structure structure;
+    private final Option.ExistingRows existingRows;
+    private final String lane;
+
+    Copies(Sql sql, Structure structure, Pipeline pipeline, int node) {
+        this.sql = sql;
+        this.structure = structure;
+        this.existingRows = pipeline.existingRows();
+        this.lane = pipeline.get(Option.NAME) + "\0" + node + "\0";
+    }
+
+    private TableName shadowName(String id) {
+        return new TableName("tidemark", "copy_" + Digest.of(lane + id, 16));
+    }
+
+    Optional<TableName> shadow(String id) {
+        return structure
+                .standing(id)
+                .filter(standing -> standing.phase() == Standing.Phase.SHADOWED)
+                .map(standing -> shadowName(id));
+    }
+
+    /** Throws away what an unfinished copy has written. */
+    void abandon(String id, Standing standing) {
+        if (standing.phase() == Standing.Phase.SHADOWED) {
+            sql.execute("DROP TABLE IF EXISTS " + Sql.name(shadowName(id)));
+        } else if (standing.phase().isPartial()) {
+            structure
+                    .name(id)
+                    .map(name -> PostgresTarget.require(sql, name).from())
+                    .ifPresent(table -> {
+                        if (sql.attempt("TRUNCATE " + table).isPresent()) {
+                            sql.execute("DELETE FROM " + table);
+                        }
+                    });
+        }
+    }
+
+    void begin(Schema schema) {
+        String id = schema.id();
+        Standing standing = structure.standing(id).orElseThrow();
+        abandon(id, standing);
+        structure.enter(id, Standing.Phase.STALE);
+        // The source has dropped or renamed it meanwhile, and the lane will hear of that.
+        if (structure.name(id).isEmpty() || schema.columns().isEmpty()) {
+            return;
+        }
+        Existing table = PostgresTarget.require(sql, structure.follow(schema));
+        if (!holdsRows(table)) {
+            fill(id);
+        } else if (standing.theirs() && existingRows == Option.ExistingRows.STOP) {
+            throw refusal(table);
+        } else {
+            Map<String, String> types = structure.types(id);
+            Stream<String> columns =
+                    schema.columns().stream().map(column -> Sql.name(column.name()) + " " + types.get(column.name()));
+            Stream<String> key = schema.keyed()
+                    ? Stream.of("PRIMARY KEY ("
+                            + names(schema.key().stream()
+                                    .map(schema.columns()::get)
+                                    .map(Column::name)) + ")")
+                    : Stream.of();
+            sql.execute("CREATE TABLE " + Sql.name(shadowName(id))
+                    + Stream.concat(columns, key).collect(joining(", ", " (", ")")));
+            structure.enter(id, Standing.Phase.SHADOWED);
+        }
+    }
+
+    /** Deals with the rows of a table that a feed is about to fill, with no copy of its own. */
+    void takeOver(Existing table) {
+        if (existingRows == Option.ExistingRows.REPLACE) {
+            sql.execute("DELETE FROM " + table.from());
+        } else if (existingRows == Option.ExistingRows.STOP && holdsRows(table)) {
+            throw refusal(table);
+        }
+    }
+
+    private boolean holdsRows(Existing table) {
+        return sql.holds("EXISTS (SELECT FROM " + table.from() + ")");
+    }
+
+    private static Failure refusal(Existing table) {
+        Finding finding = Rehearsal.holdsRows(table.name());
+        return Failure.fatal(finding.cause(), finding.remedy());
+    }
+
+    /** Makes a table that is empty take the columns and partitions that it has been waiting for. */
+    private void fill(String id) {
+        structure.unattached(id).forEach(this::empty);
+        structure.enter(id, Standing.Phase.POURING);
+        structure.advance();
+        // Tables that share an inherited column are retyped together. They are all outdated, and go if no cast fits
+        // them.
+        structure.retypedThrough(id).forEach(this::empty);
+        structure.reconcile();
+    }
+
+    private void empty(TableName table) {
+        sql.execute("DELETE FROM " + Sql.name(table));
+    }
+
+    /** Builds the key of a table that is being copied, since a change is about to look for a row by it. */
+    void touch(String id) {
+        if (structure
+                .standing(id)
+                .filter(standing -> standing.phase() == Standing.Phase.POURING)
+                .isPresent()) {
+            structure.enter(id, Standing.Phase.FILLING);
+            structure.reconcile();
+        }
+    }
+
+    /** Returns false if the copy never began. */
+    boolean end(Schema schema) {
+        String id = schema.id();
+        Standing standing = structure.standing(id).orElseThrow();
+        if (standing.phase() == Standing.Phase.STALE) {
+            return false;
+        } else if (standing.phase() == Standing.Phase.SHADOWED) {
+            swap(id, standing.theirs() && existingRows == Option.ExistingRows.KEEP);
+        }
+        structure.enter(id, Standing.Phase.LIVE);
+        return true;
+    }
+
+    private void swap(String id, boolean keeps) {
+        Existing shadow = PostgresTarget.require(sql, shadowName(id));
+        Existing old = PostgresTarget.require(sql, structure.name(id).orElseThrow());
+        if (!keeps) {
+            sql.execute("DELETE FROM " + old.from());
+            fill(id);
+        } else if (!shadow.keys().isEmpty()) {
+            sql.execute("DELETE FROM " + old.from() + " t USING " + shadow.from() + " s WHERE "
+                    + shadow.keys().get(0).entrySet().stream()
+                            .map(key -> "t.%1$s OPERATOR(%2$s.=) s.%1$s::%3$s"
+                                    .formatted(
+                                            Sql.name(key.getKey()),
+                                            key.getValue(),
+                                            requireNonNull(old.fields().get(key.getKey()))
+                                                    .unsized()))
+                            .collect(joining(" AND ")));
+        }
+        Existing table = PostgresTarget.require(sql, old.name());
+        String columns = names(shadow.fields().keySet().stream()
+                .filter(name -> Optional.ofNullable(table.fields().get(name))
+                        .filter(Existing.Field::generated)
+                        .isEmpty()));
+        sql.attempt("INSERT INTO " + Sql.name(table.name()) + " (" + columns + ") OVERRIDING SYSTEM VALUE SELECT "
+                        + columns + " FROM " + shadow.from())
+                .ifPresent(failure -> {
+                    throw Failure.fatal(
+                            "The target rejects the copied rows of " + table.name() + ": " + ServerError.reason(failure)
+                                    + ".",
+                            "Mend the target's table and run again. Nothing is lost.");
+                });
+        sql.execute("DROP TABLE " + Sql.name(shadow.name()));
+    }
+
+    private static String names(Stream<String> columns) {
+        return columns.map(Sql::name).collect(joining(", "));
+    }
+}

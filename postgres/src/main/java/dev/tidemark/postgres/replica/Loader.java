@@ -1,0 +1,231 @@
+package dev.tidemark.postgres.replica;
+
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
+
+import dev.tidemark.apply.TargetTable;
+import dev.tidemark.apply.Tuples;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.postgres.catalog.Existing;
+import dev.tidemark.postgres.wire.Sql;
+import dev.tidemark.row.Column;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.Tuple;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+
+/** Statements on one table. Inserts travel by COPY, and all else as one array of text for each column. */
+final class Loader implements TargetTable {
+    private final Sql sql;
+    private final Existing table;
+    private final List<Existing.Field> fields = new ArrayList<>();
+    private final List<Integer> key;
+    /** The schema's columns that the target does not compute itself. */
+    private final List<Integer> written;
+
+    private final Map<String, String> operators;
+    private final Tuple tuple = new Tuple();
+
+    Loader(Sql sql, Existing table, Schema schema) {
+        this.sql = sql;
+        this.table = table;
+        this.key = schema.key();
+        for (Column column : schema.columns()) {
+            Existing.Field field = table.fields().get(column.name());
+            if (field == null) {
+                throw Failure.fatal(
+                        "The target's " + table.name() + " lacks the column " + column.name() + ".",
+                        "Add it there again, and `tidemark recopy` the table.");
+            }
+            fields.add(field);
+        }
+        this.written = IntStream.range(0, fields.size())
+                .filter(column -> !fields.get(column).generated())
+                .boxed()
+                .toList();
+        Set<String> names = (schema.keyed() ? key : written)
+                .stream().map(column -> fields.get(column).name()).collect(toSet());
+        this.operators = table.keys().stream()
+                .filter(index -> names.containsAll(index.keySet()))
+                .findFirst()
+                .orElse(Map.of());
+    }
+
+    @Override
+    public void insert(Tuples rows) {
+        String columns = written.isEmpty() ? "" : " (" + each(written, this::name, ", ") + ")";
+        sql.copyIn(
+                "COPY " + Sql.name(table.name()) + columns + " FROM STDIN", out -> CopyLines.write(rows, written, out));
+    }
+
+    /** Deleting first is safe from unique values that change hands. It would lose what only the target has, though. */
+    @Override
+    public void replace(Tuples rows) {
+        if (table.fields().size() == fields.size()) {
+            var unused = delete(rows);
+            insert(rows);
+        } else if (update(rows) < rows.size()) {
+            Values values = new Values().of(rows, every(), "c");
+            var unused = values.run(
+                    "INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s WHERE NOT EXISTS (SELECT FROM %s t WHERE %s)"
+                            .formatted(
+                                    Sql.name(table.name()),
+                                    each(written, this::name, ", "),
+                                    each(written, column -> value("c", column), ", "),
+                                    values,
+                                    table.from(),
+                                    match("c")));
+        }
+    }
+
+    @Override
+    public long update(Tuples rows) {
+        List<Integer> present = present(rows);
+        List<Integer> set = present.stream()
+                .filter(column -> written.contains(column) && !key.contains(column))
+                .toList();
+        Values values = new Values().of(rows, present, "c");
+        return set.isEmpty()
+                ? values.run("SELECT FROM " + table.from() + " t, " + values + " WHERE " + match("c"))
+                : set(set, values, "c");
+    }
+
+    @Override
+    public boolean move(Tuples before, Tuples after) {
+        List<Integer> present = present(after);
+        return set(
+                        present.stream().filter(written::contains).toList(),
+                        new Values().of(before, key, "k").of(after, present, "c"),
+                        "k")
+                > 0;
+    }
+
+    /** No UPDATE may set a column that is always generated as an identity, so such a row is deleted and inserted. */
+    private long set(List<Integer> columns, Values values, String keyPrefix) {
+        if (columns.stream().allMatch(column -> fields.get(column).settable())) {
+            return values.run("UPDATE %s t SET %s FROM %s WHERE %s"
+                    .formatted(
+                            table.from(),
+                            each(columns, column -> name(column) + " = " + value("c", column), ", "),
+                            values,
+                            match(keyPrefix)));
+        }
+        Map<String, String> row = new LinkedHashMap<>();
+        table.fields().values().stream()
+                .filter(field -> !field.generated())
+                .forEach(field -> row.put(Sql.name(field.name()), "t." + Sql.name(field.name())));
+        columns.forEach(column -> row.put(name(column), value("c", column)));
+        return values.run(
+                "WITH moved (%4$s) AS (DELETE FROM %s t USING %s WHERE %s RETURNING %5$s) INSERT INTO %6$s (%4$s) OVERRIDING SYSTEM VALUE SELECT * FROM moved"
+                        .formatted(
+                                table.from(),
+                                values,
+                                match(keyPrefix),
+                                String.join(", ", row.keySet()),
+                                String.join(", ", row.values()),
+                                Sql.name(table.name())));
+    }
+
+    @Override
+    public long delete(Tuples rows) {
+        if (key.isEmpty()) {
+            return deleteTwins(rows);
+        }
+        Values values = new Values().of(rows, key, "c");
+        return values.run("DELETE FROM " + table.from() + " t USING " + values + " WHERE " + match("c"));
+    }
+
+    /** Rows are compared by their text, which every type has and which makes NULL equal to NULL. */
+    private long deleteTwins(Tuples rows) {
+        Values values = new Values().of(rows, every(), "c");
+        String theirs = image(column -> "t." + name(column));
+        String ours = image(column -> "v.c" + column + "::" + fields.get(column).declared());
+        // A unique index spares the scan, but is of no help for a row that has a NULL in it.
+        List<Integer> indexed = written.stream()
+                .filter(column -> operators.containsKey(fields.get(column).name()))
+                .toList();
+        List<Integer> narrowing = hasNull(rows, indexed) ? List.of() : indexed;
+        return values.run("""
+                DELETE FROM %1$s t USING (
+                  SELECT t.tableoid AS part, t.ctid AS address, v.twins, row_number() OVER (PARTITION BY v.image) AS place
+                  FROM %1$s t JOIN (SELECT %3$s AS image, count(*) AS twins%5$s FROM %2$s GROUP BY 1) v ON %4$s = v.image%6$s) found
+                WHERE t.ctid = found.address AND t.tableoid = found.part AND found.place <= found.twins""".formatted(
+                        table.from(),
+                        values,
+                        ours,
+                        theirs,
+                        each(narrowing, column -> ", min(v.c" + column + ") AS c" + column, ""),
+                        each(narrowing, column -> " AND " + equal("c", column), "")));
+    }
+
+    private boolean hasNull(Tuples rows, List<Integer> columns) {
+        return IntStream.range(0, rows.size())
+                .anyMatch(row ->
+                        columns.stream().anyMatch(column -> rows.get(row, tuple).length(column) < 0));
+    }
+
+    private String image(Function<Integer, String> value) {
+        return "(ARRAY[" + each(written, column -> "(" + value.apply(column) + ")::text COLLATE \"C\"", ", ")
+                + "]::text[])";
+    }
+
+    private List<Integer> every() {
+        return IntStream.range(0, fields.size()).boxed().toList();
+    }
+
+    private List<Integer> present(Tuples rows) {
+        rows.get(0, tuple);
+        return every().stream()
+                .filter(column -> tuple.length(column) != Tuple.ABSENT)
+                .toList();
+    }
+
+    private String match(String prefix) {
+        return each(key, column -> equal(prefix, column), " AND ");
+    }
+
+    /** By the operator of the key's index, which for an extension's type is not on the search path. */
+    private String equal(String prefix, int column) {
+        return "t." + name(column) + " OPERATOR("
+                + operators.getOrDefault(fields.get(column).name(), "pg_catalog") + ".=) " + value(prefix, column);
+    }
+
+    private String name(int column) {
+        return Sql.name(fields.get(column).name());
+    }
+
+    private String value(String prefix, int column) {
+        return "v." + prefix + column + "::" + fields.get(column).unsized();
+    }
+
+    private static String each(List<Integer> columns, Function<Integer, String> text, String separator) {
+        return columns.stream().map(text).collect(joining(separator));
+    }
+
+    /** Rows as a table {@code v} of text, for one statement. */
+    private final class Values {
+        private final StringJoiner columns = new StringJoiner(", ", "(SELECT ", ") v");
+        private final List<Object> arrays = new ArrayList<>();
+
+        Values of(Tuples rows, List<Integer> chosen, String prefix) {
+            chosen.forEach(column -> columns.add("unnest(?) AS " + prefix + column));
+            arrays.addAll(TextArray.columns(rows, chosen));
+            return this;
+        }
+
+        long run(String statement) {
+            return sql.count(statement, arrays);
+        }
+
+        @Override
+        public String toString() {
+            return columns.toString();
+        }
+    }
+}

@@ -1,0 +1,148 @@
+package dev.tidemark.postgres.structure;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
+
+import dev.tidemark.structure.Definition;
+import dev.tidemark.structure.Definitions;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Definitions by id, and the ways in which they are related. */
+final class Inventory {
+    static final String PARENT = "parent:";
+
+    private final Map<String, Definition> byId = new HashMap<>();
+    private final Map<String, Set<String>> parts = new HashMap<>();
+    private final Map<String, Set<String>> children = new HashMap<>();
+
+    @Nullable
+    Definition find(@Nullable String id) {
+        return id == null ? null : byId.get(id);
+    }
+
+    Definition require(@Nullable String id) {
+        return requireNonNull(find(id), id);
+    }
+
+    boolean has(@Nullable String id) {
+        return find(id) != null;
+    }
+
+    List<Definition> all() {
+        return List.copyOf(byId.values());
+    }
+
+    void put(Definition object) {
+        unlink(byId.put(object.id(), object));
+        if (object.parent() != null) {
+            parts.computeIfAbsent(object.parent(), unused -> new HashSet<>()).add(object.id());
+        }
+        parentIds(object)
+                .forEach(id ->
+                        children.computeIfAbsent(id, unused -> new HashSet<>()).add(object.id()));
+    }
+
+    /** Removes an object with its parts. */
+    void remove(String id) {
+        parts(id).forEach(part -> remove(part.id()));
+        unlink(byId.remove(id));
+    }
+
+    private void unlink(@Nullable Definition object) {
+        if (object != null) {
+            Optional.ofNullable(parts.get(object.parent())).ifPresent(ids -> ids.remove(object.id()));
+            parentIds(object).forEach(id -> requireNonNull(children.get(id)).remove(object.id()));
+        }
+    }
+
+    List<Definition> parts(String id) {
+        return parts.getOrDefault(id, Set.of()).stream()
+                .map(this::require)
+                .sorted(Kind.ORDER)
+                .toList();
+    }
+
+    /** The columns, attributes or labels, in order. */
+    List<Definition> members(String id) {
+        return parts(id).stream().filter(part -> Kind.of(part).isMember()).toList();
+    }
+
+    Optional<Definition> member(String id, String name) {
+        return members(id).stream().filter(member -> member.name().equals(name)).findFirst();
+    }
+
+    private static List<String> parentIds(Definition table) {
+        return table.traits().keySet().stream()
+                .filter(key -> key.startsWith(PARENT))
+                .map(key -> key.substring(PARENT.length()))
+                .sorted()
+                .toList();
+    }
+
+    /** The tables among these that one inherits from or is a partition of. */
+    List<Definition> parents(Definition table) {
+        return parentIds(table).stream().filter(this::has).map(this::require).toList();
+    }
+
+    /** The table among these that one is a partition of. */
+    Optional<Definition> partitioned(Definition table) {
+        return parents(table).stream()
+                .filter(parent -> parent.has("partitioning"))
+                .findFirst();
+    }
+
+    /** The table above all that one is a partition of, or else itself. */
+    Definition root(Definition table) {
+        return partitioned(table).map(this::root).orElse(table);
+    }
+
+    /** A table and all above it. */
+    Stream<Definition> lineage(Definition table) {
+        return Stream.concat(Stream.of(table), parents(table).stream().flatMap(this::lineage));
+    }
+
+    /** A table and all below it. */
+    Stream<Definition> family(Definition table) {
+        return Stream.concat(
+                Stream.of(table),
+                children.getOrDefault(table.id(), Set.of()).stream()
+                        .map(this::require)
+                        .flatMap(this::family));
+    }
+
+    /** The column of a parent table that a column comes from. */
+    Optional<Definition> origin(Definition column) {
+        return Stream.ofNullable(find(column.parent()))
+                .flatMap(table -> parents(table).stream())
+                .flatMap(parent -> member(parent.id(), column.name()).stream())
+                .findFirst();
+    }
+
+    /** Takes in what the source says. */
+    void take(Definitions change) {
+        Set<String> listed = change.objects().stream().map(Definition::id).collect(toSet());
+        Map<String, Definition> described = change.objects().stream().collect(toMap(Definition::id, object -> object));
+        for (Definition known : all()) {
+            Definition whole = described.get(known.parent());
+            boolean covered = whole == null ? change.whole() : !whole.has("bare") && !isYounger(known, whole);
+            if (change.dropped().contains(known.id()) || (covered && !listed.contains(known.id()))) {
+                remove(known.id());
+            }
+        }
+        change.objects().forEach(this::put);
+    }
+
+    /** Whether only rows have told of a column, which was added after its table was described. */
+    private static boolean isYounger(Definition column, Definition table) {
+        return column.has("inferred")
+                && Integer.parseInt(column.trait("number")) > Integer.parseInt(table.trait("slots"));
+    }
+}

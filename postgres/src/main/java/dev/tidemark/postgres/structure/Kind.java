@@ -1,0 +1,83 @@
+package dev.tidemark.postgres.structure;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
+import dev.tidemark.structure.Definition;
+import java.util.Comparator;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The kinds of object, in the order in which they are best made. */
+enum Kind {
+    SCHEMA("SCHEMA"),
+    EXTENSION("EXTENSION"),
+    COLLATION("COLLATION"),
+    ENUM("TYPE"),
+    LABEL(""),
+    DOMAIN("DOMAIN"),
+    RANGE("TYPE"),
+    COMPOSITE("TYPE"),
+    ATTRIBUTE("COLUMN"),
+    FUNCTION("FUNCTION"),
+    PROCEDURE("PROCEDURE"),
+    TABLE("TABLE"),
+    SEQUENCE("SEQUENCE"),
+    COLUMN("COLUMN"),
+    IDENTITY("SEQUENCE"),
+    CONSTRAINT("CONSTRAINT"),
+    VIEW("VIEW"),
+    MATERIALIZED_VIEW("MATERIALIZED VIEW"),
+    INDEX("INDEX"),
+    TRIGGER("TRIGGER"),
+    POLICY("POLICY"),
+    /** Not carried. Its name describes it. */
+    OTHER(""),
+    DATABASE("");
+
+    /** Members keep their own order, and a foreign key follows the keys that it may refer to. */
+    static final Comparator<Definition> ORDER = Comparator.comparing(Kind::rank)
+            .thenComparing(Kind::isForeignKey)
+            .thenComparingDouble(object -> object.has("number") ? Double.parseDouble(object.trait("number")) : 0)
+            .thenComparingInt(object -> object.id().length())
+            .thenComparing(Definition::id);
+
+    private static final Map<String, Kind> BY_LABEL = Stream.of(values()).collect(toMap(Kind::label, kind -> kind));
+
+    final String keyword;
+
+    Kind(String keyword) {
+        this.keyword = keyword;
+    }
+
+    static Kind of(Definition object) {
+        return requireNonNull(BY_LABEL.get(object.kind()));
+    }
+
+    /** A domain takes no new constraint once a column holds it inside another type. */
+    private static Kind rank(Definition object) {
+        return CONSTRAINT.is(object)
+                        && String.valueOf(object.parent()).contains(":")
+                        && object.trait("sort").equals("c")
+                ? PROCEDURE
+                : of(object);
+    }
+
+    static boolean isForeignKey(Definition object) {
+        return object.trait("sort").equals("f");
+    }
+
+    String label() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+
+    boolean is(Definition object) {
+        return of(object) == this;
+    }
+
+    /** Whether it is made together with its parent, and values depend on it. */
+    boolean isMember() {
+        return this == LABEL || this == ATTRIBUTE || this == COLUMN;
+    }
+}

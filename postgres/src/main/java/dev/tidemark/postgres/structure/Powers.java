@@ -1,0 +1,56 @@
+package dev.tidemark.postgres.structure;
+
+import static java.util.stream.Collectors.toMap;
+
+import dev.tidemark.postgres.wire.Sql;
+import dev.tidemark.structure.Definition;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * What the connected role can do on the target.
+ *
+ * @param roles each role there, and whether this one has its rights and so can hand objects over to it
+ * @param silencesTriggers whether its session keeps triggers, rules and foreign keys from acting
+ */
+record Powers(String role, Map<String, Boolean> roles, boolean silencesTriggers, boolean bypassesRowSecurity) {
+    static Powers of(Sql sql) {
+        Map<String, Boolean> roles = sql
+                .query(
+                        "SELECT rolname, pg_has_role(oid, 'USAGE') FROM pg_roles",
+                        row -> Map.entry(row.getString(1), row.getBoolean(2)))
+                .stream()
+                .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
+        return new Powers(
+                sql.value("SELECT current_user"),
+                roles,
+                sql.holds("current_setting('session_replication_role') = 'replica'"),
+                sql.holds("(SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = current_user)"));
+    }
+
+    /** How to get {@link #silencesTriggers}. */
+    String remedyForTriggers() {
+        return "As a superuser of the target: GRANT SET ON PARAMETER session_replication_role TO %1$s; (version 14: ALTER ROLE %1$s SET session_replication_role = replica;)"
+                .formatted(Sql.name(role));
+    }
+
+    /** The object without the traits that cannot be given to it here. */
+    Definition limit(Definition object) {
+        Map<String, String> traits = new HashMap<>(object.traits());
+        traits.keySet()
+                .removeIf(key -> key.startsWith(Statements.GRANT)
+                        && !key.equals(Statements.GRANT)
+                        && !roles.containsKey(key.substring(Statements.GRANT.length())));
+        if (object.has("owner") && !canGive(object)) {
+            traits.put("owner", role);
+        }
+        if (!bypassesRowSecurity) {
+            traits.remove("forcedRowSecurity");
+        }
+        return traits.equals(object.traits()) ? object : object.with(traits);
+    }
+
+    boolean canGive(Definition object) {
+        return roles.getOrDefault(object.trait("owner"), false);
+    }
+}

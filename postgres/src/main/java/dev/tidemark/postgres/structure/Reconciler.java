@@ -1,0 +1,264 @@
+package dev.tidemark.postgres.structure;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.postgres.catalog.Existing;
+import dev.tidemark.postgres.wire.ServerError;
+import dev.tidemark.postgres.wire.Sql;
+import dev.tidemark.row.Digest;
+import dev.tidemark.row.TableName;
+import dev.tidemark.structure.Definition;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes the target from what has been made to what is wanted, one small step after another. It needs no order of
+ * dependencies: a step that fails is undone, and tried again as long as others succeed.
+ */
+final class Reconciler {
+
+    private final Sql sql;
+
+    private final Inventory made;
+    private final Inventory wanted;
+    private final Powers powers;
+    private final Statements statements;
+    private final Timing timing;
+    private final Adoption adoption;
+    private final List<Setback> setbacks = new ArrayList<>();
+    /** Parents whose next member could not be added. Later ones wait, so that their order stays. */
+    private final Set<String> stuck = new HashSet<>();
+
+    private int steps;
+
+    Reconciler(Sql sql, Model model, Inventory wanted, Powers powers) {
+        this.sql = sql;
+
+        this.made = model.made;
+        this.wanted = wanted;
+        this.powers = powers;
+        this.statements = new Statements(made, wanted);
+        this.timing = new Timing(model, wanted);
+        this.adoption = new Adoption(sql, model, wanted, powers);
+    }
+
+    /** Returns the steps that are left. */
+    List<Setback> run() {
+        adoption.keepRebuilt();
+        for (int before = -1; before != steps; ) {
+            before = steps;
+            setbacks.clear();
+            stuck.clear();
+            made.all().stream()
+                    .filter(timing::isUnwanted)
+                    .sorted(Kind.ORDER.reversed())
+                    .forEach(this::drop);
+            List<Definition> owed = wanted.all().stream()
+                    .filter(want -> !want.equals(made.find(want.id())))
+                    .sorted(Kind.ORDER)
+                    .toList();
+            owed.stream().filter(want -> made.has(want.id())).forEach(this::rename);
+            for (Definition want : owed) {
+                if (made.has(want.id()) || (timing.isDue(want) && create(want))) {
+                    alter(want);
+                }
+            }
+        }
+        return setbacks;
+    }
+
+    boolean tookSteps() {
+        return steps > 0;
+    }
+
+    private void drop(Definition object) {
+        boolean goesWithParent = object.parent() != null && !wanted.has(object.parent()) && !Kind.isForeignKey(object);
+        if (!made.has(object.id()) || goesWithParent) {
+            return;
+        }
+        // A partition's column that only has a new id.
+        boolean stays = Kind.COLUMN.is(object)
+                && wanted.origin(object).isPresent()
+                && wanted.member(requireNonNull(object.parent()), object.name()).isPresent()
+                && made.origin(object).filter(origin -> wanted.has(origin.id())).isPresent();
+        Failure failure = stays || object.id().equals("schema:public") ? null : attempt(statements.drop(object));
+        if (failure == null || ServerError.isMissing(failure)) {
+            made.remove(object.id());
+            steps++;
+        } else if (!Kind.SCHEMA.is(object)) {
+            fail("drop", object, true, failure);
+        }
+    }
+
+    private void rename(Definition want) {
+        Definition have = made.require(want.id()).with("arguments", want.trait("arguments"));
+        if (have.fullName().equals(want.fullName())) {
+            return;
+        }
+        Failure failure = timing.follows(want) ? null : attempt(statements.rename(have, want.fullName()));
+        if (failure == null
+                || (ServerError.isMissing(failure)
+                        && !timing.isVital(want)
+                        && have.schema().equals(want.schema()))) {
+            record(have.named(want.fullName()));
+            return;
+        }
+        // Objects that trade names need a third one.
+        TableName aside = new TableName(have.schema(), "tidemark_" + Digest.of(want.id(), 12));
+        if (ServerError.isDuplicate(failure)
+                && adoption.isHeld(want)
+                && !have.fullName().equals(aside)
+                && attempt(statements.rename(have, aside)) == null) {
+            record(have.named(aside));
+        }
+        fail("rename", have, true, failure);
+    }
+
+    private boolean create(Definition want) {
+        boolean isMember = Kind.of(want).isMember();
+        if (isMember && stuck.contains(want.parent())) {
+            return false;
+        }
+        List<Finding> misfits = adoption.takeIfThere(want);
+        misfits.forEach(misfit -> setbacks.add(new Setback(want, true, misfit)));
+        if (misfits.isEmpty() && !made.has(want.id())) {
+            Failure failure = timing.follows(want) ? null : attempt(statements.create(want));
+            if (failure == null) {
+                Definition fresh = statements.fresh(want, powers.role());
+                made.put(Kind.COLUMN.is(want) && Statements.fills(want) ? fresh.with("default", "?") : fresh);
+                wanted.members(want.id()).forEach(member -> made.put(statements.fresh(member, powers.role())));
+            } else if (!ServerError.isDuplicate(failure) || !adoption.takeDuplicate(want)) {
+                fail("create", want, true, failure);
+            }
+        }
+        if (made.has(want.id())) {
+            steps++;
+        } else if (isMember) {
+            stuck.add(want.parent());
+        }
+        return made.has(want.id());
+    }
+
+    private void alter(Definition want) {
+        if (timing.awaitsType(want) && !retype(want)) {
+            return;
+        }
+        Set<String> keys = new TreeSet<>(made.require(want.id()).traits().keySet());
+        keys.addAll(want.traits().keySet());
+        for (String key : keys) {
+            Definition have = made.require(want.id());
+            if (!have.trait(key).equals(want.trait(key)) && timing.isReady(have, want, key)) {
+                String change = statements.change(have, want, key);
+                Failure failure = attempt(key.startsWith(Inventory.PARENT) ? relink(have, want, key, change) : change);
+                if (failure == null || (ServerError.isMissing(failure) && key.equals("comment"))) {
+                    record(have.with(key, want.trait(key)));
+                } else {
+                    fail("change", have, key.startsWith(Inventory.PARENT) || key.equals("expressionId"), failure);
+                }
+            }
+        }
+        Definition have = made.require(want.id());
+        if (have.traits().equals(want.traits()) && have.fullName().equals(want.fullName())) {
+            made.put(want);
+        }
+    }
+
+    /** A partition that joins a table which needs no new copy was empty at the source, whatever it still holds here. */
+    private String relink(Definition have, Definition want, String key, String change) {
+        if (!want.has(key)) {
+            return change + inheritance(have);
+        }
+        boolean joinsEmpty = !have.has(key) && wanted.partitioned(want).isPresent() && !timing.isOutdated(want);
+        return (joinsEmpty ? "DELETE FROM " + Sql.name(have.fullName()) + "; " : "") + change;
+    }
+
+    /** Drops what a partition would keep of its parent's indexes and constraints. It gets the source's in their place. */
+    private String inheritance(Definition partition) {
+        return String.join("", sql.values("""
+                SELECT format('; ALTER TABLE %%s DROP CONSTRAINT IF EXISTS %%I', conrelid::regclass, conname) FROM pg_constraint k
+                WHERE conrelid = %1$s AND contype <> 'p'
+                  AND (SELECT conrelid FROM pg_constraint WHERE oid = k.conparentid) <> conrelid
+                UNION ALL
+                SELECT format('; DROP INDEX IF EXISTS %%s', indexrelid::regclass) FROM pg_index JOIN pg_class c ON c.oid = indexrelid
+                WHERE indrelid = %1$s AND relispartition AND NOT indisprimary""".formatted(Existing.oid(partition.fullName()))));
+    }
+
+    /** Outdated rows are not converted: the values that they should get are not known, and a copy will bring them. */
+    private boolean retype(Definition want) {
+        Definition have = made.require(want.id());
+        Definition table = made.require(want.parent());
+        if (timing.follows(want)) {
+            if (wanted.origin(want).filter(timing::awaitsType).isPresent()) {
+                return false;
+            }
+        } else {
+            boolean empty =
+                    Kind.TABLE.is(table) && !sql.holds("EXISTS (SELECT FROM " + Sql.name(table.fullName()) + ")");
+            if (!empty && Kind.TABLE.is(table) && made.family(table).allMatch(timing::isOutdated)) {
+                return false;
+            }
+            made.family(table)
+                    .flatMap(member -> made.member(member.id(), have.name()).stream())
+                    .toList()
+                    .forEach(this::dropUsers);
+            Failure failure = attempt(statements.retype(have, want, empty));
+            if (failure != null) {
+                fail("retype", have, true, failure);
+                return false;
+            } else if (have.has("default")) {
+                made.family(table)
+                        .flatMap(member -> made.member(member.id(), have.name()).stream())
+                        .toList()
+                        .forEach(column -> made.put(column.with("default", "")));
+            }
+        }
+        record(made.require(want.id()).with("typeId", want.trait("typeId")));
+        return true;
+    }
+
+    /** Drops the views and the like that use an object. They are made again once they can be. */
+    private void dropUsers(Definition used) {
+        for (Definition user : made.all()) {
+            if (user.needs().contains(used.id())
+                    && (user.has("body") || Kind.MATERIALIZED_VIEW.is(user))
+                    && made.has(user.id())) {
+                dropUsers(user);
+                if (attempt(statements.drop(user)) == null) {
+                    made.remove(user.id());
+                }
+            }
+        }
+    }
+
+    private void record(Definition object) {
+        made.put(object);
+        steps++;
+    }
+
+    private @Nullable Failure attempt(String statement) {
+        return statement.isEmpty() ? null : sql.attempt(statement).orElse(null);
+    }
+
+    private void fail(String verb, Definition object, boolean structural, Failure failure) {
+        boolean repeatsKey = object.trait("sort").equals("p") && ServerError.is(failure, "23505");
+        boolean vital = repeatsKey || (structural && timing.isVital(object));
+        String cause = "Cannot " + verb + " " + Choice.describe(made, object) + " on the target: "
+                + ServerError.reason(failure) + ".";
+        String remedy = ServerError.is(failure, ServerError.NO_PRIVILEGE)
+                ? "Give the role " + Sql.name(powers.role()) + " that right on the target, or do this by hand there."
+                : "Mend the cause on the target, or do this by hand there.";
+        setbacks.add(new Setback(
+                object,
+                vital,
+                new Finding(
+                        vital,
+                        cause,
+                        remedy + (vital ? " Nothing is lost." : " The rows are kept in step meanwhile."))));
+    }
+}

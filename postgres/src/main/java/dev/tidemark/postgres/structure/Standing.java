@@ -1,0 +1,34 @@
+package dev.tidemark.postgres.structure;
+
+/**
+ * How a carried table's rows stand.
+ *
+ * @param theirs whether the user made the table, and its first copy is yet to end
+ */
+public record Standing(Phase phase, boolean theirs) {
+    /** Where its changes go. */
+    public enum Phase {
+        /** Nowhere: it keeps the rows that it has until a copy replaces them. */
+        STALE,
+        /** Into the table itself, which was empty when its copy began. All are new rows, so its key can be built later. */
+        POURING,
+        /** Into the table itself, which has its key. */
+        FILLING,
+        /** Into a shadow table, which replaces its rows when the copy ends. */
+        SHADOWED,
+        LIVE;
+
+        /** Whether the table itself holds an unfinished copy. */
+        public boolean isPartial() {
+            return this == POURING || this == FILLING;
+        }
+    }
+
+    public Standing in(Phase next) {
+        return new Standing(next, theirs && (next == Phase.STALE || next == Phase.SHADOWED));
+    }
+
+    boolean outdated() {
+        return phase == Phase.STALE || phase == Phase.SHADOWED;
+    }
+}

@@ -1,0 +1,315 @@
+package dev.tidemark.postgres.structure;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.tidemark.postgres.wire.Sql;
+import dev.tidemark.row.TableName;
+import dev.tidemark.structure.Definition;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The DDL for one object. What it is tied to goes by the name that it has on the target at that moment. */
+final class Statements {
+    /** Starts the key of a role's rights. Alone, it is the key of everyone's. */
+    static final String GRANT = "grant:";
+
+    /** Traits that a new object gets by steps of their own. */
+    private static final Pattern SET_LATER = Pattern.compile(
+            "grant:.*|comment|default|notNull|identity|identifies|rowSecurity|forcedRowSecurity|disabled",
+            Pattern.DOTALL);
+
+    private final Inventory made;
+    private final Inventory wanted;
+
+    Statements(Inventory made, Inventory wanted) {
+        this.made = made;
+        this.wanted = wanted;
+    }
+
+    private String parent(Definition part) {
+        return Sql.name(made.require(part.parent()).fullName());
+    }
+
+    /** The start of a statement on the table, domain or type that something is a part of. */
+    private String alterParent(Definition part) {
+        return "ALTER " + reference(made.require(part.parent())) + " ";
+    }
+
+    private String name(Definition object) {
+        Definition parent = made.find(object.parent());
+        return Sql.name(parent == null ? object.fullName() : new TableName(parent.schema(), object.name()));
+    }
+
+    /** As COMMENT and ALTER name it. */
+    private String reference(Definition object) {
+        Kind kind = Kind.of(object);
+        String own = Sql.name(object.name());
+        return kind.keyword + " "
+                + switch (kind) {
+                    case SCHEMA, EXTENSION -> own;
+                    case FUNCTION, PROCEDURE -> name(object) + "(" + object.trait("arguments") + ")";
+                    case COLUMN, ATTRIBUTE -> parent(object) + "." + own;
+                    case CONSTRAINT, TRIGGER, POLICY ->
+                        own + " ON " + (Kind.DOMAIN.is(made.require(object.parent())) ? "DOMAIN " : "")
+                                + parent(object);
+                    default -> name(object);
+                };
+    }
+
+    String create(Definition object) {
+        String own = Sql.name(object.name());
+        String definition = object.trait("definition") + object.trait("body");
+        String create = "CREATE " + reference(object) + " ";
+        return switch (Kind.of(object)) {
+            case EXTENSION ->
+                "CREATE EXTENSION IF NOT EXISTS " + own + " SCHEMA " + Sql.name(object.schema()) + " CASCADE";
+            case ENUM ->
+                create + "AS ENUM " + list(wanted.members(object.id()).stream().map(label -> Sql.text(label.name())));
+            case LABEL -> alterParent(object) + "ADD VALUE " + Sql.text(object.name()) + place(object);
+            case DOMAIN -> create + "AS " + definition;
+            case RANGE -> create + "AS RANGE " + definition;
+            case COMPOSITE ->
+                create + "AS " + list(wanted.members(object.id()).stream().map(Statements::column));
+            case ATTRIBUTE -> alterParent(object) + "ADD ATTRIBUTE " + column(object);
+            case FUNCTION, PROCEDURE, TRIGGER -> "CREATE " + definition;
+            case TABLE -> create + table(object);
+            case SEQUENCE -> create + object.trait("options");
+            case COLUMN ->
+                alterParent(object) + "ADD COLUMN " + column(object)
+                        + (fills(object) ? " DEFAULT " + object.traits().getOrDefault("missing", "NULL") : "");
+            case IDENTITY ->
+                alterOwningColumn(object) + "ADD GENERATED " + object.trait("generation")
+                        + " AS IDENTITY (SEQUENCE NAME " + name(object) + " " + object.trait("options") + ")";
+            case CONSTRAINT -> alterParent(object) + "ADD CONSTRAINT " + own + " " + definition;
+            case MATERIALIZED_VIEW -> create + definition + " WITH NO DATA";
+            case INDEX ->
+                "CREATE " + (object.has("unique") ? "UNIQUE " : "") + "INDEX " + own + " ON " + parent(object)
+                        + " USING " + definition;
+            case SCHEMA, COLLATION, VIEW, POLICY, OTHER, DATABASE -> create + definition;
+        };
+    }
+
+    /** What an object is like right after its CREATE. */
+    Definition fresh(Definition want, String creator) {
+        Map<String, String> traits = new HashMap<>(want.traits());
+        traits.keySet().removeIf(key -> SET_LATER.matcher(key).matches());
+        traits.replace("owner", creator);
+        switch (Kind.of(want)) {
+            case FUNCTION, PROCEDURE -> traits.put(GRANT, "EXECUTE");
+            case ENUM, DOMAIN, RANGE, COMPOSITE -> traits.put(GRANT, "USAGE");
+            case SEQUENCE -> traits.remove("column");
+            case COLUMN ->
+                made.origin(want)
+                        .filter(origin -> origin.has("default"))
+                        .ifPresent(origin -> traits.put("default", origin.trait("default")));
+            default -> {}
+        }
+        return want.with(traits);
+    }
+
+    /** Whether a new column is added with a default that is only meant for the rows that are there. */
+    static boolean fills(Definition column) {
+        return !column.has("expression") && (column.has("missing") || column.has("default"));
+    }
+
+    private String place(Definition label) {
+        return wanted.members(requireNonNull(label.parent())).stream()
+                .filter(other -> Kind.ORDER.compare(other, label) > 0 && made.has(other.id()))
+                .findFirst()
+                .map(next -> " BEFORE " + Sql.text(made.require(next.id()).name()))
+                .orElse("");
+    }
+
+    private String table(Definition table) {
+        String partitioning = table.has("partitioning") ? " PARTITION BY " + table.trait("partitioning") : "";
+        List<Definition> parents = wanted.parents(table);
+        Stream<String> names = parents.stream().map(parent -> name(made.require(parent.id())));
+        if (wanted.partitioned(table).isPresent()) {
+            return "PARTITION OF " + names.collect(joining()) + " "
+                    + table.trait(Inventory.PARENT + parents.get(0).id()) + partitioning;
+        }
+        return list(wanted.members(table.id()).stream()
+                        .filter(column ->
+                                column.has("local") || wanted.origin(column).isEmpty())
+                        .map(Statements::column))
+                + (parents.isEmpty() ? "" : " INHERITS " + list(names))
+                + partitioning;
+    }
+
+    private static String column(Definition column) {
+        return Sql.name(column.name()) + " " + column.trait("type")
+                + (column.has("expression")
+                        ? " GENERATED ALWAYS AS (" + column.trait("expression") + ") " + column.trait("storage")
+                        : "");
+    }
+
+    private static String list(Stream<String> items) {
+        return items.collect(joining(", ", "(", ")"));
+    }
+
+    private String alterOwningColumn(Definition sequence) {
+        return alterParent(sequence) + "ALTER "
+                + Sql.name(made.require(sequence.trait("column")).name()) + " ";
+    }
+
+    String drop(Definition object) {
+        String own = Sql.name(object.name());
+        Kind kind = Kind.of(object);
+        return switch (kind) {
+            case LABEL -> "";
+            case COLUMN, ATTRIBUTE, CONSTRAINT -> alterParent(object) + "DROP " + kind + " IF EXISTS " + own;
+            case IDENTITY ->
+                made.has(object.trait("column")) ? alterOwningColumn(object) + "DROP IDENTITY IF EXISTS" : "";
+            default -> "DROP " + kind.keyword + " IF EXISTS" + reference(object).substring(kind.keyword.length());
+        };
+    }
+
+    String rename(Definition have, TableName to) {
+        boolean moves = !have.schema().equals(to.schema());
+        if (have.name().equals(to.table())) {
+            return move(have, to.schema());
+        } else if (!moves || have.parent() != null) {
+            return rename(have, to.table());
+        }
+        Definition aside = have.named(new TableName(have.schema(), "tidemark_moving"));
+        return String.join(
+                "; ",
+                rename(have, aside.name()),
+                move(aside, to.schema()),
+                rename(aside.named(new TableName(to.schema(), aside.name())), to.table()));
+    }
+
+    private String rename(Definition object, String name) {
+        Kind kind = Kind.of(object);
+        return switch (kind) {
+            case LABEL -> alterParent(object) + "RENAME VALUE " + Sql.text(object.name()) + " TO " + Sql.text(name);
+            case COLUMN, ATTRIBUTE, CONSTRAINT ->
+                alterParent(object) + "RENAME " + kind + " " + Sql.name(object.name()) + " TO " + Sql.name(name);
+            default -> "ALTER " + reference(object) + " RENAME TO " + Sql.name(name);
+        };
+    }
+
+    /** A part moves with its parent. */
+    private String move(Definition object, String schema) {
+        return object.parent() != null ? "" : "ALTER " + reference(object) + " SET SCHEMA " + Sql.name(schema);
+    }
+
+    /** Gives a column its wanted type. An empty table needs no way from the old one. */
+    String retype(Definition column, Definition want, boolean empty) {
+        String own = Sql.name(column.name());
+        String type = want.trait("type");
+        if (Kind.ATTRIBUTE.is(column)) {
+            return alterParent(column) + "ALTER ATTRIBUTE " + own + " TYPE " + type;
+        }
+        String alter = alterParent(column) + "ALTER " + own + " ";
+        String using = column.has("expression") ? "" : empty ? " USING NULL" : " USING " + own + "::" + type;
+        return (column.has("default") ? alter + "DROP DEFAULT; " : "") + alter + "TYPE " + type + using;
+    }
+
+    /** Gives an object the wanted value of one trait. Empty for a trait that only describes it. */
+    String change(Definition object, Definition want, String key) {
+        String value = want.trait(key);
+        boolean set = !value.isEmpty();
+        String alter = "ALTER " + reference(object) + " ";
+        String column = Kind.COLUMN.is(object) ? parent(object) + " ALTER " + Sql.name(object.name()) + " " : null;
+        if (key.startsWith(GRANT)) {
+            return rights(object, key.substring(GRANT.length()), object.trait(key), value);
+        } else if (key.startsWith(Inventory.PARENT)) {
+            return link(object, made.find(key.substring(Inventory.PARENT.length())), object.has(key), value);
+        }
+        return switch (key) {
+            case "comment" -> "COMMENT ON " + reference(object) + " IS " + (set ? Sql.text(value) : "NULL");
+            case "owner" -> set ? alter + "OWNER TO " + Sql.name(value) : "";
+            case "default" ->
+                (column == null ? alter : "ALTER TABLE ONLY " + column)
+                        + (set ? "SET DEFAULT " + value : "DROP DEFAULT");
+            case "notNull" -> (column == null ? alter : "ALTER TABLE " + column) + (set ? "SET" : "DROP") + " NOT NULL";
+            case "expressionId" -> expression(column, object, want);
+            case "options" -> alter + value;
+            case "column" ->
+                Kind.IDENTITY.is(object) ? "" : alter + "OWNED BY NONE" + (set ? own(alter, made.require(value)) : "");
+            case "generation" -> alterOwningColumn(object) + "SET GENERATED " + value;
+            case "identity" -> value.equals("INDEX") ? "" : alter + "REPLICA IDENTITY " + (set ? value : "DEFAULT");
+            case "identifies" ->
+                set ? alterParent(object) + "REPLICA IDENTITY USING INDEX " + Sql.name(object.name()) : "";
+            case "rowSecurity" -> alter + (set ? "ENABLE" : "DISABLE") + " ROW LEVEL SECURITY";
+            case "forcedRowSecurity" -> alter + (set ? "" : "NO ") + "FORCE ROW LEVEL SECURITY";
+            case "unvalidated" -> set ? "" : alterParent(object) + "VALIDATE CONSTRAINT " + Sql.name(object.name());
+            case "deferral" ->
+                alterParent(object) + "ALTER CONSTRAINT " + Sql.name(object.name()) + " "
+                        + (set ? value : "NOT DEFERRABLE");
+            case "disabled" ->
+                alterParent(object) + (set ? "DISABLE" : "ENABLE") + " TRIGGER " + Sql.name(object.name());
+            case "body" -> replace(object, want);
+            default -> "";
+        };
+    }
+
+    /** A sequence must have the owner of its column's table. */
+    private String own(String alter, Definition column) {
+        String owner = made.require(column.parent()).trait("owner");
+        return "; " + alter + "OWNER TO " + Sql.name(owner) + "; " + alter + "OWNED BY " + parent(column) + "."
+                + Sql.name(column.name());
+    }
+
+    /** The source gives an expression a new id also when it only retypes the column. */
+    private static String expression(@Nullable String column, Definition have, Definition want) {
+        if (!want.has("expression")) {
+            return "ALTER TABLE " + column + "DROP EXPRESSION IF EXISTS";
+        }
+        return have.trait("expression").equals(want.trait("expression"))
+                ? ""
+                : "ALTER TABLE " + column + "SET EXPRESSION AS (" + want.trait("expression") + ")";
+    }
+
+    private String replace(Definition object, Definition want) {
+        return Kind.POLICY.is(object)
+                ? drop(object) + "; " + create(want)
+                : "CREATE OR REPLACE " + create(want).substring("CREATE ".length())
+                        + (object.has("disabled") ? "; " + change(object, object, "disabled") : "");
+    }
+
+    private String link(Definition table, @Nullable Definition parent, boolean linked, String bound) {
+        if (parent == null) {
+            return "";
+        } else if (!parent.has("partitioning")) {
+            return "ALTER " + reference(table) + (bound.isEmpty() ? " NO" : "") + " INHERIT " + name(parent);
+        }
+        String alter = "ALTER " + reference(parent);
+        return (linked ? alter + " DETACH PARTITION " + name(table) + "; " : "")
+                + (bound.isEmpty() ? "" : alter + " ATTACH PARTITION " + name(table) + " " + bound);
+    }
+
+    /** Rights are lists such as {@code INSERT,SELECT*}, where a star lets the role pass the right on. */
+    private String rights(Definition object, String role, String old, String now) {
+        String columns = Kind.COLUMN.is(object) ? " (" + Sql.name(object.name()) + ")" : "";
+        String on = switch (Kind.of(object)) {
+            case COLUMN -> parent(object);
+            case VIEW, MATERIALIZED_VIEW -> name(object);
+            default -> reference(object);
+        };
+        String grantee = role.isEmpty() ? "PUBLIC" : Sql.name(role);
+        Set<String> had = rights(old);
+        Set<String> has = rights(now);
+        return Stream.concat(
+                        had.stream()
+                                .filter(right -> !has.contains(right))
+                                .map(right -> "REVOKE " + right.replace("*", "") + columns + " ON " + on + " FROM "
+                                        + grantee),
+                        has.stream()
+                                .filter(right -> !had.contains(right))
+                                .map(right -> "GRANT " + right.replace("*", "") + columns + " ON " + on + " TO "
+                                        + grantee + (right.endsWith("*") ? " WITH GRANT OPTION" : "")))
+                .collect(joining("; "));
+    }
+
+    private static Set<String> rights(String list) {
+        return list.isEmpty() ? Set.of() : Set.of(list.split(",", -1));
+    }
+}

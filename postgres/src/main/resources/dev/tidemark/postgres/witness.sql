@@ -1,0 +1,106 @@
+DECLARE
+  -- Between a table's rewrite and the end of its statement, a setting of the transaction remembers it.
+  rewritten oid[];
+  -- The states in which the transaction has reported tables, or attaching many partitions would report each many times.
+  reported bigint[];
+  states bigint[];
+  classes oid[];
+  oids oid[];
+  message jsonb;
+BEGIN
+  rewritten := coalesce(nullif(current_setting('{schema}.rewritten', true), ''), '{}');
+  IF tg_event = 'table_rewrite' THEN
+    -- For a default's values (2) or a column's new type (4), not for a new access method or persistence.
+    IF pg_event_trigger_table_rewrite_reason() & 6 <> 0 THEN
+      PERFORM set_config('{schema}.rewritten', (rewritten || pg_event_trigger_table_rewrite_oid())::text, true);
+    END IF;
+  ELSIF tg_event = 'sql_drop' THEN
+    SELECT jsonb_build_object('dropped', jsonb_agg(CASE classid
+      WHEN 1259 THEN concat_ws('.', objid, nullif(objsubid, 0)) WHEN 2615 THEN 'schema:' || object_name ELSE classid || ':' || objid END))
+    INTO message FROM pg_event_trigger_dropped_objects()
+    WHERE NOT is_temporary AND (original OR schema_name IS DISTINCT FROM 'pg_temp') AND classid <> 'pg_publication_rel'::regclass
+    HAVING bool_or(original OR classid = 1259);
+  ELSE
+    reported := coalesce(nullif(current_setting('{schema}.reported', true), ''), '{}');
+    WITH command AS MATERIALIZED (
+      SELECT classid AS class, objid AS oid FROM pg_event_trigger_ddl_commands()
+      WHERE NOT in_extension AND schema_name IS DISTINCT FROM 'pg_temp' AND objid IS NOT NULL),
+    -- A part stands for its whole.
+    named(class, oid) AS MATERIALIZED (
+      SELECT class, oid FROM command
+      UNION SELECT 1259, indrelid FROM command c JOIN pg_index ON c.class = 1259 AND indexrelid = c.oid
+      UNION SELECT 1259, tgrelid FROM command c JOIN pg_trigger g ON c.class = 2620 AND g.oid = c.oid
+      UNION SELECT 1259, polrelid FROM command c JOIN pg_policy p ON c.class = 3256 AND p.oid = c.oid
+      UNION SELECT CASE conrelid WHEN 0 THEN 1247 ELSE 1259 END, greatest(conrelid, contypid)
+        FROM command c JOIN pg_constraint k ON c.class = 2606 AND k.oid = c.oid
+      UNION SELECT refclassid, refobjid FROM command c
+        JOIN pg_depend ON (classid, objid, objsubid, deptype) = (1259, c.oid, 0, 'i') AND c.class = 1259
+      UNION SELECT classid, objid FROM command c
+        JOIN pg_depend ON (refclassid, refobjid) = (c.class, c.oid) AND tg_tag = 'ALTER SCHEMA'),
+    parent AS MATERIALIZED (
+      SELECT c.oid, c.relkind FROM named JOIN pg_class c ON named.class = 1259 AND c.oid = named.oid
+      WHERE c.relkind = 'p' OR c.relkind = 'r' AND c.relhassubclass),
+    -- A statement on a parent has locked the tables that it changed with it, attached or detached.
+    locked(oid, state) AS MATERIALIZED (
+      SELECT DISTINCT c.oid, hashtextextended(concat(c.oid, c.ctid, (
+        SELECT string_agg(place::text, '' ORDER BY place) FROM parent p, LATERAL (
+          SELECT ctid FROM pg_attribute WHERE attrelid = p.oid UNION ALL SELECT ctid FROM pg_attrdef WHERE adrelid = p.oid
+          UNION ALL SELECT ctid FROM pg_constraint WHERE conrelid = p.oid) handed_down(place))), 0)
+      FROM pg_locks JOIN pg_class c ON c.oid = relation AND c.relkind IN ('r', 'p')
+      WHERE EXISTS (SELECT FROM parent) AND pid = pg_backend_pid()
+        AND mode NOT IN ('AccessShareLock', 'RowShareLock', 'RowExclusiveLock')),
+    unreported AS MATERIALIZED (SELECT * FROM locked WHERE state NOT IN (SELECT unnest(reported))),
+    touched(class, oid) AS (SELECT * FROM named UNION SELECT 1259, oid FROM unreported),
+    -- Tables in schemas that hold no published table are of no concern, and their DDL is not slowed.
+    followed(space) AS MATERIALIZED (
+      SELECT DISTINCT c.relnamespace FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid
+      JOIN pg_class c ON c.oid = coalesce(pg_partition_root(prrelid), prrelid) WHERE pubname = {publication})
+    SELECT array_agg(t.class), array_agg(t.oid), (SELECT array_agg(state) FROM unreported) INTO classes, oids, states
+    FROM touched t LEFT JOIN pg_class c ON t.class = 1259 AND c.oid = t.oid
+    WHERE CASE WHEN c.relkind IN ('r', 'p') THEN c.relpersistence <> 't' AND ({everything} OR EXISTS (
+        SELECT FROM pg_class kin
+        WHERE kin.oid = ANY (ARRAY[c.oid, pg_partition_root(c.oid)::oid] || ARRAY(SELECT pg_partition_root(oid)::oid FROM parent))
+          AND kin.relnamespace IN (SELECT space FROM followed)) OR c.oid IN (SELECT prrelid FROM pg_publication_rel))
+      WHEN t.class = 1259 THEN c.relkind IN ('v', 'm', 'S')
+      ELSE t.class IN (1247, 1255, 2615, 3079, 3456) END;
+    IF oids IS NOT NULL THEN
+      SELECT jsonb_build_object('tables', jsonb_agg(jsonb_build_object(
+        'oid', c.oid::bigint, 'schema', n.nspname, 'name', c.relname, 'full', c.relreplident = 'f',
+        'above', ARRAY(
+          SELECT relid::oid::text FROM pg_partition_ancestors(c.oid) WITH ORDINALITY a(relid, place)
+          WHERE relid <> c.oid ORDER BY place DESC),
+        'content', CASE WHEN c.relkind = 'p' THEN 'PARTITIONS' WHEN pg_relation_size(c.oid) = 0 THEN 'NOTHING' ELSE 'ROWS' END,
+        'rewritten', c.oid = ANY (rewritten),
+        'columns', ARRAY(
+          SELECT jsonb_build_object(
+            'name', attname, 'number', attnum, 'type', atttypid::bigint, 'modifier', atttypmod, 'generated', attgenerated,
+            'filled', atthasmissing, 'identifies', EXISTS (
+              SELECT FROM pg_index i
+              WHERE i.indrelid = c.oid AND attnum = ANY ((i.indkey::int2[])[0 : i.indnkeyatts - 1]) AND i.indimmediate
+                AND CASE c.relreplident WHEN 'i' THEN i.indisreplident WHEN 'n' THEN false ELSE i.indisprimary END))
+          FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum))))
+      INTO message
+      FROM unnest(classes, oids) t(class, oid) JOIN pg_class c ON t.class = 1259 AND c.oid = t.oid AND c.relkind IN ('r', 'p')
+      JOIN pg_namespace n ON n.oid = c.relnamespace;
+      IF {describes} THEN
+        SELECT message || jsonb_build_object('objects', jsonb_agg(object)) INTO message FROM ({describe}) described;
+      END IF;
+    END IF;
+    -- Another trigger's DDL may end inside the statement that rewrote a table.
+    PERFORM set_config('{schema}.rewritten', ARRAY(SELECT unnest(rewritten) EXCEPT SELECT unnest(oids))::text, true);
+    PERFORM set_config('{schema}.reported', (reported || states)::text, true) WHERE states IS NOT NULL;
+  END IF;
+  IF jsonb_strip_nulls(message) <> '{}' THEN
+    PERFORM pg_logical_emit_message(true, 'tidemark', convert_to(signature || message::text, 'UTF8')) FROM {schema}.witness;
+    -- A message is sorted by where it ends and a row by where it starts, so the next row could overtake it.
+    PERFORM pg_logical_emit_message(true, 'tidemark', '');
+  END IF;
+EXCEPTION WHEN OTHERS THEN
+  RAISE WARNING 'Tidemark could not record this schema change: %', SQLERRM;
+  BEGIN
+    -- This tells the pipeline to look for itself at what has changed.
+    PERFORM setval('{schema}.missed', pg_current_xact_id()::text::bigint);
+  EXCEPTION WHEN OTHERS THEN
+    NULL;
+  END;
+END
