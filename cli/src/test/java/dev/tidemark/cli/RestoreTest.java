@@ -49,6 +49,7 @@ class RestoreTest extends Replicating {
         db.execute(
                 TypesTest.tables(),
                 "ALTER TABLE v ADD doc jsonb DEFAULT 'null', ADD list int[] DEFAULT '[0:1]={5,6}', ADD docs json[] DEFAULT ARRAY['[1]', '\"a b\"']::json[]",
+                "CREATE SEQUENCE counter; ALTER TABLE v ADD counted_by regclass DEFAULT 'counter'",
                 TypesTest.insert(1),
                 "CREATE TABLE twin AS TABLE v; INSERT INTO twin TABLE v; CREATE TABLE empty (id int PRIMARY KEY)",
                 "CREATE TABLE memo (id int PRIMARY KEY, hits int, body text); ALTER TABLE memo ALTER body SET STORAGE EXTERNAL",

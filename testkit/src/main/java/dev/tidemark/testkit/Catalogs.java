@@ -54,8 +54,11 @@ public final class Catalogs {
     /** A line for each row of each table, with its columns by name. */
     public static List<String> rows(Database database) {
         try (Client client = database.connect()) {
+            // A value that names an object is then written with its schema.
+            client.execute("SET search_path = ''");
             return client.values("SELECT c.oid::regclass FROM " + RELATIONS + " WHERE relkind = 'r'").stream()
-                    .flatMap(table -> rows(client, table).stream().map(row -> table + " " + row))
+                    .flatMap(table ->
+                            rows(client, table).stream().map(row -> table.replaceFirst("^public\\.", "") + " " + row))
                     .sorted()
                     .toList();
         }

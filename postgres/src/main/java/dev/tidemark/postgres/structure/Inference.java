@@ -27,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 final class Inference {
     private static final Pattern TYPE_NAME = Pattern.compile("[\\p{L}\\w .\"$(),\\[\\]]+");
 
+    /** Types such as regclass, whose values must name an object. A feed brings no object but its tables. */
+    private static final Pattern REFERENCE = Pattern.compile("reg[a-z]+(\\[])?");
+
     private final Sql sql;
     private final Inventory source;
     private final Schema schema;
@@ -151,6 +154,7 @@ final class Inference {
     private Definition typed(Definition known, Column column) {
         String declared = column.declared();
         boolean exists = TYPE_NAME.matcher(declared).matches()
+                && !(table.has("inferred") && REFERENCE.matcher(declared).matches())
                 && sql.attempt("SELECT " + Sql.text(declared) + "::regtype").isEmpty();
         String type = exists ? declared : standIn(column.type());
         return known.with("declared", declared)
