@@ -5,7 +5,7 @@ import dev.tidemark.pipeline.Pipeline;
 
 /** Sizes a lane's chunks to its memory, and spaces them to {@code copy_rate}. */
 final class Pace {
-    private static final int LARGEST_CHUNK = 2 << 20;
+    private static final int LARGEST_CHUNK = 4 << 20;
     private static final int CHUNKS_PER_SECOND = 4;
 
     private final Option.Rate rate;

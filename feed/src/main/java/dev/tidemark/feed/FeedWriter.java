@@ -46,7 +46,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class FeedWriter implements Writer {
     private static final int PARALLEL_WRITES = 4;
-    static final int PIECE = 512 << 10;
+    private static final int PIECE = 512 << 10;
+    private static final int WHOLE_BUFFER = PIECE + PIECE / 16;
 
     private final ObjectStore.Staging staging;
     private final int node;
@@ -62,6 +63,9 @@ final class FeedWriter implements Writer {
     private final Map<TableName, Output> outputs = new HashMap<>();
     private final Set<Output> open = new LinkedHashSet<>();
     private final Deque<Sealed> sealed = new ArrayDeque<>();
+    /** Whole buffers that have been written out. There are never more than were once in use together. */
+    private final Deque<Bytes> spare = new ArrayDeque<>();
+
     private long files;
     private int number;
     private long cut;
@@ -200,10 +204,19 @@ final class FeedWriter implements Writer {
     }
 
     private void spill(StagedFile file, boolean more) {
-        int bytes = file.buffer().size();
+        Bytes piece = file.buffer();
+        int bytes = piece.size();
         gathered -= bytes;
         writing += bytes;
-        file.spill(more, () -> writing -= bytes);
+        Bytes next =
+                !more ? new Bytes(StagedFile.FIRST_BUFFER) : spare.isEmpty() ? new Bytes(WHOLE_BUFFER) : spare.pop();
+        file.spill(next, () -> {
+            writing -= bytes;
+            if (piece.array().length == WHOLE_BUFFER) {
+                piece.truncate(0);
+                spare.push(piece);
+            }
+        });
     }
 
     private void seal(Output output) {

@@ -8,11 +8,13 @@ import java.util.Deque;
 
 /** A file on its way into the staging area, piece by piece, and the batches that wait for it. */
 final class StagedFile {
+    static final int FIRST_BUFFER = 256;
+
     private final ObjectStore.Staging staging;
     private final long id;
     private final Tasks inOrder;
     private final Deque<Receipt> receipts = new ArrayDeque<>();
-    private Bytes buffer = new Bytes(256);
+    private Bytes buffer = new Bytes(FIRST_BUFFER);
     private long spilled;
     private boolean finished;
 
@@ -35,10 +37,10 @@ final class StagedFile {
         return spilled + buffer.size();
     }
 
-    /** Starts to write the buffer out, and replaces it: with a whole piece, if more is to come. */
-    void spill(boolean more, Runnable written) {
+    /** Starts to write the buffer out, and replaces it. */
+    void spill(Bytes next, Runnable written) {
         Bytes piece = buffer;
-        buffer = new Bytes(more ? FeedWriter.PIECE + FeedWriter.PIECE / 16 : 256);
+        buffer = next;
         if (piece.size() > 0) {
             spilled += piece.size();
             inOrder.run(() -> staging.append(id, piece), written);

@@ -30,6 +30,7 @@ public interface ObjectStore {
 
     /** Files that no reader sees yet, each known by a number. Calls for different files may overlap. */
     interface Staging {
+        /** The caller may reuse the data once this has returned. */
         void append(long file, Bytes data);
 
         /** Makes a file's contents durable. Nothing more is appended. */

@@ -51,11 +51,13 @@ public final class Catalog {
               AND n.nspname !~ '^tidemark_guard_' AND NOT (n.nspname = 'tidemark' AND c.relname ~ '^(state|copy_[0-9a-f]+)$')
             """;
 
+    private static final String ORDER = " ORDER BY n.nspname, c.relname";
+
     private final Map<Long, Relation> relations = new LinkedHashMap<>();
     private final Map<Long, List<Relation>> partitions = new HashMap<>();
 
-    private Catalog(Sql sql, String condition) {
-        for (Relation relation : sql.query(QUERY + condition + " ORDER BY n.nspname, c.relname", Catalog::relation)) {
+    private Catalog(List<Relation> found) {
+        for (Relation relation : found) {
             relations.put(relation.oid(), relation);
             if (relation.partition()) {
                 relation.parents()
@@ -67,25 +69,29 @@ public final class Catalog {
     }
 
     public static Catalog whole(Sql sql) {
-        return new Catalog(sql, "");
+        return new Catalog(sql.query(QUERY + ORDER, Catalog::relation));
     }
 
     /** One table and all that it descends from. */
     public static Catalog above(Sql sql, long oid) {
-        return new Catalog(sql, """
+        return near(sql, oid, """
                 AND c.oid = ANY (ARRAY(WITH RECURSIVE line(oid) AS (
-                  SELECT %s::oid UNION SELECT inhparent FROM pg_inherits JOIN line ON inhrelid = line.oid
-                ) SELECT oid FROM line))""".formatted(oid));
+                  SELECT $1 UNION SELECT inhparent FROM pg_inherits JOIN line ON inhrelid = line.oid
+                ) SELECT oid FROM line))""");
     }
 
     /** One table, all that it descends from, and all that descends from it. */
     public static Catalog around(Sql sql, long oid) {
-        return new Catalog(sql, """
+        return near(sql, oid, """
                 AND c.oid = ANY (ARRAY(WITH RECURSIVE line(oid) AS (
-                  SELECT %1$s::oid UNION SELECT inhparent FROM pg_inherits JOIN line ON inhrelid = line.oid
+                  SELECT $1 UNION SELECT inhparent FROM pg_inherits JOIN line ON inhrelid = line.oid
                 ), tree(oid) AS (
-                  SELECT %1$s::oid UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = tree.oid
-                ) SELECT oid FROM line UNION SELECT oid FROM tree))""".formatted(oid));
+                  SELECT $1 UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = tree.oid
+                ) SELECT oid FROM line UNION SELECT oid FROM tree))""");
+    }
+
+    private static Catalog near(Sql sql, long oid, String condition) {
+        return new Catalog(sql.queryAbout(oid, QUERY + condition + ORDER, Catalog::relation));
     }
 
     private static Relation relation(ResultSet row) throws SQLException {

@@ -41,6 +41,7 @@ public final class Sql implements AutoCloseable {
     private final PostgresUri uri;
     private final Connection connection;
     private final @Nullable BufferedSocket socket;
+    private final List<String> prepared = new ArrayList<>();
     private @Nullable Wire wire;
 
     /** Makes something of a result's current row. */
@@ -192,6 +193,15 @@ public final class Sql implements AutoCloseable {
         } catch (SQLException e) {
             throw ServerError.of(uri, e);
         }
+    }
+
+    /** Runs a query about the object {@code $1}. The server parses and plans it once for each connection. */
+    public <T> List<T> queryAbout(long oid, String sql, RowReader<T> reader) {
+        if (!prepared.contains(sql)) {
+            execute("PREPARE about" + prepared.size() + " (oid) AS " + sql);
+            prepared.add(sql);
+        }
+        return query("EXECUTE about" + prepared.indexOf(sql) + " (" + oid + ")", reader);
     }
 
     /** The first column of each row. */
