@@ -12,7 +12,10 @@ import java.util.Optional;
  * never fails the application's DDL.
  */
 final class Guard {
-    private static final String BODY = """
+    private Guard() {}
+
+    private static String body(String publication) {
+        return """
             DECLARE listed regclass;
             BEGIN
               IF tg_tag <> 'ALTER TABLE' AND tg_tag NOT LIKE 'DROP %%' THEN RETURN; END IF;
@@ -35,9 +38,8 @@ final class Guard {
               END LOOP;
             EXCEPTION WHEN OTHERS THEN
               RAISE WARNING 'Tidemark could not update its publication: %%', SQLERRM;
-            END""";
-
-    private Guard() {}
+            END""".formatted(Sql.text(publication));
+    }
 
     /** The name of the trigger, and of the schema that holds its function. */
     private static String name(String publication) {
@@ -54,7 +56,7 @@ final class Guard {
                     CREATE SCHEMA %1$s;
                     CREATE FUNCTION %1$s.unpublish_keyless() RETURNS event_trigger LANGUAGE plpgsql SECURITY DEFINER
                       SET search_path = pg_catalog, pg_temp SET jit = off SET lock_timeout = 500 AS %2$s;
-                    CREATE EVENT TRIGGER %1$s ON ddl_command_end EXECUTE FUNCTION %1$s.unpublish_keyless()""".formatted(name(publication), Sql.text(BODY.formatted(Sql.text(publication)))));
+                    CREATE EVENT TRIGGER %1$s ON ddl_command_end EXECUTE FUNCTION %1$s.unpublish_keyless()""".formatted(name(publication), Sql.text(body(publication))));
         } catch (Failure failure) {
             if (!ServerError.is(failure, ServerError.NO_PRIVILEGE)) {
                 throw failure;

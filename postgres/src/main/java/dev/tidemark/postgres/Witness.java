@@ -25,7 +25,8 @@ record Witness(String signature, String version) {
     private static final List<String> EVENTS = List.of("ddl_command_end", "sql_drop", "table_rewrite");
 
     /** Takes back the rights that default privileges have given. */
-    private static final String WITHDRAW = """
+    private static String withdrawal(String schema) {
+        return """
             DECLARE grantee text;
             BEGIN
               FOR grantee IN SELECT DISTINCT coalesce(nullif(a.grantee, 0)::regrole::text, 'PUBLIC')
@@ -33,7 +34,8 @@ record Witness(String signature, String version) {
               LOOP
                 EXECUTE 'REVOKE ALL ON %1$s.witness FROM ' || grantee;
               END LOOP;
-            END""";
+            END""".formatted(schema);
+    }
 
     /** The name of the schema that holds its function, and the start of the triggers' names. */
     private static String name(String owner) {
@@ -97,7 +99,7 @@ record Witness(String signature, String version) {
                     SET IntervalStyle = postgres SET extra_float_digits = 3 SET bytea_output = hex SET lc_monetary = 'C'
                     SET quote_all_identifiers = off SET standard_conforming_strings = on AS %2$s;
                     REVOKE ALL ON FUNCTION %1$s.record() FROM PUBLIC;
-                    %3$s""".formatted(name, Sql.text(body), triggers, "DO " + Sql.text(WITHDRAW.formatted(name))));
+                    %3$s""".formatted(name, Sql.text(body), triggers, "DO " + Sql.text(withdrawal(name))));
         } catch (Failure failure) {
             if (!ServerError.is(failure, ServerError.NO_PRIVILEGE)) {
                 throw failure;
