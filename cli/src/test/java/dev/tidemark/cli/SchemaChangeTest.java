@@ -96,6 +96,26 @@ class SchemaChangeTest extends Replicating {
         assertFollows(UNLOGGED, running);
     }
 
+    /** The log's reader has passed over each table's rows before, which version 14 remembers. */
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aTableThatWasNotFollowedIsOnceItIsAttached(boolean triggers) {
+        Client owner = triggers ? db.connect() : ordinarySource();
+        owner.execute("CREATE TABLE sale (id int, yr int, PRIMARY KEY (id, yr)) PARTITION BY LIST (yr)");
+        owner.execute("CREATE TABLE loaded (LIKE sale INCLUDING ALL); CREATE TABLE emptied (LIKE sale INCLUDING ALL)");
+        flags.addAll(List.of("--tables", "public.sale"));
+        Tidemark run = follow();
+        for (String change : List.of(
+                "INSERT INTO loaded VALUES (1, 1); ALTER TABLE sale ATTACH PARTITION loaded FOR VALUES IN (1)",
+                "INSERT INTO sale VALUES (2, 1)",
+                "INSERT INTO emptied VALUES (1, 2); TRUNCATE emptied; ALTER TABLE sale ATTACH PARTITION emptied FOR VALUES IN (2); INSERT INTO sale VALUES (3, 2)",
+                "INSERT INTO sale VALUES (4, 2)")) {
+            owner.execute(change);
+            awaitMarker(run);
+            assertThat(replica.rows("sale")).as(change).containsExactlyInAnyOrderElementsOf(db.rows("sale"));
+        }
+    }
+
     @Test
     void readersKeepTheOldRowsUntilTheNewCopyIsWhole() {
         db.execute("CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t SELECT generate_series(1, 4000), 1");

@@ -185,10 +185,7 @@ final class Candidate {
         Map<String, String> parts = new HashMap<>();
         if (table.partitioned()) {
             for (Relation leaf : leaves) {
-                String attachments = context.catalog.lineage(leaf).stream()
-                        .map(Relation::attachment)
-                        .collect(joining("/"));
-                parts.put(leaf.id(), attachments + (keyed() ? "" : entry(leaf)));
+                parts.put(leaf.id(), attachments(leaf) + (keyed() ? "" : entry(leaf)));
             }
         }
         return new SourceTable(
@@ -200,6 +197,11 @@ final class Candidate {
                 parts,
                 parts.keySet().stream().filter(emptyParts::contains).collect(Collectors.toSet()),
                 leaves.stream().mapToLong(Relation::estimatedRows).sum());
+    }
+
+    /** Changes when a partition, or one above it, is attached anew. */
+    String attachments(Relation leaf) {
+        return context.catalog.lineage(leaf).stream().map(Relation::attachment).collect(joining("/"));
     }
 
     /** A feed starts anew under another name, and a replica with other columns. */

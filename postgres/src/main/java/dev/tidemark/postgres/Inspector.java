@@ -193,14 +193,25 @@ final class Inspector {
         if (!candidates.publication.complete()) {
             findings.add(Publication.incomplete(candidates.anchor.publication()));
         }
+        boolean mayCreate = sql.holds("has_database_privilege(current_database(), 'CREATE')");
+        String grant =
+                "GRANT CREATE ON DATABASE " + Sql.name(uri.database()) + " TO " + Sql.name(candidates.role) + ";";
         if (candidates.publication.oid() != 0) {
+            if (!mayCreate
+                    && Publication.overlooksAttaching(sql)
+                    && candidates.all().stream()
+                            .anyMatch(candidate -> candidate.table.partitioned() && !candidate.skipped())) {
+                obstacle(
+                        "PostgreSQL 14 leaves a newly attached partition out of the log until a publication changes, and the role "
+                                + candidates.role + " may not create one.",
+                        grant);
+            }
             return;
         }
-        if (!sql.holds("has_database_privilege(current_database(), 'CREATE')")) {
+        if (!mayCreate) {
             obstacle(
                     "The role " + candidates.role + " may not create a publication.",
-                    "GRANT CREATE ON DATABASE " + Sql.name(uri.database()) + " TO " + Sql.name(candidates.role)
-                            + "; or name one with --publication.");
+                    grant + " or name one with --publication.");
         } else if (!sql.holds("current_setting('is_superuser')::boolean")) {
             findings.add(Finding.warning(
                     "Unless this role may create event triggers, dropping a published table's key while the pipeline is stopped makes that table's updates fail.",

@@ -72,6 +72,17 @@ record Publication(
                 + " COMMENT ON PUBLICATION " + Sql.name(name) + " IS " + Sql.text(comment));
     }
 
+    /** Whether a log reader goes on taking a table for unpublished after it has become a published table's partition. */
+    static boolean overlooksAttaching(Sql sql) {
+        return sql.holds("current_setting('server_version_num')::int < 150000");
+    }
+
+    /** Makes log readers work out anew what is published, as any change to any publication does. */
+    static void refresh(Sql sql) {
+        String name = "tidemark_refresh_" + sql.announcedProcess();
+        sql.execute("CREATE PUBLICATION " + name + "; DROP PUBLICATION " + name);
+    }
+
     static String alter(String name, String verb, Relation relation) {
         return "ALTER PUBLICATION " + Sql.name(name) + " " + verb + " TABLE ONLY " + Sql.name(relation.name());
     }

@@ -180,15 +180,20 @@ final class Surveyor {
 
     /** A partition is looked at once, when it is first seen in the publication. */
     private void noteEmptyParts(Sql sql, Candidate candidate) {
-        for (Relation leaf : candidate.leaves) {
-            if (candidate.table.partitioned() && seenParts.add(leaf.id() + leaf.attachment())) {
-
-                if (sql.holds("pg_relation_size(" + leaf.oid() + ") = 0")) {
-                    emptyParts.add(leaf.id());
-                } else {
-                    emptyParts.remove(leaf.id());
-                }
+        List<Relation> fresh = candidate.leaves.stream()
+                .filter(leaf ->
+                        candidate.table.partitioned() && !seenParts.contains(leaf.id() + candidate.attachments(leaf)))
+                .toList();
+        if (!fresh.isEmpty() && Publication.overlooksAttaching(sql)) {
+            Publication.refresh(sql);
+        }
+        for (Relation leaf : fresh) {
+            if (sql.holds("pg_relation_size(" + leaf.oid() + ") = 0")) {
+                emptyParts.add(leaf.id());
+            } else {
+                emptyParts.remove(leaf.id());
             }
+            seenParts.add(leaf.id() + candidate.attachments(leaf));
         }
     }
 }

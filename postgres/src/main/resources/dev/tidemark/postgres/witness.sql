@@ -18,7 +18,8 @@ BEGIN
     SELECT jsonb_build_object('dropped', jsonb_agg(CASE classid
       WHEN 1259 THEN concat_ws('.', objid, nullif(objsubid, 0)) WHEN 2615 THEN 'schema:' || object_name ELSE classid || ':' || objid END))
     INTO message FROM pg_event_trigger_dropped_objects()
-    WHERE NOT is_temporary AND (original OR schema_name IS DISTINCT FROM 'pg_temp') AND classid <> 'pg_publication_rel'::regclass
+    WHERE NOT is_temporary AND (original OR schema_name IS DISTINCT FROM 'pg_temp')
+      AND classid NOT IN ('pg_publication'::regclass, 'pg_publication_rel'::regclass)
     HAVING bool_or(original OR classid = 1259);
   ELSE
     reported := coalesce(nullif(current_setting('{schema}.reported', true), ''), '{}');
@@ -89,6 +90,10 @@ BEGIN
     -- Another trigger's DDL may end inside the statement that rewrote a table.
     PERFORM set_config('{schema}.rewritten', ARRAY(SELECT unnest(rewritten) EXCEPT SELECT unnest(oids))::text, true);
     PERFORM set_config('{schema}.reported', (reported || states)::text, true) WHERE states IS NOT NULL;
+    -- Version 14's log readers overlook attaching and detaching until some publication changes.
+    IF tg_tag = 'ALTER TABLE' AND states IS NOT NULL AND oids IS NOT NULL AND current_setting('server_version_num')::int < 150000 THEN
+      EXECUTE format('CREATE PUBLICATION %1$I; DROP PUBLICATION %1$I', 'tidemark_refresh_' || pg_backend_pid());
+    END IF;
   END IF;
   IF jsonb_strip_nulls(message) <> '{}' THEN
     PERFORM pg_logical_emit_message(true, 'tidemark', convert_to(signature || message::text, 'UTF8')) FROM {schema}.witness;
