@@ -20,6 +20,7 @@
     <module>sandbox</module>
     <module>testkit</module>
     <module>postgres</module>
+    <module>mysql</module>
     <module>cli</module>
     <module>bench</module>
   </modules>
@@ -50,6 +51,11 @@
       <dependency>
         <groupId>dev.tidemark</groupId>
         <artifactId>tidemark-postgres</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.tidemark</groupId>
+        <artifactId>tidemark-mysql</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

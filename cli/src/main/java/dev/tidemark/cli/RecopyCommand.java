@@ -3,6 +3,7 @@ package dev.tidemark.cli;
 import dev.tidemark.coordinator.SavedState;
 import dev.tidemark.coordinator.Setup;
 import dev.tidemark.failure.Failure;
+import dev.tidemark.pipeline.Selection;
 import dev.tidemark.pipeline.Spelling;
 import dev.tidemark.pipeline.TablePattern;
 import dev.tidemark.row.TableName;
@@ -58,8 +59,10 @@ final class RecopyCommand implements Callable<Integer> {
         SavedState saved = PipelineCommand.savedState(setup)
                 .orElseThrow(
                         () -> Failure.input("This pipeline has not run yet.", "`tidemark run` copies its tables."));
-        Set<TableName> tables =
-                choose(patterns, carried(saved).map(TableState::name).toList());
+        Set<TableName> tables = choose(
+                setup.pipeline().selection(),
+                patterns,
+                carried(saved).map(TableState::name).toList());
         Document.requests(setup.state())
                 .update(requests -> requests.orElse(Requests.NONE).plus(tables));
         String when = takenUp(setup) ? "is being copied again." : "will be copied again when the pipeline next runs.";
@@ -71,11 +74,11 @@ final class RecopyCommand implements Callable<Integer> {
         return saved.lanes().values().stream().flatMap(lane -> lane.carried().stream());
     }
 
-    private Set<TableName> choose(List<String> patterns, List<TableName> carried) {
+    private Set<TableName> choose(Selection selection, List<String> patterns, List<TableName> carried) {
         Set<TableName> chosen = new TreeSet<>(all ? carried : List.of());
         for (String text : patterns) {
             List<TableName> matches =
-                    carried.stream().filter(new TablePattern(text)::matches).toList();
+                    carried.stream().filter(selection.pattern(text)::matches).toList();
             if (matches.isEmpty()) {
                 throw Failure.input(
                         "This pipeline carries no table " + text + ".",

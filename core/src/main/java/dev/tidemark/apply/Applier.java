@@ -1,21 +1,30 @@
 package dev.tidemark.apply;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.Cascade;
 import dev.tidemark.row.ChangeBatch;
 import dev.tidemark.row.Op;
 import dev.tidemark.row.Rows;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.Table;
+import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.Checkpoint;
 import dev.tidemark.structure.Revision;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** Takes a lane's output to its replica, in order. It blocks, and one thread uses it at a time. */
 final class Applier {
     private final Target target;
+    private final Pipeline pipeline;
+    private final boolean flat;
     private final Run run;
+    private final Map<Cascade, Optional<TargetTable>> referring = new HashMap<>();
     /** Where each relation's rows go, for as long as their schema stays. */
     private final Map<String, Binding> bindings = new HashMap<>();
     /** Tables whose copy has begun in this epoch and has met no logged change, so that each of its rows is new. */
@@ -24,12 +33,32 @@ final class Applier {
     private boolean copied;
     private boolean changed;
     private String position = "";
+    /** The replica has all changes up to this stamp, which lies past its checkpoint if it had to commit early. */
+    private Stamp reached = Stamp.ZERO;
+
+    private Stamp skipped = Stamp.ZERO;
 
     private record Binding(String digest, boolean fresh, TargetTable into) {}
 
-    Applier(Target target) {
+    Applier(Target target, Pipeline pipeline, boolean flat) {
+        this.flat = flat;
         this.target = target;
-        this.run = new Run(target);
+        this.pipeline = pipeline;
+        this.run = new Run(target, cascade -> requireNonNull(referring.get(cascade)));
+    }
+
+    Stamp reached() {
+        return reached;
+    }
+
+    /** Leaves out what an earlier epoch has committed. */
+    void skipThrough(Stamp stamp) {
+        reached = stamp;
+        skipped = stamp;
+    }
+
+    private static Stamp stamp(ChangeBatch batch, int change) {
+        return new Stamp(batch.nanos(change), batch.count(change));
     }
 
     /** Notes where the lane has come to, for messages. */
@@ -45,7 +74,11 @@ final class Applier {
         }
         changed |= !copied || batch.rows().op(batch.row(0)) != Op.INSERT;
         Rows rows = batch.rows();
-        for (int from = 0, to; from < batch.size(); from = to) {
+        int start = 0;
+        while (!copied && start < batch.size() && !stamp(batch, start).isAfter(skipped)) {
+            start++;
+        }
+        for (int from = start, to; from < batch.size(); reached = stamp(batch, to - 1), from = to) {
             Table table = batch.table(from);
             int first = batch.row(from);
             to = from + 1;
@@ -61,6 +94,12 @@ final class Applier {
                 }
                 inserts &= rows.op(row) == Op.INSERT;
             }
+            Cascade cascade = table.schema().cascade();
+            if (cascade != null) {
+                cascade.reach().forEach(this::bind);
+                run.add(new Run.Span(batch, from, to, null, false, position));
+                continue;
+            }
             String id = table.schema().id();
             if (!copied || !inserts) {
                 untouched.remove(id);
@@ -69,18 +108,37 @@ final class Applier {
         }
     }
 
+    private void bind(Cascade cascade) {
+        if (!referring.containsKey(cascade)) {
+            run.flush();
+            Schema schema = cascade.rows();
+            untouched.remove(schema.id());
+            referring.put(
+                    cascade,
+                    target.referring(schema).map(into -> Customs.before(into, target.engine(), schema, pipeline)));
+        }
+    }
+
+    private void unbind() {
+        bindings.clear();
+        referring.clear();
+    }
+
     private TargetTable bind(Table table) {
         Schema schema = table.schema();
-        String relation = schema.relation().isEmpty() ? table.name().toString() : schema.relation();
+        String relation = schema.id().isEmpty() ? table.name().toString() : flat ? schema.id() : schema.relation();
         Binding binding = bindings.get(relation);
         boolean fresh = untouched.contains(schema.id());
         if (binding == null || !binding.digest().equals(schema.digest()) || binding.fresh() != fresh) {
             // Its columns may be about to change, and with them those of its fellow partitions.
             run.flush();
             if (binding != null) {
-                bindings.clear();
+                unbind();
             }
-            binding = new Binding(schema.digest(), fresh, target.table(table, fresh));
+            binding = new Binding(
+                    schema.digest(),
+                    fresh,
+                    Customs.before(target.table(table, fresh), target.engine(), schema, pipeline));
             bindings.put(relation, binding);
         }
         return binding.into();
@@ -94,12 +152,12 @@ final class Applier {
                 var unused = bind(table);
             }
             case CLEAR -> {
-                bindings.clear();
+                unbind();
                 untouched.add(table.schema().id());
                 target.beginCopy(table);
             }
             case COPIED -> {
-                bindings.clear();
+                unbind();
                 untouched.remove(table.schema().id());
                 target.endCopy(table);
             }
@@ -115,9 +173,13 @@ final class Applier {
     }
 
     void revise(Revision revision) {
+        if (!skipped.equals(Stamp.ZERO) && !revision.stamp().isAfter(skipped)) {
+            return;
+        }
         changed = true;
         run.flush();
-        bindings.clear();
+        reached = revision.stamp();
+        unbind();
         target.revise(revision);
     }
 

@@ -1,11 +1,13 @@
 package dev.tidemark.apply;
 
 import dev.tidemark.failure.Failure;
+import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.Checkpoint;
 import dev.tidemark.state.Document;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.state.StateStore;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,9 +19,18 @@ final class Ledger {
     private final Document<LaneState> rest;
     private final long epoch;
     private @Nullable LaneState written;
+    private Stamp through = Stamp.ZERO;
 
-    /** What changes at every commit. The rest is written only when it differs. */
-    record Mark(long epoch, @Nullable String position, long clock) {}
+    /**
+     * What changes at every commit. The rest is written only when it differs.
+     *
+     * @param through the stamp of the last change past the checkpoint, if a change of structure has committed any
+     */
+    record Mark(
+            long epoch,
+            @Nullable String position,
+            long clock,
+            @Nullable String through) {}
 
     Ledger(StateStore store, int node, long epoch) {
         this.mark = Document.of(store, "applied-" + node, Mark.class);
@@ -32,29 +43,44 @@ final class Ledger {
         Mark at = mark.read().orElse(null);
         if (at == null) {
             Checkpoint start = new Checkpoint(
-                    saved.checkpoint().position(), saved.checkpoint().clock(), List.of());
+                    saved.checkpoint().position(),
+                    saved.checkpoint().clock(),
+                    List.of(),
+                    saved.checkpoint().catalog());
             return new LaneState(epoch, saved.anchor(), start, 0, saved.rulings(), List.of(), List.of());
         } else if (at.epoch() > epoch) {
             throw Failure.fenced();
         }
         LaneState state = rest.require();
+        through = at.through() == null ? Stamp.ZERO : Stamp.parse(at.through());
         return new LaneState(
                 epoch,
                 state.anchor(),
-                new Checkpoint(at.position(), at.clock(), state.checkpoint().copies()),
+                new Checkpoint(
+                        at.position(),
+                        at.clock(),
+                        state.checkpoint().copies(),
+                        state.checkpoint().catalog()),
                 saved.checkpoint().clock(),
                 saved.rulings(),
                 state.selection(),
                 state.tables());
     }
 
-    void write(LaneState state) {
-        mark.write(new Mark(
-                epoch, state.checkpoint().position(), state.checkpoint().clock()));
+    /** How far the replica had come past the checkpoint that it resumes from. */
+    Stamp through() {
+        return through;
+    }
+
+    void write(LaneState state, Stamp reached) {
+        Checkpoint at = state.checkpoint();
+        mark.write(
+                new Mark(epoch, at.position(), at.clock(), reached.nanos() > at.clock() ? reached.toString() : null));
         if (written == null
                 || !written.tables().equals(state.tables())
                 || !written.selection().equals(state.selection())
-                || !written.checkpoint().copies().equals(state.checkpoint().copies())) {
+                || !written.checkpoint().copies().equals(at.copies())
+                || !Objects.equals(written.checkpoint().catalog(), at.catalog())) {
             rest.write(state);
             written = state;
         }

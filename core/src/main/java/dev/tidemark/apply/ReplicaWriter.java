@@ -1,8 +1,11 @@
 package dev.tidemark.apply;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.sink.Replica;
 import dev.tidemark.sink.Writer;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.structure.Revision;
@@ -31,22 +34,31 @@ public final class ReplicaWriter implements Writer {
     private boolean revised;
 
     private List<Finding> warnings = List.of();
+    /** The last cut that the applier has passed. */
+    private @Nullable LaneState passed;
 
     /** A step that is {@code last} ends its group. */
     private record Step(Runnable work, long bytes, @Nullable LaneState cut, boolean last, Runnable done) {}
 
     /** Takes over a target that has fenced the lane's earlier epochs. */
-    public ReplicaWriter(Target target, int node, long epoch, Pipeline pipeline, Tasks tasks) {
+    public ReplicaWriter(Replica replica, Target target, int node, long epoch, Pipeline pipeline, Tasks tasks) {
         this.target = target;
-        this.applier = new Applier(target);
+        this.applier = new Applier(target, pipeline, !replica.keepsPartitions());
         this.ledger = new Ledger(target.state(), node, epoch);
         this.tasks = tasks;
         this.budget = pipeline.laneMemory() / 4;
+        target.beforeEarlyCommit(this::note);
     }
 
     @Override
     public LaneState resume(LaneState saved) {
-        return ledger.resume(saved);
+        LaneState start = ledger.resume(saved);
+        applier.skipThrough(ledger.through());
+        return start;
+    }
+
+    private void note() {
+        ledger.write(requireNonNull(passed), applier.reached());
     }
 
     @Override
@@ -67,7 +79,11 @@ public final class ReplicaWriter implements Writer {
 
     @Override
     public void cut(LaneState state, Runnable done) {
-        add(new Step(() -> applier.pass(state.checkpoint()), 0, state, revised, done));
+        Runnable pass = () -> {
+            passed = state;
+            applier.pass(state.checkpoint());
+        };
+        add(new Step(pass, 0, state, revised, done));
         revised = false;
     }
 
@@ -118,10 +134,9 @@ public final class ReplicaWriter implements Writer {
     private List<Finding> apply(List<Step> group) {
         group.forEach(step -> step.work().run());
         applier.flush();
-        LaneState cut = group.get(group.size() - 1).cut();
-        if (cut != null) {
+        if (group.get(group.size() - 1).cut() != null) {
             // A crash of the target may take back a part of a copy, but no transaction that a reader has seen.
-            target.commit(() -> ledger.write(cut), !applier.takeChanged());
+            target.commit(this::note, !applier.takeChanged());
         }
         return target.warnings();
     }

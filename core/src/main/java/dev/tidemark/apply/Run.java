@@ -1,40 +1,42 @@
 package dev.tidemark.apply;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.tidemark.failure.Failure;
+import dev.tidemark.row.Cascade;
 import dev.tidemark.row.ChangeBatch;
 import dev.tidemark.row.Rows;
-import dev.tidemark.row.Schema;
 import dev.tidemark.row.Table;
 import dev.tidemark.row.Tuple;
 import dev.tidemark.stamp.Stamp;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.StringJoiner;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Row changes that are applied together, by a few statements for each relation. If the replica rejects them, each half
  * is tried by itself, in order. A single change is valid as it was at the source, so one that is rejected stops the run.
  */
 final class Run {
-    private static final int LONGEST_SHOWN = 200;
-
     private final Target target;
+    private final Function<Cascade, Optional<TargetTable>> referring;
     private final List<Span> spans = new ArrayList<>();
 
-    /** Successive changes of one relation, and the position that the lane had passed before them. */
-    record Span(ChangeBatch batch, int from, int to, TargetTable into, boolean fresh, String position) {
+    /** Successive changes of one relation, and the position that the lane had passed before them. Cascades go into none. */
+    record Span(
+            ChangeBatch batch, int from, int to, @Nullable TargetTable into, boolean fresh, String position) {
         Span part(int start, int end) {
             return new Span(batch, start, end, into, fresh, position);
         }
     }
 
-    Run(Target target) {
+    Run(Target target, Function<Cascade, Optional<TargetTable>> referring) {
         this.target = target;
+        this.referring = referring;
     }
 
     void add(Span span) {
@@ -67,18 +69,38 @@ final class Run {
         apply(List.of(span.part(middle, span.to())));
     }
 
-    private static void fold(List<Span> spans) {
+    /** No change is folded across a cascade that may reach its table. */
+    private void fold(List<Span> some) {
         Map<TargetTable, Fold> folds = new LinkedHashMap<>();
-        for (Span span : spans) {
+        Map<TargetTable, String> unapplied = new HashMap<>();
+        Cascader cascader = new Cascader(referring);
+        for (Span span : some) {
             ChangeBatch batch = span.batch();
             Table table = batch.table(span.from());
+            TargetTable into = span.into();
+            if (into == null) {
+                IntStream.range(span.from(), span.to())
+                        .forEach(change -> cascader.add(batch.rows(), batch.row(change)));
+                folds.forEach((other, fold) -> {
+                    String id = unapplied.get(other);
+                    if (id != null && cascader.reaches(id)) {
+                        unapplied.remove(other);
+                        fold.apply();
+                    }
+                });
+                continue;
+            }
+            if (cascader.reaches(table.schema().id())) {
+                cascader.apply();
+            }
             Fold fold = folds.computeIfAbsent(
-                    span.into(),
-                    into -> table.schema().keyed() ? new KeyedFold(into, table) : new KeylessFold(into, table));
+                    into, unused -> table.schema().keyed() ? new KeyedFold(into, table) : new KeylessFold(into, table));
+            unapplied.put(into, table.schema().id());
             for (int change = span.from(); change < span.to(); change++) {
                 fold.add(batch.rows(), batch.row(change), span.fresh());
             }
         }
+        cascader.apply();
         folds.values().forEach(Fold::apply);
     }
 
@@ -90,6 +112,7 @@ final class Run {
         String verb = switch (rows.op(row)) {
             case DELETE -> "delete";
             case UPDATE, REKEY -> "update";
+            case CASCADE -> "cascade";
             default -> batch.copied() ? "copy" : "insert";
         };
         Tuple tuple = rows.hasBefore(row) ? rows.before(row, new Tuple()) : rows.after(row, new Tuple());
@@ -97,24 +120,11 @@ final class Run {
                 "The %s of %s in %s, after position %s at stamp %s, %s"
                         .formatted(
                                 verb,
-                                identify(table.schema(), tuple),
+                                table.schema().identify(tuple),
                                 table.name(),
                                 span.position(),
                                 new Stamp(batch.nanos(span.from()), batch.count(span.from())),
                                 how.endsWith(".") ? how : how + " on the target."),
                 "Mend the target's row or table and run again, or `tidemark recopy` the table. Nothing is lost.");
-    }
-
-    private static String identify(Schema schema, Tuple tuple) {
-        StringJoiner names = new StringJoiner(", ", schema.keyed() ? "key (" : "the row (", ")=");
-        StringJoiner values = new StringJoiner(", ", "(", ")");
-        for (int column : schema.keyed()
-                ? schema.key()
-                : IntStream.range(0, schema.columns().size()).boxed().toList()) {
-            int length = Math.min(tuple.length(column), LONGEST_SHOWN);
-            names.add(schema.columns().get(column).name());
-            values.add(length < 0 ? "NULL" : new String(tuple.data(), tuple.start(column), length, UTF_8));
-        }
-        return names.toString() + values;
     }
 }

@@ -2,6 +2,9 @@ package dev.tidemark.apply;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
+import dev.tidemark.row.Cascade;
+import dev.tidemark.row.Engine;
+import dev.tidemark.row.Schema;
 import dev.tidemark.row.Table;
 import dev.tidemark.state.StateStore;
 import dev.tidemark.structure.Revision;
@@ -13,6 +16,11 @@ import java.util.Optional;
  * transaction, until {@link #commit}. Every method blocks, and fails with a {@link Failure}.
  */
 public interface Target {
+    Engine engine();
+
+    /** Sets what to write before a change of structure that commits the open transaction by itself. */
+    default void beforeEarlyCommit(Runnable last) {}
+
     /** Documents that are written in the open transaction. */
     StateStore state();
 
@@ -24,6 +32,9 @@ public interface Target {
      * @param fresh whether it will only be asked to insert the rows of a copy that no logged change has met
      */
     TargetTable table(Table table, boolean fresh);
+
+    /** Where the changes of a {@link Cascade} go, unless that table's rows are outdated. Valid as a {@link #table} is. */
+    Optional<TargetTable> referring(Schema schema);
 
     /** From here on the table's rows go to an empty place, and readers keep what they have. */
     void beginCopy(Table table);

@@ -1,5 +1,7 @@
 package dev.tidemark.coordinator;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.tidemark.failure.Failure;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
@@ -17,6 +19,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.ServiceLoader;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -30,7 +33,8 @@ public record Setup(Pipeline pipeline, Map<String, Source> sources, Sink sink, S
     private static final Pattern SCHEME = Pattern.compile("([A-Za-z][A-Za-z0-9+.-]*):(?=//)");
 
     /** Finds the connectors by the schemes of the pipeline's URIs. */
-    public static Setup of(Pipeline pipeline) {
+    public static Setup of(Pipeline asked) {
+        Pipeline pipeline = named(asked);
         Sink sink = sink(pipeline.sink(), pipeline);
         Optional<StateStore> state = sink.state();
         String stateUri = pipeline.get(Option.STATE);
@@ -54,6 +58,15 @@ public record Setup(Pipeline pipeline, Map<String, Source> sources, Sink sink, S
             sources.put(source.getKey(), connector.source(uri, pipeline, use));
         }
         return new Setup(pipeline, sources, sink, state.orElseGet(MemoryStateStore::new), state.isEmpty());
+    }
+
+    /** Lets the URIs have their say in the tables' names. */
+    private static Pipeline named(Pipeline pipeline) {
+        SinkConnector sink = find(SinkConnector.class, SinkConnector::schemes, pipeline.sink(), "sink");
+        Set<String> homes = pipeline.sources().values().stream()
+                .flatMap(uri -> find(SourceConnector.class, SourceConnector::schemes, uri, "source").home(uri).stream())
+                .collect(toSet());
+        return pipeline.with(sink.naming(pipeline.sink(), pipeline.selection().at(homes)));
     }
 
     private static Sink sink(String uri, Pipeline pipeline) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.Cascade;
 import dev.tidemark.row.Rows;
 import dev.tidemark.row.TableName;
 import dev.tidemark.source.Barrier;
@@ -17,6 +18,7 @@ import dev.tidemark.task.Tasks;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -25,7 +27,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -61,6 +62,9 @@ public final class Copier {
     private @Nullable Job emitter;
 
     private Iterator<Rows> emission = Collections.emptyIterator();
+    private boolean rereading;
+    /** By a table's id, those of the tables through whose rows cascades reach it. */
+    private final Map<String, Set<String>> paths = new HashMap<>();
 
     /** A copy that is being worked on. Once it has left {@link #jobs}, the results of its tasks are ignored. */
     private static final class Job {
@@ -75,7 +79,8 @@ public final class Copier {
         }
     }
 
-    private record Arrival(Job job, Supplier<Iterator<Rows>> rows) {}
+    /** At its barrier it hands over the rows to emit, at once or after a second read. */
+    private record Arrival(Job job, Consumer<Consumer<Iterator<Rows>>> rows) {}
 
     public Copier(Session session, Tasks tasks, Pipeline pipeline) {
         this.session = session;
@@ -124,6 +129,17 @@ public final class Copier {
         }
     }
 
+    /** Makes a table's copy wait for those of the tables through which cascades reach it. */
+    public void arrange(List<Cascade> cascades) {
+        paths.clear();
+        for (Cascade cascade : cascades) {
+            cascade.onward()
+                    .forEach(next -> paths.computeIfAbsent(next.rows().id(), unused -> new HashSet<>())
+                            .add(cascade.rows().id()));
+        }
+        paths.forEach((table, above) -> above.remove(table));
+    }
+
     /** Tells that a survey has been applied. */
     public void proceed() {
         queued.addAll(paused);
@@ -135,7 +151,12 @@ public final class Copier {
         spoiled.forEach(copyAgain);
         spoiled.clear();
         while (jobs.size() < workers && !queued.isEmpty()) {
-            Job job = new Job(queued.iterator().next());
+            TableCopy next = queued.stream().filter(this::isDue).findFirst().orElse(null);
+            if (next == null && !jobs.isEmpty()) {
+                break;
+            }
+            // Tables whose cascades form a circle would wait for each other.
+            Job job = new Job(next == null ? queued.iterator().next() : next);
             queued.remove(job.copy);
             jobs.add(job);
         }
@@ -154,15 +175,22 @@ public final class Copier {
         }
     }
 
+    private boolean isDue(TableCopy copy) {
+        Set<String> above = paths.getOrDefault(copy.table().id(), Set.of());
+        return above.isEmpty()
+                || unfinished.values().stream()
+                        .noneMatch(other -> above.contains(other.table().id()));
+    }
+
     private void prepare(Job job) {
         job.preparing = true;
         SourceTable table = job.copy.table();
         if (job.copy.awaitsClearing()) {
             tasks.call(
                     () -> session.describe(table),
-                    schema -> place(job, () -> {
+                    schema -> place(job, emit -> {
                         job.preparing = false;
-                        return job.copy.clear(schema);
+                        emit.accept(job.copy.clear(schema));
                     }));
             return;
         }
@@ -193,9 +221,31 @@ public final class Copier {
             pace.pay(got.size(), got.data().size());
             finish(job, result, chunk -> {
                 TableCopy.Read done = job.copy.returned(read, chunk);
-                place(job, () -> job.copy.emit(done, chunk));
+                place(job, emit -> align(job, reader, done, chunk, emit));
             });
         });
+    }
+
+    /** A chunk that has missed a cascade is read once more, while the lane waits at its barrier. */
+    private void align(
+            Job job, TableReader reader, TableCopy.Read read, TableReader.Chunk chunk, Consumer<Iterator<Rows>> emit) {
+        if (!job.copy.doubts(chunk)) {
+            emit.accept(job.copy.emit(read, chunk));
+            return;
+        }
+        rereading = true;
+        tasks.call(() -> reader.reread(read.range, 2 * chunk.rows().size(), 2 * pace.chunkBytes()), again -> {
+            rereading = false;
+            if (jobs.contains(job)) {
+                emit.accept(job.copy.emit(
+                        read, chunk, again.map(TableReader.Chunk::rows).orElseGet(() -> new Rows(0))));
+            }
+        });
+    }
+
+    /** Whether the lane must wait at its barrier. */
+    public boolean rereading() {
+        return rereading;
     }
 
     private <T> void finish(Job job, Optional<T> result, Consumer<T> use) {
@@ -205,7 +255,7 @@ public final class Copier {
         }
     }
 
-    private void place(Job job, Supplier<Iterator<Rows>> rows) {
+    private void place(Job job, Consumer<Consumer<Iterator<Rows>>> rows) {
         if (jobs.contains(job)) {
             Barrier barrier = new Barrier(Barrier.Purpose.COPY, ++lastBarrier);
             barriers.put(barrier.number(), new Arrival(job, rows));
@@ -240,7 +290,7 @@ public final class Copier {
         Arrival arrival = barriers.remove(barrier);
         if (arrival != null) {
             emitter = arrival.job();
-            emission = arrival.rows().get();
+            arrival.rows().accept(rows -> emission = rows);
         }
     }
 

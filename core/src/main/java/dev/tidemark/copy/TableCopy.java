@@ -1,6 +1,7 @@
 package dev.tidemark.copy;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 import dev.tidemark.row.Op;
 import dev.tidemark.row.Rows;
@@ -12,6 +13,7 @@ import dev.tidemark.source.SourceTable;
 import dev.tidemark.source.TableReader;
 import dev.tidemark.state.CopyProgress;
 import dev.tidemark.state.TableState;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -46,6 +48,8 @@ public final class TableCopy {
     private @Nullable HeldChanges held;
     private @Nullable Snapshot newest;
     private @Nullable Schema lastSchema;
+    /** The last transaction with a cascade that may have reached this table. */
+    private @Nullable Long cascading;
 
     /** A range from when a worker takes it until its rows are emitted. */
     static final class Read {
@@ -88,6 +92,16 @@ public final class TableCopy {
             }
         }
         return true;
+    }
+
+    /** Notes a cascade that reads may miss, or returns false if only a whole new copy can make up for it. */
+    public boolean miss(long transaction) {
+        cascading = transaction;
+        return table.keyed();
+    }
+
+    boolean doubts(TableReader.Chunk chunk) {
+        return cascading != null && chunk.rows().size() > 0 && !chunk.snapshot().sees(cascading);
     }
 
     private void readKey(List<String> key) {
@@ -201,6 +215,37 @@ public final class TableCopy {
             rows += chunk.rows().size();
         }
         return aligned.stream().iterator();
+    }
+
+    /**
+     * The same for a chunk that was read again after its barrier. A row that is equal both times was so at the barrier,
+     * or has been written by a logged change. The others are read once more.
+     */
+    Iterator<Rows> emit(Read read, TableReader.Chunk chunk, Rows again) {
+        Rows first = chunk.rows();
+        Tuple tuple = new Tuple();
+        Set<ByteBuffer> still = IntStream.range(0, again.size())
+                .mapToObj(row -> bytes(again.after(row, tuple)))
+                .collect(toSet());
+        Rows kept = new Rows(first.data().size());
+        List<List<String>> changed = new ArrayList<>();
+        for (int row = 0; row < first.size(); row++) {
+            if (still.contains(bytes(first.after(row, tuple)))) {
+                kept.add(Op.INSERT, chunk.schema(), Rows.NONE, tuple.addTo(kept.data()));
+            } else {
+                changed.add(first.key(row, tuple));
+            }
+        }
+        if (changed.size() > MOST_POINTS / 10) {
+            unread.add(read.range);
+        } else {
+            changed.forEach(this::readKey);
+        }
+        return emit(read, new TableReader.Chunk(chunk.schema(), kept, chunk.snapshot(), chunk.rest()));
+    }
+
+    private static ByteBuffer bytes(Tuple row) {
+        return ByteBuffer.wrap(row.data(), row.offset(), row.end() - row.offset());
     }
 
     Iterator<Rows> clear(Schema schema) {

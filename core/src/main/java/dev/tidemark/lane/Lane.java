@@ -1,5 +1,7 @@
 package dev.tidemark.lane;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.tidemark.copy.Copier;
 import dev.tidemark.message.ToCoordinator;
 import dev.tidemark.message.ToLane;
@@ -58,6 +60,7 @@ public final class Lane {
     private Requests requests;
     private @Nullable Survey survey;
     private @Nullable String position;
+    private @Nullable String catalog;
     private boolean inTransaction;
     /** A batch whose barrier's rows are still being emitted. */
     private @Nullable LogBatch atBarrier;
@@ -66,6 +69,10 @@ public final class Lane {
     private boolean saving;
     private int confirming;
     private long caughtUp;
+    private long savedClock;
+    /** The log waits until a checkpoint at this clock value is saved. */
+    private long awaitedClock;
+
     private long now;
     private long lastCutAt;
     private long nextReportAt;
@@ -87,6 +94,7 @@ public final class Lane {
         this.beat = pipeline.beat().toNanos();
         this.requests = opening.requests();
         this.position = start.checkpoint().position();
+        this.catalog = start.checkpoint().catalog();
         this.outbox = new Outbox(
                 opening.writer(), start.checkpoint(), pipeline.get(Option.CHECKPOINT_LIMIT), pipeline.laneMemory() / 8);
         this.clock = new LaneClock(start.checkpoint().clock(), start.rulings(), outbox::pledge);
@@ -94,7 +102,15 @@ public final class Lane {
         outbox.cut(start);
         this.roster = switch (kind) {
             case LOG_TO_FEED -> new TopicRoster(start, pipeline, copier, outbox, () -> Math.max(clock.nanos(), reach));
-            case LOG_TO_REPLICA -> new ReplicaRoster(start, pipeline, copier, outbox, new Outliner(session, tasks));
+            case LOG_TO_REPLICA, LOG_TO_FLAT_REPLICA ->
+                new ReplicaRoster(
+                        start,
+                        pipeline,
+                        copier,
+                        outbox,
+                        new Outliner(session, tasks),
+                        clock::last,
+                        kind == Opening.Kind.LOG_TO_FLAT_REPLICA);
             case FEED_TO_REPLICA -> new ReplayRoster(start, pipeline, copier, outbox);
         };
         this.stamper = new Stamper(clock, outbox, copier, roster);
@@ -103,7 +119,12 @@ public final class Lane {
     }
 
     public boolean wantsLog() {
-        return survey != null && roster.ready() && !stopped && atBarrier == null && outbox.hasRoom();
+        return survey != null
+                && roster.ready()
+                && !stopped
+                && atBarrier == null
+                && savedClock >= awaitedClock
+                && outbox.hasRoom();
     }
 
     public void accept(LogBatch log) {
@@ -128,8 +149,23 @@ public final class Lane {
             stamp(log, committed, transactions.size());
             Alteration alteration = log.alteration();
             if (alteration != null) {
-                roster.alter(alteration, transactions.get(committed).id(), new Stamp(clock.nanos(), clock.nextCount()));
+                alter(alteration, continues ? transactions.get(committed).id() : 0);
             }
+        }
+    }
+
+    private void alter(Alteration alteration, long transaction) {
+        alteration.losses().forEach(roster::excuse);
+        roster.alter(alteration, transaction, new Stamp(clock.nanos(), clock.nextCount()));
+        Survey next = alteration.survey();
+        if (next != null) {
+            catalog = requireNonNull(next.logged()).catalog();
+            take(next, () -> {});
+        }
+        if (!inTransaction) {
+            // It is not in the log. A second read would not meet it, and might count later changes otherwise (P4).
+            cut();
+            awaitedClock = cutsEagerly() ? 0 : clock.nanos();
         }
     }
 
@@ -184,7 +220,7 @@ public final class Lane {
     }
 
     private void cut() {
-        outbox.cut(state(new Checkpoint(position, clock.nanos(), copier.progress()), Rulings.NONE));
+        outbox.cut(state(new Checkpoint(position, clock.nanos(), copier.progress(), catalog), Rulings.NONE));
     }
 
     private LaneState state(Checkpoint checkpoint, Rulings rulings) {
@@ -192,15 +228,22 @@ public final class Lane {
     }
 
     private void surveyed(Survey result, long heartbeat) {
-        survey = result;
-        roster.surveyed(result, requests, clock.nanos(), () -> {
+        Survey latest = survey != null && survey.logged() != null ? survey : result;
+        take(latest, () -> {
+            if (latest.settled()) {
+                completeness.vouch(heartbeat);
+            }
+        });
+    }
+
+    private void take(Survey latest, Runnable applied) {
+        survey = latest;
+        roster.surveyed(latest, requests, clock.nanos(), () -> {
             copier.proceed();
             if (!copier.idle()) {
                 completeness.doubt();
             }
-            if (result.settled()) {
-                completeness.vouch(heartbeat);
-            }
+            applied.run();
         });
     }
 
@@ -210,7 +253,8 @@ public final class Lane {
             heartbeats.hurry();
         } else if (message instanceof ToLane.Saved saved && saved.epoch() == epoch) {
             saving = false;
-            outbox.saved(saved.revision(), saved.checkpoint().clock());
+            savedClock = saved.checkpoint().clock();
+            outbox.saved(saved.revision(), savedClock);
             String confirmed = saved.checkpoint().position();
             if (confirmed != null) {
                 confirming++;
@@ -241,7 +285,7 @@ public final class Lane {
     }
 
     private void emitAtBarrier() {
-        while (atBarrier != null && !stopped && outbox.hasRoom()) {
+        while (atBarrier != null && !stopped && !copier.rereading() && outbox.hasRoom()) {
             if (!copier.emitNext(stamper)) {
                 commit(atBarrier);
                 atBarrier = null;

@@ -25,15 +25,15 @@ public record Opening(Kind kind, LaneState start, Requests requests, Session ses
     public enum Kind {
         LOG_TO_FEED,
         LOG_TO_REPLICA,
+        /** The replica keeps all partitions of a table as one. */
+        LOG_TO_FLAT_REPLICA,
         FEED_TO_REPLICA
     }
 
     /** Fences the lane's earlier epochs, attaches to the source if need be, and starts reading its log. */
     public static Opening of(ToLane.Assigned assigned, Source source, Sink sink, Tasks tasks) {
         LaneState saved = assigned.state();
-        Kind kind = source instanceof Recording
-                ? Kind.FEED_TO_REPLICA
-                : sink instanceof Replica ? Kind.LOG_TO_REPLICA : Kind.LOG_TO_FEED;
+        Kind kind = kind(source, sink);
         Writer writer =
                 sink.writer(assigned.node(), saved.epoch(), saved.checkpoint().clock(), tasks);
         try {
@@ -42,6 +42,15 @@ public record Opening(Kind kind, LaneState start, Requests requests, Session ses
             writer.abandon();
             throw failure;
         }
+    }
+
+    private static Kind kind(Source source, Sink sink) {
+        if (source instanceof Recording) {
+            return Kind.FEED_TO_REPLICA;
+        } else if (sink instanceof Replica replica) {
+            return replica.keepsPartitions() ? Kind.LOG_TO_REPLICA : Kind.LOG_TO_FLAT_REPLICA;
+        }
+        return Kind.LOG_TO_FEED;
     }
 
     private static Opening open(Kind kind, LaneState saved, Requests requests, Source source, Writer writer) {

@@ -9,7 +9,6 @@ import dev.tidemark.structure.Outline;
 import dev.tidemark.task.Tasks;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -72,7 +71,7 @@ final class Outliner {
         Consumer<List<Definitions>> then = requireNonNull(waiting);
         Outline outline = requireNonNull(latest);
         waiting = null;
-        latest = new Outline(new Definitions(List.of(), Set.of(), false), outline.snapshot());
+        latest = new Outline(Definitions.NONE, outline.snapshot());
         then.accept(
                 Stream.concat(Stream.of(outline.definitions()), unseen.stream().map(Passed::definitions))
                         .toList());

@@ -3,7 +3,9 @@ package dev.tidemark.lane;
 import static java.util.stream.Collectors.toSet;
 
 import dev.tidemark.copy.Copier;
+import dev.tidemark.copy.TableCopy;
 import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.Cascade;
 import dev.tidemark.row.Op;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.Table;
@@ -25,7 +27,9 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -35,14 +39,26 @@ import org.jspecify.annotations.Nullable;
  */
 final class ReplicaRoster extends Roster {
     private final Outliner outliner;
+    private final Supplier<Stamp> place;
+    private final boolean flat;
     /** By the id of each table, and of each partition. */
     private final Map<String, TableName> names = new HashMap<>();
 
     private final Set<String> released = new HashSet<>();
     private List<Object> outlined = List.of();
 
-    ReplicaRoster(LaneState saved, Pipeline pipeline, Copier copier, Outbox outbox, Outliner outliner) {
+    /** {@code place} is where the lane stands. A {@code flat} replica cannot tell one partition's rows from another's. */
+    ReplicaRoster(
+            LaneState saved,
+            Pipeline pipeline,
+            Copier copier,
+            Outbox outbox,
+            Outliner outliner,
+            Supplier<Stamp> place,
+            boolean flat) {
         super(saved, pipeline, copier, outbox);
+        this.place = place;
+        this.flat = flat;
         this.outliner = outliner;
         index();
         tables().forEach(this::restartIfKeyless);
@@ -86,16 +102,48 @@ final class ReplicaRoster extends Roster {
         }
         boolean copying = copier.unfinished(name) != null;
         Version version = require(name).versions().get(0);
-        if (copying && !version.digest().equals(schema.digest())) {
+        if ((copying && !version.digest().equals(schema.digest())) || (flat && op == Op.TRUNCATE_PART)) {
             copyAgain(name);
             return null;
         }
         return new Table(pipeline.selection().into(name), version, schema, copying);
     }
 
+    /** A cascade reaches only the rows that the replica has, so a copy on its way must make up for it. */
+    @Override
+    @Nullable
+    Table cascade(Cascade cascade, long transaction) {
+        for (Cascade step : copier.idle() ? Set.<Cascade>of() : cascade.reach()) {
+            TableName name = names.get(step.rows().id());
+            TableCopy copy = name == null ? null : copier.unfinished(name);
+            if (copy != null) {
+                if (!copy.miss(transaction)) {
+                    restart(step);
+                }
+                step.onward().forEach(this::restart);
+            }
+        }
+        TableState table = find(names.get(cascade.rows().id()));
+        return table == null || copier.awaitsClearing(table.name())
+                ? null
+                : new Table(
+                        pipeline.selection().into(table.name()),
+                        table.versions().get(0),
+                        cascade.rows(),
+                        true);
+    }
+
+    private void restart(Cascade cascade) {
+        TableName name = names.get(cascade.rows().id());
+        if (name != null && !copier.awaitsClearing(name)) {
+            copyAgain(name);
+        }
+    }
+
     @Override
     void alter(Alteration alteration, long transaction, Stamp stamp) {
-        if (!outliner.pass(transaction, alteration.definitions())) {
+        boolean surveys = alteration.survey() != null;
+        if (!surveys && !outliner.pass(transaction, alteration.definitions())) {
             return;
         }
         alteration.definitions().dropped().forEach(id -> place(id, null));
@@ -116,7 +164,9 @@ final class ReplicaRoster extends Roster {
                 copyAgain(table.name());
             }
         }
-        revise(List.of(alteration.definitions()));
+        if (!surveys) {
+            revise(List.of(alteration.definitions()));
+        }
     }
 
     private boolean changesCopy(TableState table, Alteration.Altered altered) {
@@ -155,8 +205,9 @@ final class ReplicaRoster extends Roster {
     private void repart(TableState table, Map<String, String> parts, boolean unlogged) {
         SourceTable now = table.source().withParts(parts);
         put(table.with(now));
-        boolean grown = parts.keySet().containsAll(table.source().parts().keySet()) && now.keyed();
-        if (unlogged || (copier.unfinished(table.name()) != null && !grown) || !copier.cover(now)) {
+        boolean shrunk = !parts.keySet().containsAll(table.source().parts().keySet());
+        boolean grown = !shrunk && now.keyed();
+        if (unlogged || (flat && shrunk) || (copier.unfinished(table.name()) != null && !grown) || !copier.cover(now)) {
             copyAgain(table.name());
         }
     }
@@ -178,12 +229,19 @@ final class ReplicaRoster extends Roster {
             applied.run();
             return;
         }
-        outliner.read(ready(), definitions -> {
+        Consumer<List<Definitions>> take = definitions -> {
             outlined = seen;
             apply(survey, found, requests);
             revise(definitions);
             applied.run();
-        });
+        };
+        Survey.Logged logged = survey.logged();
+        if (logged == null) {
+            outliner.read(ready(), take);
+        } else {
+            copier.arrange(logged.cascades());
+            take.accept(List.of(logged.definitions()));
+        }
     }
 
     /** Does what cannot wait for the survey's place in the log, since a change on the way there may be stuck on it. */
@@ -226,7 +284,7 @@ final class ReplicaRoster extends Roster {
             if (was == null && isYoungPart(now.id())) {
                 continue;
             } else if (was == null) {
-                boolean reads = owesRows(now.name());
+                boolean reads = owesRows(now.name()) && !survey.isEmpty(now);
                 TableState table =
                         TableState.unseen(now).carried(true).with(List.of(new Version(1, Stamp.ZERO, "", List.of())));
                 order(table, reads, reads, requests.latest(now.name()));
@@ -274,7 +332,11 @@ final class ReplicaRoster extends Roster {
 
     private void revise(List<Definitions> changes) {
         outbox.send(new Revision(
-                changes, ids(table -> true), ids(table -> copier.awaitsClearing(table.name())), Set.copyOf(released)));
+                changes,
+                ids(table -> true),
+                ids(table -> copier.awaitsClearing(table.name())),
+                Set.copyOf(released),
+                place.get()));
         released.clear();
     }
 

@@ -7,7 +7,7 @@ import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
-import dev.tidemark.pipeline.TablePattern;
+import dev.tidemark.row.Cascade;
 import dev.tidemark.row.Op;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.Table;
@@ -64,6 +64,20 @@ abstract sealed class Roster permits TopicRoster, ReplicaRoster, ReplayRoster {
     /** Orders a table's next copy. */
     abstract void order(TableState table, boolean clears, boolean reads, long request);
 
+    /** The table that a cascade goes to, or null if it is not emitted. */
+    @Nullable
+    Table cascade(Cascade cascade, long transaction) {
+        throw new IllegalStateException("only a replica performs cascades");
+    }
+
+    /** Stops at changes that cannot be read (P8), unless a copy that is yet to begin makes up for them. */
+    final void excuse(TableName name, Finding loss) {
+        TableState table = find(name);
+        if (table != null && table.carried() && !copier.awaitsClearing(name)) {
+            throw Failure.fatal(loss.cause(), loss.remedy());
+        }
+    }
+
     /** Tells that the next survey is being made. */
     void surveyBegins() {}
 
@@ -92,7 +106,7 @@ abstract sealed class Roster permits TopicRoster, ReplicaRoster, ReplayRoster {
     /** Whether a new table is to be read. One that was created under an old pattern had rows before the log had it. */
     final boolean owesRows(TableName name) {
         return pipeline.get(Option.INITIAL_SCAN) != Option.InitialScan.NO
-                || lastSelection.stream().map(TablePattern::new).anyMatch(pattern -> pattern.matches(name));
+                || lastSelection.stream().map(pipeline.selection()::pattern).anyMatch(pattern -> pattern.matches(name));
     }
 
     static void refuseIfWaiting(TableState table, Survey survey) {

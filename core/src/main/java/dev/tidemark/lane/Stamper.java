@@ -2,6 +2,7 @@ package dev.tidemark.lane;
 
 import dev.tidemark.copy.Copier;
 import dev.tidemark.copy.TableCopy;
+import dev.tidemark.row.Cascade;
 import dev.tidemark.row.ChangeBatch;
 import dev.tidemark.row.Op;
 import dev.tidemark.row.Rows;
@@ -35,6 +36,15 @@ final class Stamper implements Copier.Output {
         Table table = null;
         for (int row = from; row < to; row++) {
             int count = clock.nextCount();
+            Cascade cascade = rows.schema(row).cascade();
+            if (cascade != null) {
+                Table referring = roster.cascade(cascade, transaction);
+                if (referring != null) {
+                    batch.add(row, referring, clock.nanos(), count);
+                }
+                schema = null;
+                continue;
+            }
             if (!rows.schema(row).equals(schema)) {
                 schema = rows.schema(row);
                 name = roster.route(schema, clock.nanos());

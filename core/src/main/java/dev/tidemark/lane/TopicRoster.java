@@ -154,6 +154,8 @@ final class TopicRoster extends Roster {
             long request = requests.latest(found.name());
             if (known != null && known.carried()) {
                 compare(known, found, request);
+            } else if (known == null && survey.isEmpty(found)) {
+                order(TableState.unseen(found).carried(true), false, false, request);
             } else {
                 boolean reads = owesRows(found.name());
                 TableState table = known == null ? TableState.unseen(found) : known.with(found);

@@ -34,6 +34,21 @@ public final class Option<T> {
         KEEP
     }
 
+    /** What to do about foreign keys whose cascades the log leaves out, where the sink cannot perform them. */
+    public enum Cascades {
+        STOP,
+        IGNORE
+    }
+
+    /** What to make of a value that the target cannot hold. */
+    public enum Rule {
+        STOP,
+        NULL,
+        MIN,
+        STRIP,
+        REPLACE
+    }
+
     /** How a feed's files are divided into folders. */
     public enum PartitionFormat {
         DAILY,
@@ -66,6 +81,30 @@ public final class Option<T> {
             "stop",
             text -> choice(text, ExistingRows.values()),
             "For a replica's table that already holds rows: refuse, replace them, or keep those with other keys.");
+    public static final Option<Cascades> CASCADES = new Option<>(
+            "cascades",
+            "stop|ignore",
+            "stop",
+            text -> choice(text, Cascades.values()),
+            "For MySQL cascades that the output would miss: refuse, or go on without them.");
+    public static final Option<Rule> ZERO_DATES = new Option<>(
+            "zero_dates",
+            "stop|null|min",
+            "stop",
+            text -> choice(text, Rule.STOP, Rule.NULL, Rule.MIN),
+            "For a date such as 0000-00-00, into PostgreSQL: refuse, write NULL, or write 0001-01-01.");
+    public static final Option<Rule> NUL_CHARACTERS = new Option<>(
+            "nul_characters",
+            "stop|strip|replace",
+            "stop",
+            text -> choice(text, Rule.STOP, Rule.STRIP, Rule.REPLACE),
+            "For NUL in text, into PostgreSQL: refuse, leave it out, or write U+FFFD.");
+    public static final Option<Rule> NON_FINITE = new Option<>(
+            "non_finite",
+            "stop|null",
+            "stop",
+            text -> choice(text, Rule.STOP, Rule.NULL),
+            "For NaN and infinity, into MySQL: refuse, or write NULL.");
     public static final Option<Boolean> DIFF =
             new Option<>("diff", "yes|no", "no", Option::yesOrNo, "Add the row as it was to each record.");
     public static final Option<String> FORMAT =

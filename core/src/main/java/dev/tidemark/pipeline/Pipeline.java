@@ -21,11 +21,15 @@ public final class Pipeline {
     private final Selection selection;
     private final Map<String, String> options;
 
-    private Pipeline(Builder builder, String sink) {
-        this.sources = Collections.unmodifiableMap(new LinkedHashMap<>(builder.sources));
+    private Pipeline(Map<String, String> sources, String sink, Selection selection, Map<String, String> options) {
+        this.sources = Collections.unmodifiableMap(new LinkedHashMap<>(sources));
         this.sink = sink;
-        this.selection = builder.selection;
-        this.options = Map.copyOf(builder.options);
+        this.selection = selection;
+        this.options = Map.copyOf(options);
+    }
+
+    public Pipeline with(Selection other) {
+        return new Pipeline(sources, sink, other, options);
     }
 
     /** Each source's URI by its name. */
@@ -117,7 +121,7 @@ public final class Pipeline {
                 throw Failure.input(
                         "The pipeline has no sink.", "Give --to FOLDER or --to URI, or `sink:` in a pipeline file.");
             }
-            return new Pipeline(this, sink);
+            return new Pipeline(sources, sink, selection, options);
         }
     }
 }

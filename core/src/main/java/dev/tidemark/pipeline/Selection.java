@@ -4,20 +4,73 @@ import dev.tidemark.failure.Failure;
 import dev.tidemark.row.TableName;
 import java.util.List;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Which tables and columns a pipeline carries.
  *
  * @param explicit false if the user chose no tables, and so all
+ * @param homes the schemas that sources' URIs name
  */
 public record Selection(
-        List<TablePattern> patterns, List<Exclusion> exclusions, List<Renaming> renamings, boolean explicit) {
+        List<TablePattern> patterns,
+        List<Exclusion> exclusions,
+        List<Renaming> renamings,
+        boolean explicit,
+        Set<String> homes) {
     public static final Selection EVERYTHING =
             new Selection(List.of(new TablePattern("*.*")), List.of(), List.of(), false);
 
     /** Columns to leave out of the tables that match. */
     public record Exclusion(TablePattern tables, List<String> columns) {}
+
+    public Selection(
+            List<TablePattern> patterns, List<Exclusion> exclusions, List<Renaming> renamings, boolean explicit) {
+        this(patterns, exclusions, renamings, explicit, Set.of());
+    }
+
+    /** The same, where a pattern without a schema also means the given ones. */
+    public Selection at(Set<String> schemas) {
+        UnaryOperator<TablePattern> widen = pattern -> new TablePattern(pattern.toString(), schemas);
+        return new Selection(
+                patterns.stream().map(widen).toList(),
+                exclusions.stream()
+                        .map(old -> new Exclusion(widen.apply(old.tables()), old.columns()))
+                        .toList(),
+                renamings.stream()
+                        .map(old -> new Renaming(widen.apply(old.tables()), old.schema(), old.table()))
+                        .toList(),
+                explicit,
+                schemas);
+    }
+
+    /** The same, with the tables of a home written to {@code public} unless they are renamed. */
+    public Selection homesInPublic() {
+        return renaming(
+                renamings.stream(),
+                homes.stream().sorted().map(home -> '"' + home.replace("\"", "\"\"") + "\".*"),
+                "public");
+    }
+
+    /** The same, with every table written to one schema. */
+    public Selection allIn(String schema) {
+        return renaming(
+                renamings.stream().map(old -> new Renaming(old.tables(), schema, old.table())),
+                Stream.of("*.*"),
+                schema);
+    }
+
+    private Selection renaming(Stream<Renaming> first, Stream<String> rest, String schema) {
+        Stream<Renaming> moves = rest.map(pattern -> new Renaming(new TablePattern(pattern), schema, "{table}"));
+        return new Selection(patterns, exclusions, Stream.concat(first, moves).toList(), explicit, homes);
+    }
+
+    /** Reads a pattern as this selection's own are read. */
+    public TablePattern pattern(String text) {
+        return new TablePattern(text, homes);
+    }
 
     /** Other tables, with the same exclusions and renamings. */
     public Selection choosing(List<String> tables) {

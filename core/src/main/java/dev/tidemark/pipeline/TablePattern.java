@@ -1,14 +1,17 @@
 package dev.tidemark.pipeline;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.tidemark.failure.Failure;
 import dev.tidemark.row.TableName;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
  * {@code schema.table}, where {@code *} and {@code ?} are wildcards and letter case matters. Double quotes make dots and
- * wildcards plain characters. Without a schema, the table is in {@code public}.
+ * wildcards plain characters. Without a schema, the table is in {@code public} or in a source's home.
  */
 public final class TablePattern {
     private final String text;
@@ -17,6 +20,10 @@ public final class TablePattern {
     private final boolean wildcard;
 
     public TablePattern(String text) {
+        this(text, Set.of());
+    }
+
+    TablePattern(String text, Set<String> homes) {
         this.text = text;
         List<StringBuilder> parts = new ArrayList<>(List.of(new StringBuilder()));
         boolean quoted = false;
@@ -43,7 +50,8 @@ public final class TablePattern {
                     "Write schema.table, such as public.orders or sales.*; put a name with a dot in double quotes.");
         }
         this.wildcard = wild;
-        this.schema = Pattern.compile(parts.size() == 2 ? parts.get(0).toString() : "public", Pattern.DOTALL);
+        String bare = homes.stream().map(home -> "|" + Pattern.quote(home)).collect(joining("", "public", ""));
+        this.schema = Pattern.compile(parts.size() == 2 ? parts.get(0).toString() : bare, Pattern.DOTALL);
         this.table = Pattern.compile(parts.get(parts.size() - 1).toString(), Pattern.DOTALL);
     }
 

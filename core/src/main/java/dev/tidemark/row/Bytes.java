@@ -7,6 +7,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** A growing array of bytes. */
 public final class Bytes {
@@ -66,6 +67,14 @@ public final class Bytes {
         reserve(length);
         System.arraycopy(data, from, array, size, length);
         size += length;
+    }
+
+    /** Packs a value as a {@link Tuple} holds it. */
+    public void addValue(byte @Nullable [] value) {
+        addInt(value == null ? Tuple.NULL : value.length);
+        if (value != null) {
+            add(value);
+        }
     }
 
     public void addInt(int value) {

@@ -3,7 +3,13 @@ package dev.tidemark.row;
 /**
  * A column, or a composite's field.
  *
- * @param declared its type in the source's own words
+ * @param declared its type in the words of its engine
  * @param id stays when it is renamed, and is never used again in its table; 0 if it is not known
+ * @param portable a type that holds all its values, in PostgreSQL's words, which every target understands
  */
-public record Column(String name, ValueType type, String declared, int id) {}
+public record Column(String name, ValueType type, String declared, int id, Engine engine, String portable) {
+    /** A column of PostgreSQL. */
+    public Column(String name, ValueType type, String declared, int id) {
+        this(name, type, declared, id, Engine.POSTGRES, declared);
+    }
+}

@@ -14,6 +14,8 @@ public enum Op {
     TRUNCATE,
     /** All rows of the schema's partition are gone. Only a replica sees this. */
     TRUNCATE_PART,
+    /** The rows whose key is before's are deleted, or get after's. See {@link Cascade}. Only a replica sees this. */
+    CASCADE,
     /** A copy begins, which replaces all rows. */
     CLEAR,
     /** A copy has ended. */

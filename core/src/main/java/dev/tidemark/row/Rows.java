@@ -72,6 +72,11 @@ public final class Rows {
         add(Op.UPDATE, schema, before, completed);
     }
 
+    /** Takes back all changes but the first ones. */
+    public void truncate(int kept) {
+        size = kept;
+    }
+
     public int size() {
         return size;
     }

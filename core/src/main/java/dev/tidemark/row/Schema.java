@@ -1,17 +1,24 @@
 package dev.tidemark.row;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.List;
+import java.util.StringJoiner;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The shape of a table's rows at one place in the log. */
 public final class Schema {
+    private static final int LONGEST_SHOWN = 200;
+
     private final TableName name;
     private final String id;
     private final @Nullable String part;
     private final List<Column> columns;
     private final List<Integer> key;
     private final String digest;
+    private final @Nullable Cascade cascade;
 
     /**
      * Describes rows.
@@ -21,6 +28,17 @@ public final class Schema {
      * @param key indexes of the key's columns, in key order; empty for a keyless table
      */
     public Schema(TableName name, String id, @Nullable String part, List<Column> columns, List<Integer> key) {
+        this(name, id, part, columns, key, null);
+    }
+
+    private Schema(
+            TableName name,
+            String id,
+            @Nullable String part,
+            List<Column> columns,
+            List<Integer> key,
+            @Nullable Cascade cascade) {
+        this.cascade = cascade;
         this.name = name;
         this.id = id;
         this.part = part;
@@ -30,6 +48,28 @@ public final class Schema {
         columns.forEach(
                 column -> shape.append('\0').append(column.name()).append('\0').append(column.declared()));
         this.digest = Digest.of(shape.toString(), 16);
+    }
+
+    Schema of(Cascade action) {
+        return new Schema(name, id, part, columns, key, action);
+    }
+
+    /** The cascade whose changes have this schema. */
+    public @Nullable Cascade cascade() {
+        return cascade;
+    }
+
+    /** A row in words, for messages. */
+    public String identify(Tuple row) {
+        StringJoiner names = new StringJoiner(", ", keyed() ? "key (" : "the row (", ")=");
+        StringJoiner values = new StringJoiner(", ", "(", ")");
+        for (int column :
+                keyed() ? key : IntStream.range(0, columns.size()).boxed().toList()) {
+            int length = Math.min(row.length(column), LONGEST_SHOWN);
+            names.add(columns.get(column).name());
+            values.add(length < 0 ? "NULL" : new String(row.data(), row.start(column), length, UTF_8));
+        }
+        return names.toString() + values;
     }
 
     public TableName name() {

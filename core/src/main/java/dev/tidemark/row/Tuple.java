@@ -103,10 +103,14 @@ public final class Tuple {
     public int addTo(Bytes out, Tuple older) {
         int offset = out.size();
         for (int column = 0; column < columns; column++) {
-            Tuple source = lengths[column] == ABSENT ? older : this;
-            out.addInt(source.lengths[column]);
-            out.add(source.data, source.starts[column], Math.max(source.lengths[column], 0));
+            (lengths[column] == ABSENT ? older : this).addValue(column, out);
         }
         return offset;
+    }
+
+    /** Packs one value again. */
+    public void addValue(int column, Bytes out) {
+        out.addInt(lengths[column]);
+        out.add(data, starts[column], Math.max(lengths[column], 0));
     }
 }

@@ -15,6 +15,16 @@ public interface Replica extends Sink {
     /** The same for tables of which only a schema is known, as from a feed. */
     List<Finding> rehearse(List<Schema> tables);
 
+    /** Whether it has the source's partitions. If not, a table that loses one is copied again. */
+    boolean keepsPartitions();
+
     /** The columns and key of a table that exists here. */
     Optional<Schema> describe(TableName table);
+
+    /** Why a table cannot be filled under {@code existing_rows: stop}. */
+    static Finding holdsRows(TableName table) {
+        return Finding.obstacle(
+                "The target's " + table + " already holds rows.",
+                "Empty it, or set existing_rows: `replace` removes them when the copy ends, and `keep` keeps those with other keys.");
+    }
 }

@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
  * A stretch of the log. It may begin and end inside a transaction.
  *
  * <p>A source that cannot write to its log reports an idle step instead: a batch without transactions, whose position
- * is the freshly queried end of the log.
+ * is at or after the freshly queried end of the log. Such a step may carry a barrier, or else an alteration that the
+ * source found in its catalog, and no position.
  *
  * @param position the place after the last commit in this batch, if it has one
  * @param barrier carried by the last transaction, which then commits and has no rows

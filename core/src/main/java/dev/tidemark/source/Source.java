@@ -52,8 +52,16 @@ public interface Source {
      *
      * @param anchor the source's own notes on which server it is and what was created there
      * @param position a place in the log, in the source's own form; null until the lane has attached
+     * @param catalog the tables at that place, if the source follows them through its log
      */
-    record Bookmark(Map<String, String> anchor, @Nullable String position) {}
+    record Bookmark(
+            Map<String, String> anchor,
+            @Nullable String position,
+            @Nullable String catalog) {
+        public Bookmark(Map<String, String> anchor, @Nullable String position) {
+            this(anchor, position, null);
+        }
+    }
 
     /** Where a newly attached lane starts, and the source's time there. */
     record Origin(Bookmark bookmark, long nanos) {}

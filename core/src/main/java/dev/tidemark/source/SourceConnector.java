@@ -3,12 +3,18 @@ package dev.tidemark.source;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.sink.Replica;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Makes sources for some URI schemes. Found through {@link java.util.ServiceLoader}. */
 public interface SourceConnector {
     /** A bare path has the scheme {@code file}. */
     List<String> schemes();
+
+    /** The schema that a URI makes the only one. It then stands for {@code public}. */
+    default Optional<String> home(String uri) {
+        return Optional.empty();
+    }
 
     /** Reads a URI without connecting. */
     Source source(String uri, Pipeline pipeline, Use use);

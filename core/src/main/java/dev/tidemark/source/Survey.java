@@ -1,12 +1,16 @@
 package dev.tidemark.source;
 
 import dev.tidemark.failure.Finding;
+import dev.tidemark.row.Cascade;
 import dev.tidemark.row.TableName;
+import dev.tidemark.structure.Definitions;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The selected tables as the source's catalog shows them now.
+ * The selected tables as the source's catalog shows them now, or as they stand at a place in the log.
  *
  * @param tables those that the log carries
  * @param waiting those that cannot be carried until someone acts, and why
@@ -15,4 +19,35 @@ import java.util.Map;
  * @param edition changes whenever the source's {@linkplain Session#outline outline} does
  */
 public record Survey(
-        List<SourceTable> tables, Map<TableName, Finding> waiting, boolean settled, long retainedLog, String edition) {}
+        List<SourceTable> tables,
+        Map<TableName, Finding> waiting,
+        boolean settled,
+        long retainedLog,
+        String edition,
+        @Nullable Logged logged) {
+
+    /**
+     * What a source adds whose log tells of every table. Its session surveys the place where it began, and each
+     * alteration brings the next survey.
+     *
+     * @param catalog what the source needs to know to read on from this place, in its own form
+     * @param definitions all of them, for a replica
+     * @param empty the ids of the tables that are made at this place, without rows
+     */
+    public record Logged(String catalog, Definitions definitions, Set<String> empty, List<Cascade> cascades) {}
+
+    /** A survey of the catalog as it is now. */
+    public Survey(
+            List<SourceTable> tables,
+            Map<TableName, Finding> waiting,
+            boolean settled,
+            long retainedLog,
+            String edition) {
+        this(tables, waiting, settled, retainedLog, edition, null);
+    }
+
+    /** Whether all rows of a table are yet to come in the log. */
+    public boolean isEmpty(SourceTable table) {
+        return logged != null && logged.empty().contains(table.id());
+    }
+}

@@ -23,6 +23,11 @@ public interface TableReader extends AutoCloseable {
      */
     Optional<Chunk> read(Range range, int rows, int bytes);
 
+    /** As {@link #read}, while the lane stands still. */
+    default Optional<Chunk> reread(Range range, int rows, int bytes) {
+        return read(range, rows, bytes);
+    }
+
     @Override
     void close();
 

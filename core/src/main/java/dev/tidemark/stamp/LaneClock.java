@@ -69,6 +69,11 @@ public final class LaneClock {
         return count++;
     }
 
+    /** The stamp that was taken last. */
+    public Stamp last() {
+        return new Stamp(nanos, Math.max(count - 1, 0));
+    }
+
     public long nanos() {
         return nanos;
     }

@@ -37,12 +37,12 @@ public record LaneState(
 
     /** This state at the place where a session begins. */
     public LaneState at(Source.Bookmark place, long clock, long published) {
-        Checkpoint start = new Checkpoint(place.position(), clock, checkpoint.copies());
+        Checkpoint start = new Checkpoint(place.position(), clock, checkpoint.copies(), place.catalog());
         return new LaneState(epoch, place.anchor(), start, published, rulings, selection, tables);
     }
 
     public Source.Bookmark bookmark() {
-        return new Source.Bookmark(anchor, checkpoint.position());
+        return new Source.Bookmark(anchor, checkpoint.position(), checkpoint.catalog());
     }
 
     /** The tables that the lane carries now. */

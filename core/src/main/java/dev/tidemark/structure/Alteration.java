@@ -1,11 +1,29 @@
 package dev.tidemark.structure;
 
+import dev.tidemark.failure.Finding;
 import dev.tidemark.row.Schema;
+import dev.tidemark.row.TableName;
+import dev.tidemark.source.Survey;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** A change of structure, at its place in the log. */
-public record Alteration(Definitions definitions, List<Altered> tables) {
+/**
+ * A change of structure, at its place in the log.
+ *
+ * @param survey all tables after the change, from a source whose log tells of them
+ * @param losses tables with changes at this place that cannot be read, and why
+ */
+public record Alteration(
+        Definitions definitions,
+        List<Altered> tables,
+        @Nullable Survey survey,
+        Map<TableName, Finding> losses) {
+    public Alteration(Definitions definitions, List<Altered> tables) {
+        this(definitions, tables, null, Map.of());
+    }
+
     /**
      * A table or partition that the change concerns.
      *

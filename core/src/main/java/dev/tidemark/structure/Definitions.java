@@ -8,4 +8,6 @@ import java.util.Set;
  *
  * @param whole whether these are all that the database has
  */
-public record Definitions(List<Definition> objects, Set<String> dropped, boolean whole) {}
+public record Definitions(List<Definition> objects, Set<String> dropped, boolean whole) {
+    public static final Definitions NONE = new Definitions(List.of(), Set.of(), false);
+}

@@ -1,5 +1,6 @@
 package dev.tidemark.structure;
 
+import dev.tidemark.stamp.Stamp;
 import java.util.List;
 import java.util.Set;
 
@@ -11,4 +12,10 @@ import java.util.Set;
  * @param stale those of them whose changes are left out until a new copy begins
  * @param released tables that the user no longer chooses, to be left as they are
  */
-public record Revision(List<Definitions> changes, Set<String> listed, Set<String> stale, Set<String> released) {}
+public record Revision(
+        List<Definitions> changes, Set<String> listed, Set<String> stale, Set<String> released, Stamp stamp) {
+    /** What a replica would begin with. */
+    public Revision(List<Definitions> changes, Set<String> listed, Set<String> stale) {
+        this(changes, listed, stale, Set.of(), Stamp.ZERO);
+    }
+}

@@ -85,7 +85,7 @@ final class Inspector {
                     "A schema change on the source kept its definitions from being read, so the target was not tried.",
                     "Check again when it has ended."));
         }
-        return outline.map(found -> new Revision(List.of(found.definitions()), listed, copied, Set.of()))
+        return outline.map(found -> new Revision(List.of(found.definitions()), listed, copied))
                 .orElse(null);
     }
 

@@ -12,7 +12,6 @@ import dev.tidemark.postgres.log.Barriers;
 import dev.tidemark.postgres.log.Decoder;
 import dev.tidemark.postgres.log.Layouts;
 import dev.tidemark.postgres.log.LogStream;
-import dev.tidemark.postgres.wire.Pool;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.row.Schema;
 import dev.tidemark.source.Barrier;
@@ -23,18 +22,19 @@ import dev.tidemark.source.SourceTable;
 import dev.tidemark.source.Survey;
 import dev.tidemark.source.TableReader;
 import dev.tidemark.structure.Outline;
+import dev.tidemark.task.Pool;
 import java.util.List;
 import java.util.Optional;
 
 /** A replication connection, and a pool of ordinary ones beside it. */
 final class PostgresSession implements Session {
-    private final Pool pool;
+    private final Pool<Sql> pool;
     private final LogStream stream;
     private final Barriers barriers;
     private final Surveyor surveyor;
     private final Shapes shapes;
 
-    private PostgresSession(Pool pool, LogStream stream, Barriers barriers, Surveyor surveyor, Shapes shapes) {
+    private PostgresSession(Pool<Sql> pool, LogStream stream, Barriers barriers, Surveyor surveyor, Shapes shapes) {
         this.pool = pool;
         this.stream = stream;
         this.barriers = barriers;
@@ -44,7 +44,7 @@ final class PostgresSession implements Session {
 
     /** Takes over the pool and the replication connection. */
     static Session open(
-            Pool pool,
+            Pool<Sql> pool,
             Sql log,
             Pipeline pipeline,
             Source.Bookmark from,

@@ -2,12 +2,12 @@ package dev.tidemark.postgres;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.pipeline.Pipeline;
-import dev.tidemark.postgres.wire.Pool;
 import dev.tidemark.postgres.wire.PostgresUri;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.source.Session;
 import dev.tidemark.source.Source;
 import dev.tidemark.source.SourceTable;
+import dev.tidemark.task.Pool;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -137,7 +137,7 @@ final class PostgresSource implements Source {
         Sql log = attached == null ? Sql.connectForLog(uri) : attached;
         attached = null;
         return PostgresSession.open(
-                new Pool(uri, Sql::connect), log, pipeline, from, known, names.temporary(), forReplica);
+                new Pool<>(() -> Sql.connect(uri)), log, pipeline, from, known, names.temporary(), forReplica);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.tidemark.sandbox;
 
 import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -16,7 +17,7 @@ import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 
 /** A real PostgreSQL server on loopback, ready for logical decoding, whose data is deleted when it closes. */
-public final class PostgresServer implements AutoCloseable {
+public final class PostgresServer implements Closeable {
     private final Path folder;
     private final Map<String, String> settings = new HashMap<>(Map.of(
             "listen_addresses", "127.0.0.1",

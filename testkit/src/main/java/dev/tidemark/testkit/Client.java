@@ -1,39 +1,48 @@
 package dev.tidemark.testkit;
 
-import dev.tidemark.sandbox.PostgresServer;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Callable;
 
 /** One connection to a test server. A statement that fails throws {@link IllegalStateException}. */
 public final class Client implements AutoCloseable {
     private final Connection connection;
 
-    Client(PostgresServer server, String database) {
+    Client(Callable<Connection> connector) {
         try {
-            connection = server.connect(database);
-        } catch (SQLException e) {
+            connection = connector.call();
+        } catch (Exception e) {
             throw new IllegalStateException(e);
         }
     }
 
     public void execute(String... statements) {
         for (String sql : statements) {
-            var unused = values(sql);
+            var unused = table(sql);
         }
     }
 
     /** The first column of each row, if the statement gives any. */
     public List<String> values(String sql) {
-        List<String> values = new ArrayList<>();
+        return table(sql).stream().map(row -> row.get(0)).toList();
+    }
+
+    /** Each row, with null for NULL. */
+    public List<List<String>> table(String sql) {
+        List<List<String>> values = new ArrayList<>();
         try (Statement statement = connection.createStatement()) {
             statement.setEscapeProcessing(false);
             if (statement.execute(sql)) {
                 for (ResultSet rows = statement.getResultSet(); rows.next(); ) {
-                    values.add(rows.getString(1));
+                    List<String> row = new ArrayList<>();
+                    for (int column = 1; column <= rows.getMetaData().getColumnCount(); column++) {
+                        row.add(rows.getString(column));
+                    }
+                    values.add(row);
                 }
             }
         } catch (SQLException e) {

@@ -7,7 +7,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** A new database on a test server, worked on as the superuser. Closing it drops it, with its replication slots. */
-public final class Database implements AutoCloseable {
+public final class Database implements TestDatabase {
     private static final AtomicInteger COUNT = new AtomicInteger();
 
     private final PostgresServer server;
@@ -21,15 +21,17 @@ public final class Database implements AutoCloseable {
     /** {@code options} follow {@code CREATE DATABASE} and the name. */
     public Database(PostgresServer server, String options) {
         this.server = server;
-        try (Client admin = new Client(server, "postgres")) {
+        try (Client admin = new Client(() -> server.connect("postgres"))) {
             admin.execute("CREATE DATABASE " + name + " " + options);
         }
     }
 
+    @Override
     public String name() {
         return name;
     }
 
+    @Override
     public String uri() {
         return server.uri(name);
     }
@@ -39,42 +41,15 @@ public final class Database implements AutoCloseable {
         return uri().replace("postgres@", userInfo + "@");
     }
 
-    /** A connection of the test's own, which ends with the database at the latest. */
+    @Override
     public Client connect() {
-        Client client = new Client(server, name);
+        Client client = new Client(() -> server.connect(name));
         clients.add(client);
         return client;
     }
 
-    /** Runs each statement in a transaction of its own. */
-    public void execute(String... statements) {
-        try (Client client = new Client(server, name)) {
-            client.execute(statements);
-        }
-    }
-
-    /** The first column of each row. */
-    public List<String> values(String query) {
-        try (Client client = new Client(server, name)) {
-            return client.values(query);
-        }
-    }
-
-    public String value(String query) {
-        return values(query).get(0);
-    }
-
-    public boolean holds(String condition) {
-        return "t".equals(value("SELECT " + condition));
-    }
-
-    public void await(String condition) {
-        try (Client client = new Client(server, name)) {
-            Await.until(condition, () -> client.values("SELECT " + condition).equals(List.of("t")));
-        }
-    }
-
     /** A table's rows as the server writes them in JSON. */
+    @Override
     public List<JsonNode> rows(String table) {
         return values("SELECT to_json(whole) FROM " + table + " whole").stream()
                 .map(FeedReplay::json)
@@ -82,9 +57,21 @@ public final class Database implements AutoCloseable {
     }
 
     @Override
+    public List<String> documents(String key) {
+        return holds("to_regclass('tidemark.state') IS NULL")
+                ? List.of()
+                : values("SELECT convert_from(document, 'UTF8') FROM tidemark.state WHERE key = '" + key + "'");
+    }
+
+    @Override
+    public String numbers(int count) {
+        return "generate_series(1, " + count + ") n";
+    }
+
+    @Override
     public void close() {
         clients.forEach(Client::close);
-        try (Client admin = new Client(server, "postgres")) {
+        try (Client admin = new Client(() -> server.connect("postgres"))) {
             String holders =
                     "SELECT pg_terminate_backend(active_pid) FROM pg_replication_slots WHERE active AND database = '"
                             + name + "'";

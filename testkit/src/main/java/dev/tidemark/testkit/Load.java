@@ -13,7 +13,7 @@ public final class Load implements AutoCloseable {
     private final CompletableFuture<Void> ended;
     private volatile boolean closing;
 
-    public Load(Database database, long seed, BiConsumer<Client, Random> step) {
+    public Load(TestDatabase database, long seed, BiConsumer<Client, Random> step) {
         Client client = database.connect();
         Random random = new Random(seed);
         ended = CompletableFuture.runAsync(

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tidemark.row.Column;
+import dev.tidemark.row.Engine;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.Table;
 import dev.tidemark.row.TableName;
@@ -49,7 +50,13 @@ public record SchemaFile(Schema schema, Stamp since) {
 
     private static void describe(List<Column> columns, ArrayNode into) {
         for (Column column : columns) {
-            describe(column.type(), into.addObject().put("name", column.name()).put("declared", column.declared()));
+            ObjectNode described = into.addObject().put("name", column.name()).put("declared", column.declared());
+            describe(column.type(), described);
+            if (column.engine() != Engine.POSTGRES) {
+                described
+                        .put("engine", column.engine().name().toLowerCase(Locale.ROOT))
+                        .put("portable", column.portable());
+            }
         }
     }
 
@@ -95,7 +102,9 @@ public record SchemaFile(Schema schema, Stamp since) {
                         column.required("name").asText(),
                         type(column),
                         column.required("declared").asText(),
-                        column.path("id").asInt()))
+                        column.path("id").asInt(),
+                        Engine.valueOf(column.path("engine").asText("postgres").toUpperCase(Locale.ROOT)),
+                        column.path("portable").asText(column.path("declared").asText())))
                 .toList();
     }
 

@@ -6,13 +6,14 @@ import dev.tidemark.failure.Failure;
 import dev.tidemark.postgres.catalog.Catalog;
 import dev.tidemark.postgres.catalog.Relation;
 import dev.tidemark.postgres.catalog.Shapes;
-import dev.tidemark.postgres.wire.Pool;
 import dev.tidemark.postgres.wire.ServerError;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.source.Range;
+import dev.tidemark.source.Session;
 import dev.tidemark.source.Snapshot;
 import dev.tidemark.source.SourceTable;
 import dev.tidemark.source.TableReader;
+import dev.tidemark.task.Pool;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -31,7 +32,7 @@ public final class PostgresReader implements TableReader {
     private static final String BEGIN = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL lock_timeout = 500;"
             + " SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_sort = off;";
 
-    private final Pool pool;
+    private final Pool<Sql> pool;
     private final Shapes shapes;
     private final Catalog catalog;
     private final Relation table;
@@ -42,7 +43,12 @@ public final class PostgresReader implements TableReader {
     private record Frozen(Sql holder, String snapshotName) {}
 
     private PostgresReader(
-            Pool pool, Shapes shapes, Catalog catalog, Relation table, Snapshot snapshot, @Nullable Frozen frozen) {
+            Pool<Sql> pool,
+            Shapes shapes,
+            Catalog catalog,
+            Relation table,
+            Snapshot snapshot,
+            @Nullable Frozen frozen) {
         this.pool = pool;
         this.shapes = shapes;
         this.catalog = catalog;
@@ -52,7 +58,7 @@ public final class PostgresReader implements TableReader {
     }
 
     /** See {@link Session#reader}. */
-    public static Optional<TableReader> open(Pool pool, Shapes shapes, SourceTable surveyed) {
+    public static Optional<TableReader> open(Pool<Sql> pool, Shapes shapes, SourceTable surveyed) {
         if (surveyed.keyed()) {
             return pool.with(sql -> {
                 awaitWriters(sql, surveyed);
@@ -71,7 +77,7 @@ public final class PostgresReader implements TableReader {
     }
 
     private static Optional<TableReader> open(
-            Sql sql, Pool pool, Shapes shapes, SourceTable surveyed, @Nullable Frozen frozen) {
+            Sql sql, Pool<Sql> pool, Shapes shapes, SourceTable surveyed, @Nullable Frozen frozen) {
         long oid = Long.parseLong(surveyed.id());
         Catalog catalog = Catalog.around(sql, oid);
         return catalog.find(oid)

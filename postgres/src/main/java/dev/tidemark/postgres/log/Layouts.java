@@ -4,11 +4,11 @@ import dev.tidemark.postgres.catalog.Catalog;
 import dev.tidemark.postgres.catalog.Relation;
 import dev.tidemark.postgres.catalog.Shapes;
 import dev.tidemark.postgres.catalog.Types;
-import dev.tidemark.postgres.wire.Pool;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
 import dev.tidemark.source.SourceTable;
+import dev.tidemark.task.Pool;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -23,7 +23,7 @@ import java.util.stream.Collectors;
  * rest has to come from the catalog as it is now: which table a partition belongs to, and a key's order.
  */
 public final class Layouts {
-    private final Pool pool;
+    private final Pool<Sql> pool;
     private final Shapes shapes;
     private final Map<String, SourceTable> knownParts = new HashMap<>();
 
@@ -31,7 +31,7 @@ public final class Layouts {
     record Described(long oid, TableName name, boolean full, List<Types.Attribute> attributes, Set<String> identity) {}
 
     /** {@code known} tells whose partitions they were that have since been dropped. */
-    public Layouts(Pool pool, Shapes shapes, List<SourceTable> known) {
+    public Layouts(Pool<Sql> pool, Shapes shapes, List<SourceTable> known) {
         this.pool = pool;
         this.shapes = shapes;
         known.forEach(table -> table.parts().keySet().forEach(part -> knownParts.put(part, table)));

@@ -8,8 +8,6 @@ import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.postgres.catalog.Existing;
-import dev.tidemark.postgres.structure.Rehearsal;
-import dev.tidemark.postgres.structure.Standing;
 import dev.tidemark.postgres.structure.Structure;
 import dev.tidemark.postgres.wire.ServerError;
 import dev.tidemark.postgres.wire.Sql;
@@ -17,6 +15,8 @@ import dev.tidemark.row.Column;
 import dev.tidemark.row.Digest;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
+import dev.tidemark.sink.Replica;
+import dev.tidemark.structure.Standing;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -106,7 +106,7 @@ final class Copies {
     }
 
     private static Failure refusal(Existing table) {
-        Finding finding = Rehearsal.holdsRows(table.name());
+        Finding finding = Replica.holdsRows(table.name());
         return Failure.fatal(finding.cause(), finding.remedy());
     }
 

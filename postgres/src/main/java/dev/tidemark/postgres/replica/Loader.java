@@ -8,6 +8,8 @@ import dev.tidemark.apply.Tuples;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.postgres.catalog.Existing;
 import dev.tidemark.postgres.wire.Sql;
+import dev.tidemark.row.Bytes;
+import dev.tidemark.row.Cascade;
 import dev.tidemark.row.Column;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.Tuple;
@@ -30,12 +32,15 @@ final class Loader implements TargetTable {
     private final List<Integer> written;
 
     private final Map<String, String> operators;
+    private final Set<String> caseless;
     private final Tuple tuple = new Tuple();
 
     Loader(Sql sql, Existing table, Schema schema) {
         this.sql = sql;
         this.table = table;
         this.key = schema.key();
+        Cascade cascade = schema.cascade();
+        this.caseless = cascade == null ? Set.of() : cascade.caseless();
         for (Column column : schema.columns()) {
             Existing.Field field = table.fields().get(column.name());
             if (field == null) {
@@ -141,6 +146,29 @@ final class Loader implements TargetTable {
         return values.run("DELETE FROM " + table.from() + " t USING " + values + " WHERE " + match("c"));
     }
 
+    @Override
+    public Tuples find(Tuples rows) {
+        Values values = new Values().of(rows, key, "c");
+        Tuples found = new Tuples(fields.size());
+        sql.query(
+                        "SELECT %s FROM %s t WHERE EXISTS (SELECT FROM %s WHERE %s)"
+                                .formatted(
+                                        each(every(), column -> "t." + name(column) + "::text", ", "),
+                                        table.from(),
+                                        values,
+                                        match("c")),
+                        values.arrays,
+                        row -> {
+                            Bytes packed = new Bytes(32);
+                            for (int column = 1; column <= fields.size(); column++) {
+                                packed.addValue(row.getBytes(column));
+                            }
+                            return packed.array();
+                        })
+                .forEach(packed -> found.add(packed, 0));
+        return found;
+    }
+
     /** Rows are compared by their text, which every type has and which makes NULL equal to NULL. */
     private long deleteTwins(Tuples rows) {
         Values values = new Values().of(rows, every(), "c");
@@ -192,6 +220,9 @@ final class Loader implements TargetTable {
 
     /** By the operator of the key's index, which for an extension's type is not on the search path. */
     private String equal(String prefix, int column) {
+        if (caseless.contains(fields.get(column).name())) {
+            return "lower(rtrim(t." + name(column) + ")) = lower(rtrim(" + value(prefix, column) + "))";
+        }
         return "t." + name(column) + " OPERATOR("
                 + operators.getOrDefault(fields.get(column).name(), "pg_catalog") + ".=) " + value(prefix, column);
     }

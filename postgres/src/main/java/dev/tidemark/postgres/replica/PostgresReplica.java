@@ -9,7 +9,6 @@ import dev.tidemark.postgres.catalog.Existing;
 import dev.tidemark.postgres.catalog.Shapes;
 import dev.tidemark.postgres.catalog.Types;
 import dev.tidemark.postgres.structure.Rehearsal;
-import dev.tidemark.postgres.wire.Pool;
 import dev.tidemark.postgres.wire.PostgresUri;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.postgres.wire.StateTable;
@@ -20,6 +19,7 @@ import dev.tidemark.sink.Writer;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.StateStore;
 import dev.tidemark.structure.Revision;
+import dev.tidemark.task.Pool;
 import dev.tidemark.task.Tasks;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,12 +32,12 @@ import java.util.function.Function;
 public final class PostgresReplica implements Replica {
     private final PostgresUri uri;
     private final Pipeline pipeline;
-    private final Pool pool;
+    private final Pool<Sql> pool;
 
     public PostgresReplica(PostgresUri uri, Pipeline pipeline) {
         this.uri = uri;
         this.pipeline = pipeline;
-        this.pool = new Pool(uri, Sql::connectToWrite);
+        this.pool = new Pool<>(() -> Sql.connectToWrite(uri));
     }
 
     @Override
@@ -108,6 +108,11 @@ public final class PostgresReplica implements Replica {
     }
 
     @Override
+    public boolean keepsPartitions() {
+        return true;
+    }
+
+    @Override
     public Optional<Schema> describe(TableName table) {
         return pool.with(sql -> Existing.of(sql, table).map(found -> {
             List<String> key = found.keys().isEmpty()
@@ -127,7 +132,7 @@ public final class PostgresReplica implements Replica {
 
     @Override
     public Writer writer(int node, long epoch, long clock, Tasks tasks) {
-        return new ReplicaWriter(PostgresTarget.open(uri, pipeline, node, epoch), node, epoch, pipeline, tasks);
+        return new ReplicaWriter(this, PostgresTarget.open(uri, pipeline, node, epoch), node, epoch, pipeline, tasks);
     }
 
     /** The coordinator's own document holds the resolved stamp. */

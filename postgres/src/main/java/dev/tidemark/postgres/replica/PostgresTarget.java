@@ -13,12 +13,14 @@ import dev.tidemark.postgres.wire.PostgresUri;
 import dev.tidemark.postgres.wire.ServerError;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.postgres.wire.StateTable;
+import dev.tidemark.row.Engine;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.Table;
 import dev.tidemark.row.TableName;
 import dev.tidemark.state.Document;
 import dev.tidemark.state.StateStore;
 import dev.tidemark.structure.Revision;
+import dev.tidemark.structure.Standing;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -93,6 +95,11 @@ final class PostgresTarget implements Target {
     }
 
     @Override
+    public Engine engine() {
+        return Engine.POSTGRES;
+    }
+
+    @Override
     public StateStore state() {
         return state;
     }
@@ -114,6 +121,18 @@ final class PostgresTarget implements Target {
                 ? borrow(table.name())
                 : copies.shadow(schema.id()).orElseGet(() -> follow(schema));
         return new Loader(sql, require(sql, name), schema);
+    }
+
+    @Override
+    public Optional<TargetTable> referring(Schema schema) {
+        begin();
+        String id = schema.id();
+        copies.touch(id);
+        return structure
+                .standing(id)
+                .filter(standing -> standing.phase() != Standing.Phase.STALE)
+                .flatMap(standing -> copies.shadow(id).or(() -> structure.name(id)))
+                .map(name -> new Loader(sql, require(sql, name), schema));
     }
 
     private TableName borrow(TableName name) {

@@ -5,6 +5,10 @@ import dev.tidemark.postgres.catalog.Existing;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.row.TableName;
 import dev.tidemark.structure.Definition;
+import dev.tidemark.structure.Inventory;
+import dev.tidemark.structure.Kind;
+import dev.tidemark.structure.Model;
+import dev.tidemark.structure.Standing;
 import java.util.List;
 
 /** Takes over what the target already has. It is taken as it is, and follows the source's changes from then on. */

@@ -2,6 +2,9 @@ package dev.tidemark.postgres.structure;
 
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.structure.Definition;
+import dev.tidemark.structure.Inventory;
+import dev.tidemark.structure.Kind;
+import dev.tidemark.structure.Model;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

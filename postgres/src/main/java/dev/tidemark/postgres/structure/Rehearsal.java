@@ -9,7 +9,12 @@ import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.postgres.wire.StateTable;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
+import dev.tidemark.sink.Replica;
 import dev.tidemark.structure.Definition;
+import dev.tidemark.structure.Inference;
+import dev.tidemark.structure.Inventory;
+import dev.tidemark.structure.Kind;
+import dev.tidemark.structure.Model;
 import dev.tidemark.structure.Revision;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,7 +39,7 @@ public final class Rehearsal {
     }
 
     public List<Finding> of(Revision first) {
-        Structure.take(model, new Revision(first.changes(), first.listed(), Set.of(), Set.of()));
+        model.take(new Revision(first.changes(), first.listed(), Set.of()), (id, standing) -> {});
         return make(first.stale());
     }
 
@@ -45,7 +50,7 @@ public final class Rehearsal {
                 findings.addAll(Fitting.rights(sql, borrowed, powers));
                 refuseRows(borrowed);
             } else {
-                Inference.follow(sql, model, new Inventory(), schema);
+                Inference.follow(new Evidence(sql), model, new Inventory(), schema);
             }
         }
         return make(model.standings.keySet());
@@ -91,13 +96,7 @@ public final class Rehearsal {
         Existing.of(sql, table)
                 .filter(found -> pipeline.existingRows() == Option.ExistingRows.STOP)
                 .filter(found -> sql.holds("EXISTS (SELECT FROM " + found.from() + ")"))
-                .ifPresent(found -> findings.add(holdsRows(found.name())));
-    }
-
-    public static Finding holdsRows(TableName table) {
-        return Finding.obstacle(
-                "The target's " + table + " already holds rows.",
-                "Empty it, or set existing_rows: `replace` removes them when the copy ends, and `keep` keeps those with other keys.");
+                .ifPresent(found -> findings.add(Replica.holdsRows(found.name())));
     }
 
     private void leftOut(Definition object, String reason) {

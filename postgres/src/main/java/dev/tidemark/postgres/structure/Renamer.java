@@ -4,6 +4,8 @@ import dev.tidemark.pipeline.Selection;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.row.TableName;
 import dev.tidemark.structure.Definition;
+import dev.tidemark.structure.Inventory;
+import dev.tidemark.structure.Kind;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

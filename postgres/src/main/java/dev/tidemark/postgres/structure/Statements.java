@@ -6,6 +6,8 @@ import static java.util.stream.Collectors.joining;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.row.TableName;
 import dev.tidemark.structure.Definition;
+import dev.tidemark.structure.Inventory;
+import dev.tidemark.structure.Kind;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -254,8 +256,8 @@ final class Statements {
     /** A sequence must have the owner of its column's table. */
     private String own(String alter, Definition column) {
         String owner = made.require(column.parent()).trait("owner");
-        return "; " + alter + "OWNER TO " + Sql.name(owner) + "; " + alter + "OWNED BY " + parent(column) + "."
-                + Sql.name(column.name());
+        return (owner.isEmpty() ? "" : "; " + alter + "OWNER TO " + Sql.name(owner)) + "; " + alter + "OWNED BY "
+                + parent(column) + "." + Sql.name(column.name());
     }
 
     /** The source gives an expression a new id also when it only retypes the column. */

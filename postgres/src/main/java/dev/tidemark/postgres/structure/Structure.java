@@ -12,7 +12,11 @@ import dev.tidemark.postgres.wire.StateTable;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
 import dev.tidemark.structure.Definition;
+import dev.tidemark.structure.Inference;
+import dev.tidemark.structure.Inventory;
+import dev.tidemark.structure.Model;
 import dev.tidemark.structure.Revision;
+import dev.tidemark.structure.Standing;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -48,35 +52,10 @@ public final class Structure {
 
     /** {@code outdated} is told of each table whose standing ends or becomes stale, before anything else happens to it. */
     public void revise(Revision revision, BiConsumer<String, Standing> outdated) {
-        for (Map.Entry<String, Standing> table : List.copyOf(model.standings.entrySet())) {
-            String id = table.getKey();
-            if (!revision.listed().contains(id) || revision.stale().contains(id)) {
-                outdated.accept(id, table.getValue());
-            }
-        }
-        revision.released().forEach(this::release);
-        take(model, revision);
+        model.take(revision, outdated);
         powers = Powers.of(sql);
         choose();
         reconcile();
-    }
-
-    static void take(Model model, Revision revision) {
-        revision.changes().forEach(model.source::take);
-        model.standings.keySet().retainAll(revision.listed());
-        for (String id : revision.listed()) {
-            Standing standing = model.standings.getOrDefault(id, new Standing(Standing.Phase.LIVE, false));
-            model.standings.put(id, revision.stale().contains(id) ? standing.in(Standing.Phase.STALE) : standing);
-        }
-    }
-
-    /** Forgets a table and what was made for it, which the user may now do with as they like. */
-    private void release(String id) {
-        Stream.ofNullable(model.made.find(id))
-                .flatMap(model.made::family)
-                .filter(table -> model.made.root(table).id().equals(id))
-                .toList()
-                .forEach(table -> model.made.remove(table.id()));
     }
 
     private void choose() {
@@ -125,7 +104,7 @@ public final class Structure {
 
     /** Makes the table fit some rows, and returns the name of the relation that stores them. */
     public TableName follow(Schema schema) {
-        if (Inference.follow(sql, model, wanted, schema)) {
+        if (Inference.follow(new Evidence(sql), model, wanted, schema)) {
             choose();
             reconcile();
         }

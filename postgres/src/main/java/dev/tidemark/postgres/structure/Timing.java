@@ -1,6 +1,10 @@
 package dev.tidemark.postgres.structure;
 
 import dev.tidemark.structure.Definition;
+import dev.tidemark.structure.Inventory;
+import dev.tidemark.structure.Kind;
+import dev.tidemark.structure.Model;
+import dev.tidemark.structure.Standing;
 import java.util.stream.Stream;
 
 /** Which steps are due, given how the tables' rows stand, and which of them rows cannot do without. */

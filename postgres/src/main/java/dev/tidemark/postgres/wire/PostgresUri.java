@@ -3,8 +3,7 @@ package dev.tidemark.postgres.wire;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.failure.Failure;
-import dev.tidemark.pipeline.Spelling;
-import java.net.URLDecoder;
+import dev.tidemark.pipeline.ServerUri;
 import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,16 +14,11 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.postgresql.jdbcurlresolver.PgPassParser;
 
 /** A connection URI as libpq reads it, completed from the {@code PG*} variables. No error quotes any of it. */
 public final class PostgresUri {
-    private static final Pattern PARAMETERS = Pattern.compile("\\?[a-zA-Z_]+=");
-    private static final Pattern HOST = Pattern.compile("(\\[[0-9a-fA-F:.%\\w]+]|[^:\\[\\]]*)(?::(\\d{0,5}))?");
-    private static final Pattern ESCAPES = Pattern.compile("(?:%\\p{XDigit}{2})++");
     private static final String FORM = "Write postgres://user:password@host:5432/database.";
 
     /** Parameters that the driver takes over, by the name that it gives them. */
@@ -71,7 +65,13 @@ public final class PostgresUri {
     private final String database;
 
     public PostgresUri(String uri, Map<String, String> environment) {
-        parse(uri.substring(uri.indexOf("://") + 3));
+        values.putAll(ServerUri.parts(
+                uri.substring(uri.indexOf("://") + 3),
+                "PostgreSQL",
+                FORM,
+                Stream.of(DRIVER_NAMES.keySet(), OWN, IGNORED)
+                        .flatMap(Collection::stream)
+                        .toList()));
         for (String name :
                 Stream.concat(DRIVER_NAMES.keySet().stream(), OWN.stream()).toList()) {
             String variable = ODD_VARIABLES.getOrDefault(
@@ -91,54 +91,6 @@ public final class PostgresUri {
         database = values.getOrDefault("dbname", user);
         if (!host.startsWith("/") && !host.matches("[\\w.:%\\[\\]-]+")) {
             throw Failure.input("The PostgreSQL URI does not name one host.", FORM);
-        }
-    }
-
-    /** A password may hold any character: it ends at the last {@code @} before the parameters. */
-    private void parse(String text) {
-        Matcher query = PARAMETERS.matcher(text);
-        int parameters = query.find() ? query.start() : text.length();
-        int at = text.lastIndexOf('@', parameters);
-        if (at >= 0) {
-            String[] userInfo = text.substring(0, at).split(":", 2);
-            put("user", userInfo[0]);
-            put("password", userInfo.length > 1 ? userInfo[1] : "");
-        }
-        String[] place = text.substring(at + 1, parameters).split("/", 2);
-        Matcher server = HOST.matcher(place[0]);
-        if (!server.matches()) {
-            throw Failure.input("The PostgreSQL URI's host and port cannot be read.", FORM);
-        }
-        put("host", server.group(1));
-        put("port", server.group(2) == null ? "" : server.group(2));
-        put("dbname", place.length > 1 ? place[1] : "");
-        if (parameters < text.length()) {
-            Pattern.compile("&").splitAsStream(text.substring(parameters + 1)).forEach(this::parameter);
-        }
-    }
-
-    private void parameter(String pair) {
-        String[] parts = pair.split("=", 2);
-        List<String> known = Stream.of(DRIVER_NAMES.keySet(), OWN, IGNORED)
-                .flatMap(Collection::stream)
-                .sorted()
-                .toList();
-        if (parts.length < 2 || !known.contains(parts[0])) {
-            // What is not a parameter may be the rest of a password with an & in it.
-            boolean quotable = parts.length == 2 && !values.containsKey("password");
-            throw Failure.input(
-                    "The PostgreSQL URI has an unknown parameter" + (quotable ? ", " + parts[0] : "") + ".",
-                    "Did you mean " + Spelling.nearest(parts[0], known).orElseThrow() + "? Write & in a value as %26.");
-        }
-        put(parts[0], parts[1]);
-    }
-
-    private void put(String name, String encoded) {
-        if (!encoded.isEmpty()) {
-            values.put(
-                    name,
-                    ESCAPES.matcher(encoded)
-                            .replaceAll(run -> Matcher.quoteReplacement(URLDecoder.decode(run.group(), UTF_8))));
         }
     }
 

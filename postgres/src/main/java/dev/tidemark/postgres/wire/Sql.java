@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.row.Bytes;
 import dev.tidemark.row.TableName;
+import dev.tidemark.task.Pool;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -25,7 +26,7 @@ import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyIn;
 
 /** A connection whose session prints every value in its canonical form. It fails with a {@link Failure}. */
-public final class Sql implements AutoCloseable {
+public final class Sql implements Pool.Connection {
     /** No setting of a role or database may change a value's text, hide rows, or end a session early. */
     private static final String SETTINGS = """
             SELECT pg_catalog.set_config(name, value, false) FROM (VALUES
@@ -148,18 +149,10 @@ public final class Sql implements AutoCloseable {
 
     /** How many rows a statement with parameters changed or returned. */
     public long count(String sql, List<Object> parameters) {
-        try (PreparedStatement statement = connection.prepareStatement(sql)) {
-            for (int i = 0; i < parameters.size(); i++) {
-                statement.setObject(i + 1, parameters.get(i));
-            }
-            if (!statement.execute()) {
-                return statement.getLargeUpdateCount();
-            }
-            long count = 0;
-            for (ResultSet rows = statement.getResultSet(); rows.next(); ) {
-                count++;
-            }
-            return count;
+        try (PreparedStatement statement = prepare(sql, parameters)) {
+            return statement.execute()
+                    ? read(statement.getResultSet(), row -> true).size()
+                    : statement.getLargeUpdateCount();
         } catch (SQLException e) {
             throw ServerError.of(uri, e);
         }
@@ -185,14 +178,35 @@ public final class Sql implements AutoCloseable {
     public <T> List<T> query(String sql, RowReader<T> reader) {
         try (Statement statement = statement();
                 ResultSet rows = statement.executeQuery(sql)) {
-            List<T> result = new ArrayList<>();
-            while (rows.next()) {
-                result.add(reader.read(rows));
-            }
-            return result;
+            return read(rows, reader);
         } catch (SQLException e) {
             throw ServerError.of(uri, e);
         }
+    }
+
+    public <T> List<T> query(String sql, List<Object> parameters, RowReader<T> reader) {
+        try (PreparedStatement statement = prepare(sql, parameters);
+                ResultSet rows = statement.executeQuery()) {
+            return read(rows, reader);
+        } catch (SQLException e) {
+            throw ServerError.of(uri, e);
+        }
+    }
+
+    private static <T> List<T> read(ResultSet rows, RowReader<T> reader) throws SQLException {
+        List<T> result = new ArrayList<>();
+        while (rows.next()) {
+            result.add(reader.read(rows));
+        }
+        return result;
+    }
+
+    private PreparedStatement prepare(String sql, List<Object> parameters) throws SQLException {
+        PreparedStatement statement = connection.prepareStatement(sql);
+        for (int i = 0; i < parameters.size(); i++) {
+            statement.setObject(i + 1, parameters.get(i));
+        }
+        return statement;
     }
 
     /** Runs a query about the object {@code $1}. The server parses and plans it once for each connection. */
@@ -296,6 +310,7 @@ public final class Sql implements AutoCloseable {
     }
 
     /** Closes the socket at once. Any thread may call it, and a call that is waiting fails. */
+    @Override
     public void abort() {
         try {
             connection.abort(Runnable::run);

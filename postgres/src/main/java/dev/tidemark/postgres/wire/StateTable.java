@@ -2,7 +2,7 @@ package dev.tidemark.postgres.wire;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.tidemark.state.StateStore;
+import dev.tidemark.state.BulkStore;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -12,7 +12,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One pipeline's documents in the table {@code tidemark.state} of a target. */
-public final class StateTable implements StateStore {
+public final class StateTable implements BulkStore {
     private static final HexFormat HEX = HexFormat.of();
     private static final int ROWS_PER_STATEMENT = 500;
 
@@ -79,7 +79,7 @@ public final class StateTable implements StateStore {
         }
     }
 
-    /** Hands on each document whose key has the given start. */
+    @Override
     public void readAll(String prefix, BiConsumer<String, byte[]> each) {
         connections
                 .with(sql -> sql.query(
@@ -89,7 +89,7 @@ public final class StateTable implements StateStore {
                 .forEach(entry -> each.accept(entry.getKey(), entry.getValue()));
     }
 
-    /** Writes and removes documents whatever they were. A swap in the same transaction must guard that. */
+    @Override
     public void change(Map<String, byte[]> written, List<String> removed) {
         List<String> rows = written.entrySet().stream()
                 .map(entry -> row(entry.getKey(), entry.getValue()))

@@ -1,21 +1,20 @@
-package dev.tidemark.postgres.structure;
+package dev.tidemark.structure;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import dev.tidemark.failure.Failure;
-import dev.tidemark.postgres.catalog.Existing;
-import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.row.Column;
+import dev.tidemark.row.Engine;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
 import dev.tidemark.row.ValueType;
-import dev.tidemark.structure.Definition;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -24,26 +23,35 @@ import org.jspecify.annotations.Nullable;
  * Follows what the schema of some rows shows of their table, where no definition has told: for a feed, and for a source
  * without event triggers. Columns are matched by id if the schema knows them, and otherwise by name.
  */
-final class Inference {
+public final class Inference {
     private static final Pattern TYPE_NAME = Pattern.compile("[\\p{L}\\w .\"$(),\\[\\]]+");
 
     /** Types such as regclass, whose values must name an object. A feed brings no object but its tables. */
     private static final Pattern REFERENCE = Pattern.compile("reg[a-z]+(\\[])?");
 
-    private final Sql sql;
+    private final Server server;
     private final Inventory source;
     private final Schema schema;
     private final Definition table;
 
-    private Inference(Sql sql, Inventory source, Schema schema, Definition table) {
-        this.sql = sql;
+    /** What it needs to know of the target. */
+    public interface Server {
+        /** The columns of a table, if it exists and holds rows. */
+        Optional<Set<String>> columnsInUse(TableName table);
+
+        /** Whether it can make a column of a type, given in PostgreSQL's words. */
+        boolean knows(String type);
+    }
+
+    private Inference(Server server, Inventory source, Schema schema, Definition table) {
+        this.server = server;
         this.source = source;
         this.schema = schema;
         this.table = table;
     }
 
     /** Changes the source's definitions to fit the schema, and returns whether it had to. */
-    static boolean follow(Sql sql, Model model, Inventory wanted, Schema schema) {
+    public static boolean follow(Server server, Model model, Inventory wanted, Schema schema) {
         Definition known = wanted.find(schema.relation());
         Definition table = known == null
                 ? model.source.find(schema.id())
@@ -66,7 +74,7 @@ final class Inference {
                 .filter(column ->
                         wanted.has(column.id()) && (!column.has("expression") || names.contains(column.name())))
                 .toList();
-        new Inference(sql, model.source, schema, table).follow(logged, model.made.find(table.id()));
+        new Inference(server, model.source, schema, table).follow(logged, model.made.find(table.id()));
         return known == null || !before.equals(model.source.parts(table.id()));
     }
 
@@ -104,11 +112,10 @@ final class Inference {
     }
 
     private void refuseUnlessDone(Definition made, List<Definition> gone, List<Column> added) {
-        Existing existing = Existing.of(sql, made.fullName()).orElse(null);
-        if (existing == null || !sql.holds("EXISTS (SELECT FROM " + existing.from() + ")")) {
+        Set<String> there = server.columnsInUse(made.fullName()).orElse(null);
+        if (there == null) {
             return;
         }
-        Set<String> there = existing.fields().keySet();
         List<String> lost = gone.stream().map(Definition::name).toList();
         List<String> found = added.stream().map(Column::name).toList();
         if (!there.containsAll(found) || !Collections.disjoint(there, lost)) {
@@ -152,12 +159,17 @@ final class Inference {
 
     /** A type that the target lacks is replaced by one that holds the same values. */
     private Definition typed(Definition known, Column column) {
-        String declared = column.declared();
+        String declared = column.portable();
         boolean exists = TYPE_NAME.matcher(declared).matches()
                 && !(table.has("inferred") && REFERENCE.matcher(declared).matches())
-                && sql.attempt("SELECT " + Sql.text(declared) + "::regtype").isEmpty();
+                && server.knows(declared);
         String type = exists ? declared : standIn(column.type());
-        return known.with("declared", declared)
+        return known.with("declared", column.declared())
+                .with(
+                        "engine",
+                        column.engine() == Engine.POSTGRES
+                                ? ""
+                                : column.engine().name())
                 .with("type", type)
                 .with("typeId", type)
                 .with("approximate", exists ? "" : "t");
@@ -186,6 +198,10 @@ final class Inference {
         }
     }
 
+    private static String quote(String name) {
+        return '"' + name.replace("\"", "\"\"") + '"';
+    }
+
     private void followKey() {
         List<Definition> key = schema.key().stream()
                 .map(place -> source.member(
@@ -198,7 +214,7 @@ final class Inference {
                 .with("key", key.stream().map(column -> column.trait("number")).collect(joining(","))));
         if (!key.isEmpty()) {
             String definition =
-                    key.stream().map(column -> Sql.name(column.name())).collect(joining(", ", "PRIMARY KEY (", ")"));
+                    key.stream().map(column -> quote(column.name())).collect(joining(", ", "PRIMARY KEY (", ")"));
             source.put(new Definition(
                     "key:" + ids,
                     Kind.CONSTRAINT.label(),

@@ -1,25 +1,26 @@
-package dev.tidemark.postgres.structure;
+package dev.tidemark.structure;
 
-import dev.tidemark.postgres.wire.StateTable;
+import dev.tidemark.state.BulkStore;
 import dev.tidemark.state.Document;
-import dev.tidemark.structure.Definition;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a lane's source has, what has been made of that on the target, and how each table stands. */
-final class Model {
-    final Inventory source = new Inventory();
+public final class Model {
+    public final Inventory source = new Inventory();
     /** In the target's names. */
-    final Inventory made = new Inventory();
+    public final Inventory made = new Inventory();
 
-    final Map<String, Standing> standings = new HashMap<>();
+    public final Map<String, Standing> standings = new HashMap<>();
 
-    private final StateTable store;
+    private final BulkStore store;
     private final String prefix;
     private final Map<String, Entry> saved = new HashMap<>();
 
@@ -29,12 +30,12 @@ final class Model {
             @Nullable Definition made,
             @Nullable Standing standing) {}
 
-    Model(StateTable store, int node) {
+    public Model(BulkStore store, int node) {
         this.store = store;
         this.prefix = "applied-" + node + "/";
     }
 
-    void load() {
+    public void load() {
         store.readAll(prefix, (key, stored) -> {
             Entry entry = document(key).decode(stored);
             String id = key.substring(prefix.length());
@@ -45,8 +46,34 @@ final class Model {
         });
     }
 
+    /** {@code outdated} is told of each table whose standing ends or becomes stale, before anything else happens to it. */
+    public void take(Revision revision, BiConsumer<String, Standing> outdated) {
+        for (Map.Entry<String, Standing> table : List.copyOf(standings.entrySet())) {
+            String id = table.getKey();
+            if (!revision.listed().contains(id) || revision.stale().contains(id)) {
+                outdated.accept(id, table.getValue());
+            }
+        }
+        revision.released().forEach(this::release);
+        revision.changes().forEach(source::take);
+        standings.keySet().retainAll(revision.listed());
+        for (String id : revision.listed()) {
+            Standing standing = standings.getOrDefault(id, new Standing(Standing.Phase.LIVE, false));
+            standings.put(id, revision.stale().contains(id) ? standing.in(Standing.Phase.STALE) : standing);
+        }
+    }
+
+    /** Forgets a table and what was made for it, which the user may now do with as they like. */
+    private void release(String id) {
+        Stream.ofNullable(made.find(id))
+                .flatMap(made::family)
+                .filter(table -> made.root(table).id().equals(id))
+                .toList()
+                .forEach(table -> made.remove(table.id()));
+    }
+
     /** Writes what has changed, in the open transaction. */
-    void save() {
+    public void save() {
         Set<String> gone = new HashSet<>(saved.keySet());
         Map<String, byte[]> changed = new HashMap<>();
         Stream.concat(
@@ -69,7 +96,7 @@ final class Model {
     }
 
     /** The standing of the carried table that a table belongs to, if there is one. */
-    Optional<Standing> standing(Inventory among, @Nullable String table) {
+    public Optional<Standing> standing(Inventory among, @Nullable String table) {
         Definition found = among.find(table);
         if (found == null) {
             return Optional.empty();

@@ -1,16 +1,15 @@
-package dev.tidemark.postgres.structure;
+package dev.tidemark.structure;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
-import dev.tidemark.structure.Definition;
 import java.util.Comparator;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 
 /** The kinds of object, in the order in which they are best made. */
-enum Kind {
+public enum Kind {
     SCHEMA("SCHEMA"),
     EXTENSION("EXTENSION"),
     COLLATION("COLLATION"),
@@ -37,7 +36,7 @@ enum Kind {
     DATABASE("");
 
     /** Members keep their own order, and a foreign key follows the keys that it may refer to. */
-    static final Comparator<Definition> ORDER = Comparator.comparing(Kind::rank)
+    public static final Comparator<Definition> ORDER = Comparator.comparing(Kind::rank)
             .thenComparing(Kind::isForeignKey)
             .thenComparingDouble(object -> object.has("number") ? Double.parseDouble(object.trait("number")) : 0)
             .thenComparingInt(object -> object.id().length())
@@ -45,13 +44,13 @@ enum Kind {
 
     private static final Map<String, Kind> BY_LABEL = Stream.of(values()).collect(toMap(Kind::label, kind -> kind));
 
-    final String keyword;
+    public final String keyword;
 
     Kind(String keyword) {
         this.keyword = keyword;
     }
 
-    static Kind of(Definition object) {
+    public static Kind of(Definition object) {
         return requireNonNull(BY_LABEL.get(object.kind()));
     }
 
@@ -64,20 +63,20 @@ enum Kind {
                 : of(object);
     }
 
-    static boolean isForeignKey(Definition object) {
+    public static boolean isForeignKey(Definition object) {
         return object.trait("sort").equals("f");
     }
 
-    String label() {
+    public String label() {
         return name().toLowerCase(Locale.ROOT);
     }
 
-    boolean is(Definition object) {
+    public boolean is(Definition object) {
         return of(object) == this;
     }
 
     /** Whether it is made together with its parent, and values depend on it. */
-    boolean isMember() {
+    public boolean isMember() {
         return this == LABEL || this == ATTRIBUTE || this == COLUMN;
     }
 }

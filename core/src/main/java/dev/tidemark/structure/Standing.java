@@ -1,4 +1,4 @@
-package dev.tidemark.postgres.structure;
+package dev.tidemark.structure;
 
 /**
  * How a carried table's rows stand.
@@ -28,7 +28,7 @@ public record Standing(Phase phase, boolean theirs) {
         return new Standing(next, theirs && (next == Phase.STALE || next == Phase.SHADOWED));
     }
 
-    boolean outdated() {
+    public boolean outdated() {
         return phase == Phase.STALE || phase == Phase.SHADOWED;
     }
 }

@@ -1,11 +1,9 @@
-package dev.tidemark.postgres.structure;
+package dev.tidemark.structure;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
-import dev.tidemark.structure.Definition;
-import dev.tidemark.structure.Definitions;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -16,31 +14,31 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Definitions by id, and the ways in which they are related. */
-final class Inventory {
-    static final String PARENT = "parent:";
+public final class Inventory {
+    public static final String PARENT = "parent:";
 
     private final Map<String, Definition> byId = new HashMap<>();
     private final Map<String, Set<String>> parts = new HashMap<>();
     private final Map<String, Set<String>> children = new HashMap<>();
 
     @Nullable
-    Definition find(@Nullable String id) {
+    public Definition find(@Nullable String id) {
         return id == null ? null : byId.get(id);
     }
 
-    Definition require(@Nullable String id) {
+    public Definition require(@Nullable String id) {
         return requireNonNull(find(id), id);
     }
 
-    boolean has(@Nullable String id) {
+    public boolean has(@Nullable String id) {
         return find(id) != null;
     }
 
-    List<Definition> all() {
+    public List<Definition> all() {
         return List.copyOf(byId.values());
     }
 
-    void put(Definition object) {
+    public void put(Definition object) {
         unlink(byId.put(object.id(), object));
         if (object.parent() != null) {
             parts.computeIfAbsent(object.parent(), unused -> new HashSet<>()).add(object.id());
@@ -51,7 +49,7 @@ final class Inventory {
     }
 
     /** Removes an object with its parts. */
-    void remove(String id) {
+    public void remove(String id) {
         parts(id).forEach(part -> remove(part.id()));
         unlink(byId.remove(id));
     }
@@ -63,7 +61,7 @@ final class Inventory {
         }
     }
 
-    List<Definition> parts(String id) {
+    public List<Definition> parts(String id) {
         return parts.getOrDefault(id, Set.of()).stream()
                 .map(this::require)
                 .sorted(Kind.ORDER)
@@ -71,11 +69,11 @@ final class Inventory {
     }
 
     /** The columns, attributes or labels, in order. */
-    List<Definition> members(String id) {
+    public List<Definition> members(String id) {
         return parts(id).stream().filter(part -> Kind.of(part).isMember()).toList();
     }
 
-    Optional<Definition> member(String id, String name) {
+    public Optional<Definition> member(String id, String name) {
         return members(id).stream().filter(member -> member.name().equals(name)).findFirst();
     }
 
@@ -88,29 +86,29 @@ final class Inventory {
     }
 
     /** The tables among these that one inherits from or is a partition of. */
-    List<Definition> parents(Definition table) {
+    public List<Definition> parents(Definition table) {
         return parentIds(table).stream().filter(this::has).map(this::require).toList();
     }
 
     /** The table among these that one is a partition of. */
-    Optional<Definition> partitioned(Definition table) {
+    public Optional<Definition> partitioned(Definition table) {
         return parents(table).stream()
                 .filter(parent -> parent.has("partitioning"))
                 .findFirst();
     }
 
     /** The table above all that one is a partition of, or else itself. */
-    Definition root(Definition table) {
+    public Definition root(Definition table) {
         return partitioned(table).map(this::root).orElse(table);
     }
 
     /** A table and all above it. */
-    Stream<Definition> lineage(Definition table) {
+    public Stream<Definition> lineage(Definition table) {
         return Stream.concat(Stream.of(table), parents(table).stream().flatMap(this::lineage));
     }
 
     /** A table and all below it. */
-    Stream<Definition> family(Definition table) {
+    public Stream<Definition> family(Definition table) {
         return Stream.concat(
                 Stream.of(table),
                 children.getOrDefault(table.id(), Set.of()).stream()
@@ -119,7 +117,7 @@ final class Inventory {
     }
 
     /** The column of a parent table that a column comes from. */
-    Optional<Definition> origin(Definition column) {
+    public Optional<Definition> origin(Definition column) {
         return Stream.ofNullable(find(column.parent()))
                 .flatMap(table -> parents(table).stream())
                 .flatMap(parent -> member(parent.id(), column.name()).stream())
@@ -127,7 +125,7 @@ final class Inventory {
     }
 
     /** Takes in what the source says. */
-    void take(Definitions change) {
+    public void take(Definitions change) {
         Set<String> listed = change.objects().stream().map(Definition::id).collect(toSet());
         Map<String, Definition> described = change.objects().stream().collect(toMap(Definition::id, object -> object));
         for (Definition known : all()) {

@@ -1,0 +1,107 @@
+package dev.tidemark.apply;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.Column;
+import dev.tidemark.row.Engine;
+import dev.tidemark.row.ValueType;
+import java.time.Month;
+import java.time.Year;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** A kind of value that one engine holds and another cannot, and what the user's rule makes of it. */
+enum Oddity {
+    ZERO_DATE(Option.ZERO_DATES, "a date that is not in the calendar", "null or min"),
+    NUL_IN_TEXT(Option.NUL_CHARACTERS, "a NUL character", "strip or replace"),
+    NUL_IN_JSON(Option.NUL_CHARACTERS, "a NUL character", "strip or replace"),
+    NON_FINITE(Option.NON_FINITE, "NaN or an infinity", "null");
+
+    private static final Pattern JSON_ESCAPE = Pattern.compile("\\\\(u0000|.)");
+
+    final Option<Option.Rule> option;
+    final String description;
+    final String choices;
+
+    Oddity(Option<Option.Rule> option, String description, String choices) {
+        this.option = option;
+        this.description = description;
+        this.choices = choices;
+    }
+
+    /** The oddity that a column's values may have in another engine. */
+    static Optional<Oddity> of(Column column) {
+        boolean mysql = column.engine() == Engine.MYSQL;
+        if (!(column.type() instanceof ValueType.Scalar scalar)) {
+            return Optional.empty();
+        }
+        return Optional.ofNullable(
+                switch (scalar) {
+                    case DATE, TIMESTAMP, INSTANT -> mysql ? ZERO_DATE : NON_FINITE;
+                    case DECIMAL, FLOAT -> mysql ? null : NON_FINITE;
+                    case TEXT -> mysql ? NUL_IN_TEXT : null;
+                    case JSON -> mysql ? NUL_IN_JSON : null;
+                    case BOOLEAN, INTEGER, BYTES -> null;
+                });
+    }
+
+    boolean isIn(byte[] data, int from, int length) {
+        return switch (this) {
+            case ZERO_DATE ->
+                !isInCalendar(number(data, from, 4), number(data, from + 5, 2), number(data, from + 8, 2));
+            case NUL_IN_TEXT -> contains(data, from, length, (byte) 0);
+            case NUL_IN_JSON ->
+                contains(data, from, length, (byte) '\\')
+                        && JSON_ESCAPE
+                                .matcher(new String(data, from, length, UTF_8))
+                                .results()
+                                .anyMatch(escape -> escape.group(1).length() > 1);
+            case NON_FINITE -> data[from + length - 1] == 'y' || data[from] == 'N';
+        };
+    }
+
+    private static boolean isInCalendar(int year, int month, int day) {
+        return year > 0 && month > 0 && day > 0 && day <= Month.of(month).length(Year.isLeap(year));
+    }
+
+    private static int number(byte[] data, int from, int digits) {
+        int number = 0;
+        for (int at = from; at < from + digits; at++) {
+            number = 10 * number + data[at] - '0';
+        }
+        return number;
+    }
+
+    private static boolean contains(byte[] data, int from, int length, byte wanted) {
+        for (int at = from; at < from + length; at++) {
+            if (data[at] == wanted) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** What a value becomes under a rule other than {@code stop}. */
+    @Nullable
+    String mend(String value, Column column, Pipeline pipeline) {
+        Option.Rule rule = pipeline.get(option);
+        String substitute = rule == Option.Rule.REPLACE ? "\uFFFD" : "";
+        if (rule == Option.Rule.NULL) {
+            return null;
+        } else if (rule == Option.Rule.MIN) {
+            return "0001-01-01"
+                    + (column.type() == ValueType.Scalar.DATE ? "" : " 00:00:00")
+                    + (column.type() == ValueType.Scalar.INSTANT ? "+00" : "");
+        } else if (this == NUL_IN_TEXT) {
+            return value.replace("\0", substitute);
+        }
+        return JSON_ESCAPE
+                .matcher(value)
+                .replaceAll(
+                        escape -> escape.group(1).length() > 1 ? substitute : Matcher.quoteReplacement(escape.group()));
+    }
+}

@@ -1,0 +1,136 @@
+package dev.tidemark.row;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What a foreign key does to the rows that refer to a changed one, where the source does that without logging it. */
+public final class Cascade {
+    /** What becomes of a referring row. */
+    public enum Action {
+        NONE,
+        /** It is deleted with its parent, or takes its parent's new values. */
+        FOLLOW,
+        SET_NULL
+    }
+
+    private final Schema rows;
+    private final Set<String> caseless;
+    private final String parent;
+    private final List<String> referred;
+    private final Action onDelete;
+    private final Action onUpdate;
+    private final List<Cascade> onward = new ArrayList<>();
+
+    /**
+     * Describes one foreign key.
+     *
+     * @param rows the referring table: its key is the referring columns, and its others are those that are referred to
+     * @param caseless the referring columns that match whatever their letter case and trailing spaces
+     * @param parent the id of the table that it refers to
+     * @param referred the columns of that table
+     */
+    public Cascade(
+            Schema rows, Set<String> caseless, String parent, List<String> referred, Action onDelete, Action onUpdate) {
+        this.caseless = caseless;
+        this.rows = rows.of(this);
+        this.parent = parent;
+        this.referred = referred;
+        this.onDelete = onDelete;
+        this.onUpdate = onUpdate;
+    }
+
+    /** Tells each cascade of those that it may set off. */
+    public static void link(List<Cascade> all) {
+        all.forEach(first -> all.stream().filter(first::setsOff).forEach(first.onward::add));
+    }
+
+    private boolean setsOff(Cascade next) {
+        boolean updates = onDelete == Action.SET_NULL || onUpdate != Action.NONE;
+        return next.parent.equals(rows.id())
+                && ((onDelete == Action.FOLLOW && next.onDelete != Action.NONE) || (updates && updates(next)));
+    }
+
+    /** Whether new values in the referring columns set another cascade off. */
+    public boolean updates(Cascade next) {
+        return next.onUpdate != Action.NONE
+                && rows.key().stream()
+                        .anyMatch(column -> next.referred.contains(
+                                rows.columns().get(column).name()));
+    }
+
+    /**
+     * Packs the change that follows from one of a parent row, if any does.
+     *
+     * @param columns where the parent's rows hold the referred columns
+     * @param after null if the parent row is deleted
+     */
+    public void add(int[] columns, Tuple before, @Nullable Tuple after, Rows out) {
+        Action action = after == null ? onDelete : onUpdate;
+        boolean changes = after == null;
+        for (int column : columns) {
+            if (before.length(column) < 0) {
+                return;
+            }
+            changes |= after != null && !before.same(after, column);
+        }
+        if (changes && action != Action.NONE) {
+            int old = pack(columns, before, out.data());
+            boolean deletes = after == null && action == Action.FOLLOW;
+            out.add(
+                    Op.CASCADE,
+                    rows,
+                    old,
+                    deletes ? Rows.NONE : pack(columns, action == Action.FOLLOW ? after : null, out.data()));
+        }
+    }
+
+    private int pack(int[] columns, @Nullable Tuple parentRow, Bytes out) {
+        int offset = out.size();
+        for (int place = 0; place < rows.columns().size(); place++) {
+            if (place >= columns.length || parentRow == null) {
+                out.addInt(place < columns.length ? Tuple.NULL : Tuple.ABSENT);
+            } else {
+                parentRow.addValue(columns[place], out);
+            }
+        }
+        return offset;
+    }
+
+    /** The schema of its {@link Op#CASCADE} changes. The referring columns come first. */
+    public Schema rows() {
+        return rows;
+    }
+
+    public Set<String> caseless() {
+        return caseless;
+    }
+
+    public String parent() {
+        return parent;
+    }
+
+    public List<String> referred() {
+        return referred;
+    }
+
+    public List<Cascade> onward() {
+        return Collections.unmodifiableList(onward);
+    }
+
+    /** This cascade and all that it may set off, at any remove. */
+    public Set<Cascade> reach() {
+        Set<Cascade> reached = new LinkedHashSet<>();
+        visit(reached);
+        return reached;
+    }
+
+    private void visit(Set<Cascade> reached) {
+        if (reached.add(this)) {
+            onward.forEach(next -> next.visit(reached));
+        }
+    }
+}

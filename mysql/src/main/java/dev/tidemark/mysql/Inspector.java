@@ -1,0 +1,195 @@
+package dev.tidemark.mysql;
+
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.mysql.catalog.Amendment;
+import dev.tidemark.mysql.catalog.Cascades;
+import dev.tidemark.mysql.catalog.Catalog;
+import dev.tidemark.mysql.catalog.Description;
+import dev.tidemark.mysql.catalog.Dictionary;
+import dev.tidemark.mysql.catalog.Field;
+import dev.tidemark.mysql.catalog.Reference;
+import dev.tidemark.mysql.catalog.Relation;
+import dev.tidemark.mysql.catalog.Surveyor;
+import dev.tidemark.mysql.log.Dump;
+import dev.tidemark.mysql.log.Position;
+import dev.tidemark.mysql.wire.MysqlUri;
+import dev.tidemark.mysql.wire.Server;
+import dev.tidemark.mysql.wire.ServerError;
+import dev.tidemark.mysql.wire.Sql;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.TableName;
+import dev.tidemark.source.Source;
+import dev.tidemark.structure.Revision;
+import dev.tidemark.task.Pool;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Lists all that stands in the way of following a server, and changes nothing. */
+final class Inspector {
+    private final MysqlUri uri;
+    private final Pipeline pipeline;
+    private final Pool<Sql> pool;
+    private final boolean forReplica;
+    private final Server server;
+    private final List<Finding> findings = new ArrayList<>();
+
+    Inspector(MysqlUri uri, Pipeline pipeline, Pool<Sql> pool, boolean forReplica) {
+        this.uri = uri;
+        this.pipeline = pipeline;
+        this.pool = pool;
+        this.forReplica = forReplica;
+        this.server = pool.with(Sql::server);
+    }
+
+    /** {@code position} is null if the lane has never attached. */
+    Source.Inspection inspect(Anchor anchor, @Nullable String position) {
+        if (server.tooOld().isPresent()) {
+            return new Source.Inspection(server.tooOld().stream().toList(), List.of(), anchor.toMap(), null, null);
+        }
+        findings.addAll(pool.with(Settings::inspect));
+        Dictionary dictionary = new Dictionary(pool, uri.database(), pipeline.selection());
+        uri.database()
+                .flatMap(name -> pool.with(sql -> sql.attempt("USE " + Sql.name(name))))
+                .ifPresent(failure -> findings.add(Finding.obstacle(
+                        failure.getMessage(), "Correct the database's name in the URI, or GRANT SELECT on it.")));
+        Amendment listing = new Amendment(Catalog.EMPTY, dictionary);
+        listing.confirm(true);
+        Catalog catalog = listing.result();
+        Finding gap =
+                pool.with(sql -> sql.holds("@@log_bin")) ? log(anchor, position, catalog, dictionary.account()) : null;
+        catalog.tables().forEach(table -> table(table, dictionary));
+        Surveyor surveyor = new Surveyor(pipeline, dictionary.scope, forReplica);
+        cascades(surveyor.cascades(catalog), catalog, dictionary);
+        List<Relation> carried =
+                catalog.tables().stream().filter(Relation::carried).toList();
+        Revision first = null;
+        if (forReplica && position == null) {
+            Set<String> ids = carried.stream().map(Relation::id).collect(toSet());
+            first = new Revision(
+                    List.of(Description.of(catalog, dictionary.scope, pipeline)),
+                    ids,
+                    pipeline.get(Option.INITIAL_SCAN) == Option.InitialScan.NO ? Set.of() : ids);
+            others(dictionary);
+        }
+        return new Source.Inspection(
+                findings, catalog.tables().stream().map(Relation::name).toList(), anchor.toMap(), gap, first);
+    }
+
+    /** Tries to read the log, and returns the gap in it if there is one. */
+    private @Nullable Finding log(Anchor anchor, @Nullable String position, Catalog catalog, String account) {
+        try {
+            List<String> status = pool.with(Position.Spot::status);
+            catalog.tables().stream()
+                    .map(table -> table.name().schema())
+                    .distinct()
+                    .filter(schema -> status.get(2).isEmpty()
+                            ? List.of(status.get(3).split(",", -1)).contains(schema)
+                            : !List.of(status.get(2).split(",", -1)).contains(schema))
+                    .forEach(
+                            schema -> findings.add(
+                                    Finding.obstacle(
+                                            "The binlog leaves the database " + schema + " out.",
+                                            "Remove binlog_do_db and binlog_ignore_db from the server's configuration, and restart it.")));
+            if (position != null) {
+                anchor.refuseOther(server, position);
+            }
+            String from = position == null ? status.get(0) + ":4" : position;
+            new Dump(Sql.connectToRead(uri), new Position(from, server.maria()), anchor.serverId() + 2).close();
+        } catch (Failure failure) {
+            if (failure.kind() == Failure.Kind.GAP) {
+                return failure.asObstacle();
+            } else if (!ServerError.isRefusal(failure)) {
+                throw failure;
+            }
+            findings.add(Finding.obstacle(
+                    "The user may not read the binlog: " + ServerError.reason(failure) + ".",
+                    "GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO " + account + ";"));
+        }
+        return null;
+    }
+
+    private void table(Relation table, Dictionary dictionary) {
+        Optional.ofNullable(table.obstacle())
+                .or(() -> dictionary.denial(table.name()))
+                .ifPresent(findings::add);
+        Set<String> excluded = pipeline.selection().excludedColumns(table.name());
+        table.key().stream()
+                .map(Field::name)
+                .filter(excluded::contains)
+                .forEach(column -> findings.add(Finding.obstacle(
+                        "The table " + table.name() + " has " + column
+                                + " in its key, so that column cannot be excluded.",
+                        "Take it out of exclude_columns.")));
+        if (table.carried() && table.key().isEmpty() && !table.hasSnapshots()) {
+            findings.add(Finding.warning(
+                    "The table " + table.name()
+                            + " has neither a key nor snapshots, so its writers wait while it is copied.",
+                    "Give it a primary key, or the engine InnoDB. Otherwise the user needs the right LOCK TABLES."));
+        }
+    }
+
+    private void cascades(Cascades cascades, Catalog catalog, Dictionary dictionary) {
+        if (pipeline.get(Option.CASCADES) == Option.Cascades.IGNORE
+                || "OFF"
+                        .equals(pool.with(sql -> sql.variables("innodb_native_foreign_keys"))
+                                .get("innodb_native_foreign_keys"))) {
+            return;
+        }
+        Map<TableName, Relation> tables = catalog.byName();
+        for (Cascades.Link link : cascades.links()) {
+            TableName parent = link.key().parent();
+            if (link.cascade() == null) {
+                findings.add(Cascades.unseen(
+                        link,
+                        forReplica
+                                ? "the replica lacks a column that it would need to do the same"
+                                : "a feed cannot show it"));
+            } else if (!tables.containsKey(parent)
+                    && dictionary.read(parent, 0).stream()
+                            .flatMap(table -> table.references().stream())
+                            .anyMatch(Reference::cascades)) {
+                findings.add(Cascades.unseen(
+                        link,
+                        "the replica can do the same only if it has " + parent + " too, which other cascades change"));
+            }
+        }
+    }
+
+    private void others(Dictionary dictionary) {
+        Map<String, String> queries = new TreeMap<>(Map.of(
+                "views",
+                        "SELECT CONCAT(table_schema, '.', table_name) FROM information_schema.tables WHERE table_type = 'VIEW' AND "
+                                + dictionary.inScope("table_schema"),
+                "sequences",
+                        "SELECT CONCAT(table_schema, '.', table_name) FROM information_schema.tables WHERE table_type = 'SEQUENCE' AND "
+                                + dictionary.inScope("table_schema"),
+                "triggers",
+                        "SELECT CONCAT(trigger_schema, '.', trigger_name) FROM information_schema.triggers WHERE "
+                                + dictionary.inScope("trigger_schema"),
+                "routines",
+                        "SELECT CONCAT(routine_schema, '.', routine_name) FROM information_schema.routines WHERE "
+                                + dictionary.inScope("routine_schema")));
+        queries.forEach((kind, query) -> {
+            List<String> names = pool.with(sql -> sql.values(query + " ORDER BY 1 LIMIT 11"));
+            if (!names.isEmpty()) {
+                findings.add(Finding.warning(
+                        "Not carried: the " + kind + " "
+                                + names.stream().limit(10).collect(joining(", "))
+                                + (names.size() > 10 ? " and more." : "."),
+                        kind.equals("triggers")
+                                ? "What they write is replicated. Make them on the target only once it takes over."
+                                : "Make them on the target by hand if you need them there."));
+            }
+        });
+    }
+}

@@ -1,0 +1,131 @@
+package dev.tidemark.mysql;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.mysql.catalog.Amendment;
+import dev.tidemark.mysql.catalog.Catalog;
+import dev.tidemark.mysql.catalog.Dictionary;
+import dev.tidemark.mysql.log.LogReader;
+import dev.tidemark.mysql.log.Position;
+import dev.tidemark.mysql.wire.MysqlUri;
+import dev.tidemark.mysql.wire.Sql;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.Digest;
+import dev.tidemark.source.Session;
+import dev.tidemark.source.Source;
+import dev.tidemark.source.SourceConnector;
+import dev.tidemark.source.SourceTable;
+import dev.tidemark.task.Pool;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.UUID;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** One server, or one of its databases, followed through its binlog. Nothing is created on it. */
+final class MysqlSource implements Source {
+    private static final int ATTACH_ATTEMPTS = 20;
+
+    private final MysqlUri uri;
+    private final Pipeline pipeline;
+    private final SourceConnector.Use use;
+
+    MysqlSource(MysqlUri uri, Pipeline pipeline, SourceConnector.Use use) {
+        this.uri = uri;
+        this.pipeline = pipeline;
+        this.use = use;
+    }
+
+    @Override
+    public String address() {
+        return uri.toString();
+    }
+
+    private <T> T connected(Function<Pool<Sql>, T> work) {
+        try (Pool<Sql> pool = new Pool<>(() -> Sql.connectToRead(uri))) {
+            return work.apply(pool);
+        }
+    }
+
+    @Override
+    public Inspection inspect(@Nullable Bookmark saved) {
+        String token = Digest.of(
+                use.temporary() ? UUID.randomUUID().toString() : use.owner() + "\0" + pipeline.get(Option.NAME), 16);
+        Anchor anchor =
+                saved == null ? new Anchor("", "", uri.database().orElse(""), token) : Anchor.of(saved.anchor());
+        if (!anchor.database().equals(uri.database().orElse(""))) {
+            throw Failure.input(
+                    "The output belongs to another pipeline, which follows "
+                            + (anchor.database().isEmpty()
+                                    ? "a whole server."
+                                    : "the database " + anchor.database() + "."),
+                    "Choose another output or another --name for a replica, or correct the source.");
+        }
+        return connected(pool -> new Inspector(uri, pipeline, pool, use.replica() != null)
+                .inspect(anchor, saved == null ? null : saved.position()));
+    }
+
+    @Override
+    public List<String> fix() {
+        return connected(pool -> pool.with(Settings::fix));
+    }
+
+    @Override
+    public boolean busy(Map<String, String> anchor) {
+        return connected(pool ->
+                pool.with(sql -> sql.holds("IS_USED_LOCK(" + Anchor.of(anchor).lock() + ") IS NOT NULL")));
+    }
+
+    /** The catalog holds for the position if it is the same before and after. */
+    @Override
+    public Origin attach(Map<String, String> anchor, boolean afresh) {
+        return connected(pool -> {
+            Dictionary dictionary = new Dictionary(pool, uri.database(), pipeline.selection());
+            Catalog catalog = confirm(Catalog.EMPTY, dictionary);
+            for (int attempt = 0; attempt < ATTACH_ATTEMPTS; attempt++) {
+                long now = pool.with(LogReader::now);
+                String position = pool.with(Position::current);
+                Catalog after = confirm(catalog, dictionary);
+                if (after.edition() == catalog.edition()) {
+                    return new Origin(
+                            new Bookmark(
+                                    Anchor.of(anchor)
+                                            .on(dictionary.scope.server())
+                                            .toMap(),
+                                    position,
+                                    after.encode()),
+                            now);
+                }
+                catalog = after;
+            }
+            throw new Failure(
+                    Failure.Kind.PASSING,
+                    "The tables of " + uri + " keep changing while they are listed.",
+                    "Leave short-lived tables out with `tables`.",
+                    null);
+        });
+    }
+
+    private static Catalog confirm(Catalog known, Dictionary dictionary) {
+        Amendment amendment = new Amendment(known, dictionary);
+        amendment.confirm(true);
+        return amendment.result();
+    }
+
+    @Override
+    public Session open(Bookmark from, List<SourceTable> known) {
+        return MysqlSession.open(uri, pipeline, from, use.replica() != null);
+    }
+
+    /** The server keeps its binlog by its own rules, whoever reads it. */
+    @Override
+    public OptionalLong retainedLog(Map<String, String> anchor) {
+        return OptionalLong.empty();
+    }
+
+    @Override
+    public List<String> drop(@Nullable Map<String, String> anchor) {
+        return List.of();
+    }
+}

@@ -1,0 +1,167 @@
+package dev.tidemark.mysql.catalog;
+
+import dev.tidemark.failure.Finding;
+import dev.tidemark.mysql.wire.Sql;
+import dev.tidemark.pipeline.Selection;
+import dev.tidemark.row.Digest;
+import dev.tidemark.row.TableName;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** One step from a catalog to the next: what a statement, or a look at the server, does to the tables. */
+public final class Amendment {
+    private final Catalog before;
+    private final Dictionary dictionary;
+    private final Map<TableName, Relation> tables;
+    private final Set<String> rewritten = new HashSet<>();
+    private final Set<String> empty = new HashSet<>();
+    private final Set<TableName> touched = new HashSet<>();
+    private List<String> selection;
+
+    public Amendment(Catalog before, Dictionary dictionary) {
+        this.before = before;
+        this.dictionary = dictionary;
+        this.tables = before.byName();
+        this.selection = before.selection();
+    }
+
+    public Dictionary dictionary() {
+        return dictionary;
+    }
+
+    public Optional<Relation> find(TableName name) {
+        return Optional.ofNullable(tables.get(name));
+    }
+
+    public List<Relation> tables() {
+        return List.copyOf(tables.values());
+    }
+
+    public boolean chooses(TableName name) {
+        return dictionary.scope.chooses(name, tables::containsKey);
+    }
+
+    /** A table that has not been seen before. */
+    public Relation fresh(TableName name) {
+        return Relation.unknown(Digest.of(before.edition() + " " + Sql.name(name), 12), name);
+    }
+
+    public void put(Relation table) {
+        tables.put(table.name(), table);
+        touched.add(table.name());
+    }
+
+    public void remove(TableName name) {
+        if (tables.remove(name) != null) {
+            touched.add(name);
+        }
+    }
+
+    /** Takes in a table that is new here, unless the user may not read it. */
+    public void admit(Relation table) {
+        put(dictionary
+                .denial(table.name())
+                .map(denial -> table.with(hidden -> hidden.obstacle = denial))
+                .orElse(table));
+    }
+
+    /** Notes that a table is made here, without rows. */
+    public void markEmpty(Relation table) {
+        empty.add(table.id());
+    }
+
+    /** Notes that a table's rows have changed in a way that the log does not carry. */
+    public void markRewritten(TableName name) {
+        find(name).ifPresent(table -> {
+            Relation.Shadow shadow = table.shadow();
+            rewritten.add(table.id());
+            put(
+                    shadow == null
+                            ? table
+                            : table.with(copy ->
+                                    copy.shadow = new Relation.Shadow(shadow.original(), shadow.fields(), true)));
+        });
+    }
+
+    /** Gives up what is known of a table, if it is a chosen one. */
+    public void doubt(TableName name, Relation.Trust trust) {
+        if (tables.containsKey(name)) {
+            put(find(name).orElseThrow().with(table -> table.trust = trust));
+            markRewritten(name);
+        } else if (chooses(name) && !dictionary.isSequence(name)) {
+            admit(fresh(name));
+        }
+    }
+
+    /**
+     * Takes tables from the server.
+     *
+     * @param all whether to list them, or to read only those that are not confirmed
+     */
+    public void confirm(boolean all) {
+        Map<TableName, Long> listed = all ? dictionary.list() : Map.of();
+        Set<TableName> names = new TreeSet<>();
+        listed.keySet().stream()
+                .filter(name -> dictionary.scope.chooses(name, listed::containsKey))
+                .forEach(names::add);
+        for (Relation table : tables()) {
+            if (all
+                    && (table.shadow() == null
+                            ? !dictionary.scope.selection().matches(table.name())
+                            : !listed.containsKey(table.name()))) {
+                remove(table.name());
+            } else if (table.shadow() == null && (all || table.trust() != Relation.Trust.CONFIRMED)) {
+                names.add(table.name());
+            }
+        }
+        for (TableName name : names) {
+            Relation known = find(name).orElseGet(() -> fresh(name));
+            long rows = known.storage().estimatedRows();
+            dictionary
+                    .read(name, rows == 0 ? listed.getOrDefault(name, 0L) : rows)
+                    .ifPresentOrElse(found -> confirm(known, found), () -> remove(name));
+        }
+        selection = all ? dictionary.scope.selection().texts() : selection;
+    }
+
+    private void confirm(Relation known, Relation found) {
+        boolean alike = known.schema(Selection.EVERYTHING)
+                .digest()
+                .equals(found.schema(Selection.EVERYTHING).digest());
+        put(found.with(table -> {
+            table.id = known.id();
+            table.number(known);
+            if (alike && known.trust() == Relation.Trust.CONTRADICTED) {
+                table.obstacle = Finding.obstacle(
+                        "The log describes the table " + known.name() + " otherwise than the catalog does.",
+                        "Leave it out with `tables`, and report its definition.");
+            }
+        }));
+        if (!alike || !known.known()) {
+            rewritten.add(known.id());
+        }
+    }
+
+    /** The names of the tables that it is about, before and after. */
+    public Set<TableName> touched() {
+        return touched;
+    }
+
+    public Set<String> rewritten() {
+        return rewritten;
+    }
+
+    public Set<String> empty() {
+        return empty;
+    }
+
+    /** The same edition if nothing has changed. */
+    public Catalog result() {
+        boolean same = rewritten.isEmpty() && selection.equals(before.selection()) && tables.equals(before.byName());
+        return same ? before : new Catalog(before.edition() + 1, selection, tables());
+    }
+}

@@ -1,0 +1,119 @@
+package dev.tidemark.mysql.catalog;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toSet;
+
+import dev.tidemark.failure.Finding;
+import dev.tidemark.pipeline.Selection;
+import dev.tidemark.row.Cascade;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.TableName;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The foreign keys of the carried tables whose actions the log leaves out. */
+public final class Cascades {
+    private final Map<TableName, List<Link>> byParent = new HashMap<>();
+
+    /** One foreign key. Its cascade is null if the replica cannot perform it, or the sink is none. */
+    public record Link(
+            Relation child, Reference key, @Nullable Cascade cascade) {}
+
+    public Cascades(Catalog catalog, Selection selection, boolean forReplica) {
+        Map<TableName, Relation> tables = catalog.byName();
+        List<Link> links = catalog.tables().stream()
+                .filter(table -> table.carried() && selection.matches(table.name()))
+                .flatMap(table ->
+                        table.references().stream().filter(Reference::cascades).map(key -> new Link(table, key, null)))
+                .toList();
+        Map<TableName, List<Link>> referrers =
+                links.stream().collect(groupingBy(link -> link.key().parent()));
+        for (Link link : links) {
+            Relation parent = tables.get(link.key().parent());
+            Cascade cascade = forReplica
+                    ? cascade(link, parent, referrers.getOrDefault(link.child().name(), List.of()), selection)
+                    : null;
+            byParent.computeIfAbsent(link.key().parent(), unused -> new ArrayList<>())
+                    .add(new Link(link.child(), link.key(), cascade));
+        }
+        Cascade.link(all());
+    }
+
+    private static @Nullable Cascade cascade(
+            Link link, @Nullable Relation parent, List<Link> below, Selection selection) {
+        Relation child = link.child();
+        Reference key = link.key();
+        List<Field> referring = key.columns().stream().map(child::field).toList();
+        List<Field> columns = Stream.concat(
+                        referring.stream(),
+                        below.stream()
+                                .flatMap(next -> next.key().referred().stream())
+                                .flatMap(name -> child.field(name).stream()))
+                .distinct()
+                .toList();
+        if (!child.chosen(selection).containsAll(columns)) {
+            return null;
+        }
+        return new Cascade(
+                new Schema(
+                        child.name(),
+                        child.id(),
+                        null,
+                        columns.stream().map(Field::column).toList(),
+                        IntStream.range(0, referring.size()).boxed().toList()),
+                referring.stream()
+                        .filter(field -> field.collation().endsWith("_ci"))
+                        .map(Field::name)
+                        .collect(toSet()),
+                parent == null ? "" : parent.id(),
+                key.referred().stream()
+                        .map(name -> parent == null
+                                ? name
+                                : parent.field(name).map(Field::name).orElse(name))
+                        .toList(),
+                action(key.onDelete()),
+                action(key.onUpdate()));
+    }
+
+    private static Cascade.Action action(String words) {
+        return words.isEmpty()
+                ? Cascade.Action.NONE
+                : words.equals(Reference.CASCADE) ? Cascade.Action.FOLLOW : Cascade.Action.SET_NULL;
+    }
+
+    /** Those that refer to a table, whether that is carried or not. */
+    public List<Link> of(TableName parent) {
+        return byParent.getOrDefault(parent, List.of());
+    }
+
+    public List<Link> links() {
+        return byParent.values().stream()
+                .flatMap(List::stream)
+                .sorted(Comparator.comparing(link -> link.child().name()))
+                .toList();
+    }
+
+    public List<Cascade> all() {
+        return links().stream()
+                .flatMap(link -> Stream.ofNullable(link.cascade()))
+                .toList();
+    }
+
+    /** Why a run needs {@code cascades: ignore}. */
+    public static Finding unseen(Link link, String why) {
+        return Finding.obstacle(
+                "The foreign key %s of %s changes its rows when %s changes. The binlog leaves that out, and %s."
+                        .formatted(
+                                link.key().name(),
+                                link.child().name(),
+                                link.key().parent(),
+                                why),
+                "Set `cascades: ignore` to go on without those changes, so that the output keeps rows that the source has deleted or changed; or let the application make them.");
+    }
+}

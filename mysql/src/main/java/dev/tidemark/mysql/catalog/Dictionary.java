@@ -1,0 +1,108 @@
+package dev.tidemark.mysql.catalog;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.mysql.value.Charsets;
+import dev.tidemark.mysql.wire.ServerError;
+import dev.tidemark.mysql.wire.Sql;
+import dev.tidemark.pipeline.Selection;
+import dev.tidemark.row.TableName;
+import dev.tidemark.task.Pool;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** The server's catalog as it is now. */
+public final class Dictionary {
+    private final Pool<Sql> pool;
+    public final Scope scope;
+    public final Charsets charsets;
+
+    public Dictionary(Pool<Sql> pool, Optional<String> database, Selection selection) {
+        this.pool = pool;
+        this.scope = new Scope(database, selection, pool.with(Sql::server));
+        this.charsets = pool.with(sql -> new Charsets(pool, sql));
+    }
+
+    /** A condition on a column that names a database. */
+    public String inScope(String column) {
+        return scope.database()
+                .map(name -> column + " = " + Sql.text(name))
+                .orElse(Scope.SYSTEM.stream().map(Sql::text).collect(joining(", ", column + " NOT IN (", ")")));
+    }
+
+    /** The tables that the user may see, each with about how many rows it has. */
+    public Map<TableName, Long> list() {
+        Map<TableName, Long> tables = new TreeMap<>();
+        pool.with(sql -> sql.query(
+                        "SELECT table_schema, table_name, COALESCE(table_rows, 0) FROM information_schema.tables WHERE table_type IN ('BASE TABLE', 'SYSTEM VERSIONED') AND "
+                                + inScope("table_schema")))
+                .forEach(row -> tables.put(
+                        scope.server().fold(new TableName(row.get(0), row.get(1))), Long.valueOf(row.get(2))));
+        return tables;
+    }
+
+    /** Empty if there is no such table. It waits for a statement on the table that is logged and not yet committed. */
+    public Optional<Relation> read(TableName name, long estimatedRows) {
+        try {
+            String text = pool.with(sql -> sql.query("SHOW CREATE TABLE " + Sql.name(name)))
+                    .get(0)
+                    .get(1);
+            boolean isTable = text.startsWith("CREATE TABLE") && !text.matches("(?s).*\n\\) ENGINE=\\w+ .*SEQUENCE=1");
+            return isTable ? Optional.of(ShowCreate.read(name, text, estimatedRows, charsets)) : Optional.empty();
+        } catch (Failure failure) {
+            if (ServerError.isDenied(failure)) {
+                return Optional.of(Relation.unknown("", name).with(table -> {
+                    table.trust = Relation.Trust.CONFIRMED;
+                    table.obstacle = unreadable(name);
+                }));
+            } else if (ServerError.isGone(failure)) {
+                return Optional.empty();
+            }
+            throw failure;
+        }
+    }
+
+    /** Why the user may not read a table, if so. */
+    public Optional<Finding> denial(TableName name) {
+        return pool.with(sql -> sql.attempt("PREPARE probe FROM " + Sql.text("SELECT * FROM " + Sql.name(name))))
+                .filter(ServerError::isDenied)
+                .map(denied -> unreadable(name));
+    }
+
+    private Finding unreadable(TableName name) {
+        return Finding.obstacle(
+                "The table " + name + " cannot be read by this user.",
+                "GRANT SELECT ON " + Sql.name(name) + " TO " + account() + "; or leave it out with `tables`.");
+    }
+
+    /** The user, as GRANT names it. */
+    public String account() {
+        return pool.with(Sql::account);
+    }
+
+    /** What a new table in a database inherits. */
+    public String collation(String database) {
+        return Charsets.normal(pool.with(sql -> sql.value(
+                "SELECT COALESCE((SELECT default_collation_name FROM information_schema.schemata WHERE schema_name = "
+                        + Sql.text(database) + "), @@collation_server)")));
+    }
+
+    /** Whether a write to a table may change others: it is a view, a sequence aside, or has triggers that the user may see. */
+    public boolean reachesOthers(TableName name) {
+        String schema = Sql.text(name.schema());
+        String table = Sql.text(name.table());
+        return pool.with(sql -> sql.holds(
+                "EXISTS (SELECT 1 FROM information_schema.views WHERE table_schema = %1$s AND table_name = %2$s) OR EXISTS (SELECT 1 FROM information_schema.triggers WHERE event_object_schema = %1$s AND event_object_table = %2$s)"
+                        .formatted(schema, table)));
+    }
+
+    public boolean isSequence(TableName name) {
+        return scope.server().maria()
+                && pool.with(sql -> sql.holds(
+                        "EXISTS (SELECT 1 FROM information_schema.tables WHERE table_type = 'SEQUENCE' AND table_schema = %s AND table_name = %s)"
+                                .formatted(Sql.text(name.schema()), Sql.text(name.table()))));
+    }
+}

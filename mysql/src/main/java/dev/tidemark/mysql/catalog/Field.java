@@ -1,0 +1,86 @@
+package dev.tidemark.mysql.catalog;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.tidemark.mysql.value.Charsets;
+import dev.tidemark.mysql.value.ColumnType;
+import dev.tidemark.mysql.value.Family;
+import dev.tidemark.row.Column;
+import dev.tidemark.row.Engine;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A column as its table defines it.
+ *
+ * @param collation empty unless it holds text
+ * @param attributes all that follows its type and collation in a definition, but for AUTO_INCREMENT
+ * @param constant its default in canonical form, if that is a constant that every engine holds
+ * @param fill the same for the value that it gave to the rows that were there when it was added
+ */
+public record Field(
+        int id,
+        String name,
+        ColumnType type,
+        String collation,
+        Set<Flag> flags,
+        String attributes,
+        String comment,
+        @Nullable String constant,
+        @Nullable String fill) {
+    /** What else is true of it. */
+    public enum Flag {
+        NOT_NULL,
+        AUTO_INCREMENT,
+        DEFAULT_NOW,
+        GENERATED
+    }
+
+    public boolean is(Flag flag) {
+        return flags.contains(flag);
+    }
+
+    /** As the column that another definition was of. */
+    public Field as(int otherId, @Nullable String otherFill) {
+        return new Field(otherId, name, type, collation, flags, attributes, comment, constant, otherFill);
+    }
+
+    public Field named(String other) {
+        return new Field(id, other, type, collation, flags, attributes, comment, constant, fill);
+    }
+
+    public Field typed(ColumnType otherType, String otherCollation) {
+        return new Field(id, name, otherType, otherCollation, flags, attributes, comment, constant, fill);
+    }
+
+    public Field notNull() {
+        Set<Flag> more = Stream.concat(flags.stream(), Stream.of(Flag.NOT_NULL)).collect(toSet());
+        return is(Flag.NOT_NULL)
+                ? this
+                : new Field(
+                        id,
+                        name,
+                        type,
+                        collation,
+                        more,
+                        attributes.replaceFirst("^NULL", "NOT NULL"),
+                        comment,
+                        constant,
+                        fill);
+    }
+
+    public Column column() {
+        return new Column(name, type.family().logical, type.declared(), id, Engine.MYSQL, type.portable());
+    }
+
+    /** Whether the rows keep their values when a column gets this definition. A server that is not strict mends NULLs. */
+    public boolean keeps(Field was, boolean strict) {
+        String charset = Charsets.charset(collation);
+        boolean sameCharset = charset.equals(Charsets.charset(was.collation));
+        return type.holds(was.type)
+                && (sameCharset || (charset.equals("utf8mb4") && (strict || !type.large())))
+                && (!is(Flag.NOT_NULL) || was.is(Flag.NOT_NULL) || (strict && type.family() != Family.TIMESTAMP))
+                && (!is(Flag.AUTO_INCREMENT) || was.is(Flag.AUTO_INCREMENT));
+    }
+}

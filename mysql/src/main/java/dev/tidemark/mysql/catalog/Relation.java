@@ -1,0 +1,148 @@
+package dev.tidemark.mysql.catalog;
+
+import dev.tidemark.failure.Finding;
+import dev.tidemark.pipeline.Selection;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.TableName;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table at one place in the log.
+ *
+ * @param id stays when it is renamed
+ * @param slots the highest id that a column of it has had
+ * @param checks the clause of each check by its name
+ * @param obstacle why it cannot be carried, if it cannot
+ * @param shadow set if it is being built to take another's place
+ */
+public record Relation(
+        String id,
+        TableName name,
+        Trust trust,
+        List<Field> fields,
+        int slots,
+        List<Index> indexes,
+        List<Reference> references,
+        Map<String, String> checks,
+        Storage storage,
+        @Nullable Finding obstacle,
+        @Nullable Shadow shadow) {
+    /** How well it is known. */
+    public enum Trust {
+        /** From the server's catalog. */
+        CONFIRMED,
+        /** From statements in the log, which tell all that rows depend on. */
+        PARSED,
+        /** Its rows are passed over until the catalog has been read, and it is then copied. */
+        UNKNOWN,
+        /** The same, because the log describes it otherwise than the catalog did. */
+        CONTRADICTED
+    }
+
+    /** What concerns the whole table. */
+    public record Storage(String engine, String collation, String comment, long estimatedRows) {}
+
+    /**
+     * The copy that an online schema change alters and fills.
+     *
+     * @param original the table as it was when the copy was made
+     * @param rewritten whether its rows differ from the original's in a way that the statements do not tell
+     */
+    public record Shadow(String original, List<Field> fields, boolean rewritten) {}
+
+    /** A table of which only the name is known. */
+    public static Relation unknown(String id, TableName name) {
+        return new Relation(
+                id,
+                name,
+                Trust.UNKNOWN,
+                List.of(),
+                0,
+                List.of(),
+                List.of(),
+                Map.of(),
+                new Storage("InnoDB", "", "", 0),
+                null,
+                null);
+    }
+
+    public boolean known() {
+        return trust == Trust.CONFIRMED || trust == Trust.PARSED;
+    }
+
+    public boolean carried() {
+        return obstacle == null && shadow == null;
+    }
+
+    public Field field(int fieldId) {
+        return fields.stream()
+                .filter(field -> field.id() == fieldId)
+                .findFirst()
+                .orElseThrow();
+    }
+
+    public Optional<Field> field(String column) {
+        return fields.stream()
+                .filter(field -> field.name().equalsIgnoreCase(column))
+                .findFirst();
+    }
+
+    /** Its primary key, or else the first unique index that the server takes for one. */
+    public Optional<Index> keyIndex() {
+        return Stream.concat(
+                        indexes.stream().filter(index -> index.kind().equals(Index.PRIMARY)),
+                        indexes.stream()
+                                .filter(index -> index.kind().equals("UNIQUE")
+                                        && index.plain()
+                                        && (!index.options().contains("HASH")
+                                                || storage.engine().equals("MEMORY"))
+                                        && index.columns().stream()
+                                                .map(this::field)
+                                                .allMatch(field -> field.is(Field.Flag.NOT_NULL)
+                                                        && !field.attributes().contains(" VIRTUAL"))))
+                .findFirst();
+    }
+
+    public List<Field> key() {
+        return keyIndex().stream()
+                .flatMap(index -> index.columns().stream())
+                .map(this::field)
+                .toList();
+    }
+
+    /** The columns that a pipeline carries. */
+    public List<Field> chosen(Selection selection) {
+        Set<String> excluded = selection.excludedColumns(name);
+        List<Field> key = key();
+        return fields.stream()
+                .filter(field -> key.contains(field) || !excluded.contains(field.name()))
+                .toList();
+    }
+
+    public Schema schema(Selection selection) {
+        List<Field> chosen = chosen(selection);
+        return new Schema(
+                name,
+                id,
+                null,
+                chosen.stream().map(Field::column).toList(),
+                key().stream().map(chosen::indexOf).toList());
+    }
+
+    /** Whether a read can see it as it was at one moment, without a lock. */
+    public boolean hasSnapshots() {
+        return storage.engine().matches("(?i)InnoDB|RocksDB");
+    }
+
+    public Relation with(Consumer<Draft> edit) {
+        Draft draft = new Draft(this);
+        edit.accept(draft);
+        return draft.done();
+    }
+}

@@ -1,0 +1,106 @@
+package dev.tidemark.mysql.copy;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.tidemark.mysql.catalog.Field;
+import dev.tidemark.mysql.catalog.Relation;
+import dev.tidemark.mysql.value.Charsets;
+import dev.tidemark.mysql.value.Literal;
+import dev.tidemark.mysql.wire.Cursor;
+import dev.tidemark.mysql.wire.Sql;
+import dev.tidemark.row.ValueType;
+import dev.tidemark.source.Range;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Conditions on a table's key. A bound is the server's own bytes for each column, in hex, and only the server compares
+ * them.
+ */
+final class KeyRanges {
+    private final List<Field> key;
+    private final List<Boolean> descending;
+
+    KeyRanges(Relation table) {
+        this.key = table.key();
+        this.descending = table.keyIndex().orElseThrow().parts().stream()
+                .map(part -> part.text().endsWith("DESC"))
+                .toList();
+    }
+
+    /** Labels are ordered by their numbers. */
+    private static boolean isNumber(Field field) {
+        return switch (field.type().family()) {
+            case INTEGER, DECIMAL, FLOAT, DOUBLE, BIT, YEAR, ENUM, SET -> true;
+            default -> false;
+        };
+    }
+
+    /** What a query selects for {@link #bound}. */
+    String columns() {
+        return key.stream()
+                .map(field -> Sql.name(field.name())
+                        + (!isNumber(field)
+                                ? ""
+                                : field.type().family().logical == ValueType.Scalar.FLOAT ? " + 0e0" : " + 0"))
+                .collect(joining(", "));
+    }
+
+    List<String> bound(Cursor row) {
+        return key.stream()
+                .map(field -> row.slice(row.packed()))
+                .map(value -> HexFormat.of().formatHex(value.data, value.at, value.end))
+                .toList();
+    }
+
+    /** A range's rows, in the order of the index. */
+    String clauses(Range range) {
+        StringJoiner conditions = new StringJoiner(" AND ", " WHERE ", "").setEmptyValue("");
+        if (range.kind() == Range.Kind.POINT) {
+            IntStream.range(0, key.size())
+                    .forEach(column -> conditions.add(Sql.name(key.get(column).name()) + " = "
+                            + new Literal(
+                                            key.get(column).type().family().logical,
+                                            key.get(column).type())
+                                    .of(range.through().get(column))));
+        } else {
+            Stream.of(compare(range.after(), 0, true), compare(range.through(), 0, false))
+                    .filter(condition -> !condition.isEmpty())
+                    .forEach(conditions::add);
+        }
+        return conditions
+                + IntStream.range(0, key.size())
+                        .mapToObj(column -> Sql.name(key.get(column).name()) + (descending.get(column) ? " DESC" : ""))
+                        .collect(joining(", ", " ORDER BY ", ""));
+    }
+
+    /** Spelled out, since the server uses no index to compare whole rows. */
+    private String compare(List<String> bound, int column, boolean after) {
+        if (bound.isEmpty()) {
+            return "";
+        }
+        String name = Sql.name(key.get(column).name());
+        String value = literal(key.get(column), bound.get(column));
+        String beyond = name + (after == descending.get(column) ? " <" : " >");
+        return column == key.size() - 1
+                ? beyond + (after ? " " : "= ") + value
+                : "(" + beyond + " " + value + " OR " + name + " = " + value + " AND "
+                        + compare(bound, column + 1, after) + ")";
+    }
+
+    private static String literal(Field field, String hex) {
+        String text = new String(HexFormat.of().parseHex(hex), UTF_8);
+        if (isNumber(field) && text.matches("[-+\\d.e]+")) {
+            return field.type().family().logical == ValueType.Scalar.FLOAT && !text.contains("e") ? text + "e0" : text;
+        }
+        return switch (field.type().family()) {
+            case TEXT -> "_" + Charsets.charset(field.collation()) + " x'" + hex + "'";
+            case BYTES -> "x'" + hex + "'";
+            default -> Sql.text(text);
+        };
+    }
+}

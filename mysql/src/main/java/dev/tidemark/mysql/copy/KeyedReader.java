@@ -1,0 +1,105 @@
+package dev.tidemark.mysql.copy;
+
+import dev.tidemark.mysql.wire.Cursor;
+import dev.tidemark.mysql.wire.Sql;
+import dev.tidemark.row.Bytes;
+import dev.tidemark.row.Rows;
+import dev.tidemark.source.Range;
+import dev.tidemark.source.Snapshot;
+import dev.tidemark.source.TableReader;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Reads each chunk by one statement, without a lock. Its snapshot is one that it is sure to include. That is enough: the log
+ * has whole rows, so a change that is taken for unseen puts the same row in its place.
+ */
+final class KeyedReader implements TableReader {
+    private static final long LONGEST_PIECE = 250_000;
+    private static final long SHORTEST_PIECE = 10_000;
+
+    private final Reading reading;
+    private final Snapshot first;
+    private final KeyRanges key;
+
+    KeyedReader(Reading reading, Snapshot first) {
+        this.reading = reading;
+        this.first = first;
+        this.key = new KeyRanges(reading.table);
+    }
+
+    @Override
+    public Snapshot snapshot() {
+        return first;
+    }
+
+    /** Takes a piece for each worker off the start, so that no statement is long. The rest is split in its turn. */
+    @Override
+    public Optional<Plan> split(Range range, int workers) {
+        long estimate = reading.table.storage().estimatedRows();
+        long size = Math.max(SHORTEST_PIECE, Math.min(LONGEST_PIECE, estimate / workers));
+        return reading.attempt(() -> reading.pool.with(sql -> {
+                    List<Range> pieces = new ArrayList<>();
+                    Range rest = new Range(Range.Kind.BETWEEN, null, range.after(), List.of());
+                    while (pieces.size() < workers) {
+                        List<String> bound = List.of();
+                        sql.open("SELECT " + key.columns() + " FROM " + Sql.name(reading.table.name())
+                                + key.clauses(rest) + " LIMIT 1 OFFSET " + size);
+                        for (Cursor row = sql.nextRow(); row != null; row = sql.nextRow()) {
+                            bound = key.bound(row);
+                        }
+                        pieces.add(rest.through(bound));
+                        if (bound.isEmpty()) {
+                            return new Plan(pieces, estimate);
+                        }
+                        rest = rest.after(bound);
+                    }
+                    pieces.add(new Range(Range.Kind.UNSPLIT, null, rest.after(), List.of()));
+                    return new Plan(pieces, estimate);
+                }))
+                .filter(plan -> reading.holds());
+    }
+
+    @Override
+    public Optional<Chunk> read(Range range, int rows, int bytes) {
+        Snapshot snapshot = reading.pool.with(new Visibility(reading.progress)::await);
+        return reading.attempt(() -> select(range, rows, bytes, snapshot)).filter(chunk -> reading.holds());
+    }
+
+    /** It cannot wait for the log, and need not: the lane has passed only what the first read's barrier lies after. */
+    @Override
+    public Optional<Chunk> reread(Range range, int rows, int bytes) {
+        Snapshot snapshot = reading.pool.with(new Visibility(reading.progress)::await);
+        return reading.attempt(() -> select(range, rows, bytes, snapshot));
+    }
+
+    private Chunk select(Range range, int most, int bytes, Snapshot snapshot) {
+        Rows rows = new Rows((int) Math.min(bytes, 256L * most));
+        Bytes last = new Bytes(64);
+        Sql sql = reading.pool.take();
+        boolean drained = false;
+        try {
+            sql.open(reading.select(", " + key.columns()) + key.clauses(range) + " LIMIT " + most);
+            Cursor row = sql.nextRow();
+            for (; row != null && (rows.size() == 0 || rows.data().size() < bytes); row = sql.nextRow()) {
+                reading.add(row, rows);
+                last.truncate(0);
+                last.add(row.data, row.at, row.end - row.at);
+            }
+            drained = row == null;
+        } finally {
+            if (drained) {
+                reading.pool.giveBack(sql);
+            } else {
+                reading.pool.drop(sql);
+            }
+        }
+        boolean ended = range.kind() == Range.Kind.POINT || (drained && rows.size() < most);
+        return new Chunk(
+                reading.schema, rows, snapshot, ended ? null : range.after(key.bound(Cursor.of(last.array(), 0))));
+    }
+
+    @Override
+    public void close() {}
+}

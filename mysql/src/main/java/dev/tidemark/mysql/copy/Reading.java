@@ -1,0 +1,108 @@
+package dev.tidemark.mysql.copy;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.mysql.catalog.Field;
+import dev.tidemark.mysql.catalog.Relation;
+import dev.tidemark.mysql.catalog.Surveyor;
+import dev.tidemark.mysql.log.Position;
+import dev.tidemark.mysql.log.Progress;
+import dev.tidemark.mysql.value.Charsets;
+import dev.tidemark.mysql.value.Selected;
+import dev.tidemark.mysql.value.Unreadable;
+import dev.tidemark.mysql.wire.Cursor;
+import dev.tidemark.mysql.wire.ServerError;
+import dev.tidemark.mysql.wire.Sql;
+import dev.tidemark.pipeline.Selection;
+import dev.tidemark.row.Op;
+import dev.tidemark.row.Rows;
+import dev.tidemark.row.Schema;
+import dev.tidemark.source.SourceTable;
+import dev.tidemark.source.TableReader;
+import dev.tidemark.task.Pool;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/** What the readers of one table share: the query for its rows, and the check that it is still the table that was meant. */
+public final class Reading {
+    final Pool<Sql> pool;
+    final Progress progress;
+    final Relation table;
+    final Schema schema;
+    final Charsets charsets;
+    private final List<Selected> columns;
+    private final long since;
+
+    private Reading(
+            Pool<Sql> pool, Progress progress, Relation table, Selection selection, Charsets charsets, long since) {
+        this.pool = pool;
+        this.progress = progress;
+        this.table = table;
+        this.schema = table.schema(selection);
+        this.charsets = charsets;
+        this.columns = table.chosen(selection).stream().map(this::selected).toList();
+        this.since = since;
+    }
+
+    /** Waits for the log to be read to its end. Empty if the table is not as surveyed, or not yet confirmed. */
+    public static Optional<TableReader> open(
+            Pool<Sql> pool, Progress progress, SourceTable surveyed, Surveyor surveyor, Charsets charsets) {
+        progress.await(pool.with(Position.Spot::end).place());
+        Visibility.Before visible = pool.with(new Visibility(progress)::await);
+        return progress.find(surveyed.name())
+                .filter(table -> table.carried()
+                        && table.trust() == Relation.Trust.CONFIRMED
+                        && !surveyor.describe(table).outdates(surveyed))
+                .map(table ->
+                        new Reading(pool, progress, table, surveyor.pipeline().selection(), charsets, visible.place()))
+                .flatMap(reading -> surveyed.keyed()
+                        ? Optional.of(new KeyedReader(reading, visible))
+                        : KeylessReader.open(reading));
+    }
+
+    Selected selected(Field field) {
+        return Selected.of(field.name(), field.type(), charsets.transcoder(field.collation()));
+    }
+
+    /** The start of a query for the rows, with some more columns after theirs. */
+    String select(String more) {
+        return columns.stream()
+                .map(Selected::expression)
+                .collect(joining(", ", "SELECT ", more + " FROM " + Sql.name(table.name())));
+    }
+
+    void add(Cursor row, Rows rows) {
+        try {
+            rows.add(Op.INSERT, schema, Rows.NONE, Selected.pack(row, columns, rows.data()));
+        } catch (Unreadable e) {
+            throw Failure.fatal(
+                    "A row of " + table.name() + " " + e.getMessage() + ".",
+                    e.remedy() + " Or leave its column out with exclude_columns.");
+        }
+    }
+
+    /** Empty if the table is gone, has changed or is being changed. */
+    <T> Optional<T> attempt(Supplier<T> read) {
+        try {
+            return Optional.of(read.get());
+        } catch (Failure failure) {
+            if (ServerError.isGone(failure)) {
+                progress.suspect();
+            } else if (ServerError.code(failure) != ServerError.LOCK_TIMEOUT) {
+                throw failure;
+            }
+            return Optional.empty();
+        }
+    }
+
+    /** Whether no statement has been about the table, up to the end that the log has now. */
+    boolean holds() {
+        progress.await(pool.with(Position.Spot::end).place());
+        return progress.untouchedSince(table.name(), since)
+                && progress.find(table.name())
+                        .filter(now -> now.fields().equals(table.fields()))
+                        .isPresent();
+    }
+}

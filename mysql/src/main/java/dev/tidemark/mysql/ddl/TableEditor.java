@@ -1,0 +1,314 @@
+package dev.tidemark.mysql.ddl;
+
+import dev.tidemark.mysql.catalog.Dictionary;
+import dev.tidemark.mysql.catalog.Draft;
+import dev.tidemark.mysql.catalog.Field;
+import dev.tidemark.mysql.catalog.Index;
+import dev.tidemark.mysql.catalog.Reference;
+import dev.tidemark.mysql.catalog.Relation;
+import dev.tidemark.mysql.value.Charsets;
+import dev.tidemark.mysql.value.ColumnType;
+import dev.tidemark.mysql.wire.Sql;
+import dev.tidemark.mysql.wire.Tokens;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies the clauses of one CREATE TABLE or ALTER TABLE. It follows what rows depend on: columns, the key, foreign keys,
+ * and the end of anything that could reject a row. The catalog tells the rest later.
+ */
+final class TableEditor {
+    private final Relation before;
+    private final Draft table;
+    private final Dictionary dictionary;
+    private final Elements elements;
+    /** Columns that are named by what they were called, all at once, and then placed one by one. */
+    private final List<Runnable> placements = new ArrayList<>();
+
+    private final List<Elements.Element> keys = new ArrayList<>();
+    private boolean rewritten;
+    private boolean addsUnique;
+
+    TableEditor(Relation before, Dictionary dictionary) {
+        this.before = before;
+        this.table = new Draft(before);
+        this.dictionary = dictionary;
+        this.elements = new Elements(dictionary, before.name().schema());
+    }
+
+    /** Takes the character set among a table's options. */
+    void options(Tokens options) {
+        String charset = option(options, "charset", "character set", "char set");
+        String collation = dictionary.charsets.resolve(charset, option(options, "collate"), table.storage.collation());
+        table.storage = new Relation.Storage(
+                table.storage.engine(), collation, table.storage.comment(), table.storage.estimatedRows());
+    }
+
+    private static @Nullable String option(Tokens options, String... phrases) {
+        return options.after(phrases)
+                .map(rest -> {
+                    rest.take("=");
+                    NotUnderstood.unless(!rest.sees("default"));
+                    return rest.next().value();
+                })
+                .orElse(null);
+    }
+
+    void alter(List<Tokens> clauses) {
+        clauses.stream()
+                .filter(clause -> !clause.sees("add", "change", "modify", "alter", "rename", "drop"))
+                .forEach(this::options);
+        for (Tokens clause : clauses) {
+            if (clause.take(
+                    "drop partition",
+                    "truncate partition",
+                    "exchange partition",
+                    "convert partition",
+                    "convert table",
+                    "import",
+                    "discard")) {
+                rewritten = true;
+            } else if (clause.take("add partition", "alter index", "alter key", "alter check", "alter constraint")) {
+                continue;
+            } else if (clause.take("add")) {
+                add(clause);
+            } else if (clause.take("drop")) {
+                drop(clause);
+            } else if (clause.sees("change", "modify")) {
+                change(clause.next().is("change"), clause);
+            } else if (clause.take("rename column")) {
+                boolean optional = clause.take("if exists");
+                find(clause.next().value(), optional)
+                        .ifPresent(old -> replace(
+                                old,
+                                old.named(clause.after("to")
+                                        .orElseThrow(NotUnderstood::new)
+                                        .next()
+                                        .value())));
+            } else if (clause.take("rename index", "rename key")) {
+                clause.take("if exists");
+                String name = clause.next().value();
+                String other = clause.after("to")
+                        .orElseThrow(NotUnderstood::new)
+                        .next()
+                        .value();
+                table.indexes.replaceAll(index -> index.name().equalsIgnoreCase(name)
+                        ? new Index(other, index.kind(), index.parts(), index.options())
+                        : index);
+            } else if (clause.sees("convert to")) {
+                convert();
+            }
+        }
+    }
+
+    void add(Tokens clause) {
+        clause.take("column");
+        boolean optional = clause.take("if not exists");
+        for (Tokens definition : clause.sees("(") ? clause.list() : List.of(clause)) {
+            Placed placed = Placed.of(definition);
+            for (Elements.Element element : elements.parse(placed.definition(), table.storage.collation())) {
+                if (!(element instanceof Elements.NewColumn column)) {
+                    keys.add(element);
+                } else if (optional && before.field(column.field().name()).isPresent()) {
+                    break;
+                } else {
+                    Field field =
+                            column.field().as(++table.slots, column.field().fill());
+                    rewritten |= !column.certain();
+                    placements.add(() -> table.fields.add(place(placed.after()), field));
+                }
+            }
+        }
+    }
+
+    /** A column's definition, and what it follows: the empty text for FIRST, and null if that is not said. */
+    private record Placed(Tokens definition, @Nullable String after) {
+        static Placed of(Tokens clause) {
+            List<Tokens.Token> all = clause.rest();
+            int size = all.size();
+            if (size > 3 && all.get(size - 2).is("after")) {
+                return new Placed(
+                        new Tokens(all.subList(0, size - 2)), all.get(size - 1).value());
+            }
+            return size > 2 && all.get(size - 1).is("first")
+                    ? new Placed(new Tokens(all.subList(0, size - 1)), "")
+                    : new Placed(clause, null);
+        }
+    }
+
+    private int place(@Nullable String after) {
+        NotUnderstood.unless(after == null || after.isEmpty() || table.place(after) >= 0);
+        return after == null ? table.fields.size() : table.place(after) + 1;
+    }
+
+    private Optional<Field> find(String column, boolean optional) {
+        Optional<Field> found = before.field(column);
+        NotUnderstood.unless(optional || found.isPresent());
+        return found;
+    }
+
+    private void change(boolean renames, Tokens clause) {
+        clause.take("column");
+        boolean optional = clause.take("if exists");
+        Field old = find((renames ? clause.next() : clause.peek()).value(), optional)
+                .orElse(null);
+        Placed placed = Placed.of(clause);
+        for (Elements.Element element : old == null
+                ? List.<Elements.Element>of()
+                : elements.parse(placed.definition(), table.storage.collation())) {
+            if (old != null && element instanceof Elements.NewColumn column) {
+                Field field = column.field().as(old.id(), old.fill());
+                NotUnderstood.unless(!old.is(Field.Flag.GENERATED));
+                replace(old, field);
+                if (placed.after() != null) {
+                    placements.add(() -> {
+                        table.fields.removeIf(other -> other.id() == field.id());
+                        table.fields.add(place(placed.after()), field);
+                    });
+                }
+            } else {
+                keys.add(element);
+            }
+        }
+    }
+
+    private void replace(Field old, Field field) {
+        table.fields.replaceAll(other -> other.id() == old.id() ? field : other);
+        if (!old.name().equals(field.name())) {
+            forgetExpressions(old);
+        }
+    }
+
+    /** What names a column in an expression is left to the catalog. */
+    private void forgetExpressions(Field old) {
+        String name = Sql.name(old.name());
+        table.checks.values().removeIf(clause -> clause.contains(name));
+        table.indexes.removeIf(
+                index -> index.parts().stream().anyMatch(part -> part.text().contains(name)));
+        NotUnderstood.unless(table.fields.stream()
+                .noneMatch(field -> field.attributes().contains(name) && field.is(Field.Flag.GENERATED)));
+    }
+
+    private void drop(Tokens clause) {
+        if (clause.take("primary key")) {
+            dropIndex(Index.PRIMARY);
+            return;
+        }
+        boolean isColumn = !clause.sees("index", "key", "foreign key", "check", "constraint");
+        boolean isIndex = clause.sees("index", "key", "constraint");
+        boolean isReference = clause.sees("foreign key", "constraint");
+        boolean isCheck = clause.sees("check", "constraint");
+        clause.take("column", "index", "key", "foreign key", "check", "constraint");
+        boolean optional = clause.take("if exists");
+        String name = clause.next().value();
+        if (isColumn) {
+            find(name, optional).ifPresent(this::dropColumn);
+            return;
+        }
+        boolean found = (isIndex && dropIndex(name))
+                || (isCheck && table.checks.keySet().removeIf(name::equalsIgnoreCase))
+                || (isReference && table.references.removeIf(key -> key.name().equalsIgnoreCase(name)));
+        // The name that the server chose for a foreign key may not be the one that was guessed.
+        NotUnderstood.unless(
+                found || !isReference || table.references.isEmpty() || before.trust() == Relation.Trust.CONFIRMED);
+    }
+
+    boolean dropIndex(String name) {
+        return table.indexes.removeIf(index -> index.name().equalsIgnoreCase(name));
+    }
+
+    private void dropColumn(Field old) {
+        table.fields.removeIf(field -> field.id() == old.id());
+        table.indexes.replaceAll(index -> new Index(
+                index.name(),
+                index.kind(),
+                index.parts().stream().filter(part -> part.column() != old.id()).toList(),
+                index.options()));
+        table.indexes.removeIf(index -> index.parts().isEmpty());
+        table.references.removeIf(key -> key.columns().contains(old.id()));
+        forgetExpressions(old);
+    }
+
+    /** A text type grows, if need be, to hold as many characters as before. */
+    private void convert() {
+        String collation = table.storage.collation();
+        NotUnderstood.unless(!collation.equals(Charsets.BINARY));
+        table.fields.replaceAll(field -> {
+            int rank = ColumnType.TEXTS.indexOf(field.type().name());
+            boolean grows = rank >= 0
+                    && rank < 3
+                    && dictionary.charsets.width(collation) > dictionary.charsets.width(field.collation());
+            return field.collation().isEmpty()
+                    ? field
+                    : field.typed(grows ? new ColumnType(ColumnType.TEXTS.get(rank + 1), 0) : field.type(), collation);
+        });
+    }
+
+    Relation finish() {
+        placements.forEach(Runnable::run);
+        for (Elements.Element element : keys) {
+            if (element instanceof Elements.NewKey key) {
+                dropIndex(Index.PRIMARY);
+                table.indexes.add(
+                        0,
+                        new Index(
+                                Index.PRIMARY,
+                                Index.PRIMARY,
+                                key.parts().entrySet().stream()
+                                        .map(part -> new Index.Part(id(part.getKey()), part.getValue()))
+                                        .toList(),
+                                ""));
+            } else if (element instanceof Elements.NewReference added) {
+                addReference(added.key(), added.columns().stream().map(this::id).toList());
+            }
+            addsUnique |= !(element instanceof Elements.NewReference);
+        }
+        List<Integer> key = table.indexes.stream()
+                .filter(index -> index.kind().equals(Index.PRIMARY))
+                .flatMap(index -> index.columns().stream())
+                .toList();
+        table.fields.replaceAll(field -> key.contains(field.id()) ? field.notNull() : field);
+        NotUnderstood.unless(table.fields.stream()
+                        .map(field -> field.name().toLowerCase(Locale.ROOT))
+                        .distinct()
+                        .count()
+                == table.fields.size());
+        table.trust = Relation.Trust.PARSED;
+        return table.done();
+    }
+
+    private int id(String column) {
+        NotUnderstood.unless(table.place(column) >= 0);
+        return table.fields.get(table.place(column)).id();
+    }
+
+    private void addReference(Reference key, List<Integer> columns) {
+        String stem = table.name.table() + "_ibfk_";
+        int last = Stream.concat(before.references().stream(), table.references.stream())
+                .map(Reference::name)
+                .filter(name -> name.matches(Pattern.quote(stem) + "\\d{1,9}"))
+                .mapToInt(name -> Integer.parseInt(name.substring(stem.length())))
+                .max()
+                .orElse(0);
+        String name = key.name().isEmpty() ? stem + (last + 1) : key.name();
+        if (table.references.stream().noneMatch(other -> other.name().equalsIgnoreCase(name))) {
+            table.references.add(
+                    new Reference(name, columns, key.parent(), key.referred(), key.onDelete(), key.onUpdate()));
+        }
+    }
+
+    /** Whether rows have been given values that the statement does not tell, or have come or gone. */
+    boolean rewritten() {
+        return rewritten;
+    }
+
+    /** If so, a copy that ignores errors may have left rows out. */
+    boolean addsUnique() {
+        return addsUnique;
+    }
+}

@@ -1,0 +1,345 @@
+package dev.tidemark.mysql.log;
+
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.mysql.catalog.Amendment;
+import dev.tidemark.mysql.catalog.Cascades;
+import dev.tidemark.mysql.catalog.Catalog;
+import dev.tidemark.mysql.catalog.Dictionary;
+import dev.tidemark.mysql.catalog.Field;
+import dev.tidemark.mysql.catalog.Relation;
+import dev.tidemark.mysql.catalog.Surveyor;
+import dev.tidemark.mysql.ddl.Ddl;
+import dev.tidemark.mysql.ddl.Statement;
+import dev.tidemark.mysql.value.Unreadable;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Selection;
+import dev.tidemark.row.Op;
+import dev.tidemark.row.Rows;
+import dev.tidemark.row.TableName;
+import dev.tidemark.source.Survey;
+import dev.tidemark.structure.Alteration;
+import dev.tidemark.structure.Definitions;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the events of committed transactions into rows and alterations, and keeps the catalog in step with them. */
+final class Interpreter {
+    private static final Pattern HIDDEN = Pattern.compile("DB_ROW_HASH_\\d+|!hidden!.*");
+    private static final int MOST_LAYOUTS = 10_000;
+    private static final String AS_ROWS = "Keep binlog_format = ROW, in every session.";
+
+    private final Dictionary dictionary;
+    private final Surveyor surveyor;
+    private final Selection selection;
+    private final Progress progress;
+    private final boolean maria;
+    private final boolean ignoresCascades;
+    /** By the number that the log has last given to a table. */
+    private final Map<Long, Layout> layouts = new HashMap<>();
+
+    private Catalog catalog;
+    private Map<TableName, Relation> tables = Map.of();
+    private Cascades cascades;
+    private long lastStatement = -1;
+
+    /**
+     * What to make of a table's rows events.
+     *
+     * @param rows null if they are passed over
+     * @param fault why they cannot be read
+     */
+    private record Layout(
+            byte[] event,
+            TableName name,
+            @Nullable RowDecoder rows,
+            @Nullable Cascading cascading,
+            @Nullable Unreadable fault) {}
+
+    Interpreter(Catalog catalog, Dictionary dictionary, Surveyor surveyor, Progress progress) {
+        this.dictionary = dictionary;
+        this.surveyor = surveyor;
+        this.selection = surveyor.pipeline().selection();
+        this.progress = progress;
+        this.maria = surveyor.server().maria();
+        this.ignoresCascades = surveyor.pipeline().get(Option.CASCADES) == Option.Cascades.IGNORE;
+        this.catalog = catalog;
+        this.cascades = surveyor.cascades(catalog);
+        index();
+    }
+
+    private void index() {
+        tables = catalog.byName();
+        layouts.clear();
+        progress.know(tables);
+    }
+
+    Survey survey(Set<String> empty) {
+        return surveyor.survey(catalog, empty, cascades);
+    }
+
+    Amendment amend() {
+        return new Amendment(catalog, dictionary);
+    }
+
+    boolean confirmed() {
+        return catalog.tables().stream()
+                .allMatch(table -> table.trust() == Relation.Trust.CONFIRMED || table.shadow() != null);
+    }
+
+    /** The place of the last transaction that was about the tables, or -1. */
+    long lastStatement() {
+        return lastStatement;
+    }
+
+    /** Null if it changes nothing. */
+    @Nullable
+    Alteration adopt(Amendment amendment) {
+        Catalog before = catalog;
+        catalog = amendment.result();
+        if (catalog.edition() == before.edition()) {
+            return null;
+        }
+        cascades = surveyor.cascades(catalog);
+        index();
+        return surveyor.alteration(before, amendment, survey(amendment.empty()));
+    }
+
+    private @Nullable Alteration adopt(Amendment amendment, Group group) {
+        if (!amendment.touched().isEmpty()) {
+            lastStatement = group.start.place();
+            progress.touch(amendment.touched(), lastStatement);
+        }
+        return adopt(amendment);
+    }
+
+    /** Adds an event's rows, or returns its alteration. */
+    @Nullable
+    Alteration read(byte[] event, Group group, Rows out) {
+        int type = Event.type(event);
+        Op op = Event.operation(type);
+        if (op != null) {
+            return rows(new RowsEvent(event, op), group, out);
+        }
+        return switch (type) {
+            case Event.TABLE_MAP -> map(event, group);
+            case Event.QUERY, Event.COMPRESSED_QUERY, Event.LOAD_QUERY ->
+                statement(Query.of(event).statement(dictionary.charsets), group, out);
+            case Event.INCIDENT ->
+                loseAll(
+                        group,
+                        "is missing from the log: the server has noted an incident in its place",
+                        "Check the server's error log.");
+            default ->
+                loseAll(
+                        group,
+                        "is logged as an event of type " + type + ", which Tidemark does not know",
+                        "Report this with the server's version.");
+        };
+    }
+
+    private @Nullable Alteration map(byte[] event, Group group) {
+        long id = Event.body(event).little(6);
+        Layout known = layouts.get(id);
+        if (known != null
+                && Arrays.equals(
+                        event, Event.HEADER, event.length, known.event(), Event.HEADER, known.event().length)) {
+            return null;
+        }
+        TableName name = surveyor.server().fold(TableMap.name(event));
+        Relation table = tables.get(name);
+        boolean follows = table != null && table.carried() && table.known();
+        List<Cascades.Link> links = cascades.of(name).stream()
+                .filter(link -> link.cascade() != null)
+                .toList();
+        Layout layout;
+        Relation.Trust doubt =
+                table == null && catalog.selection().equals(selection.texts()) ? Relation.Trust.UNKNOWN : null;
+        try {
+            TableMap map = follows || !links.isEmpty() ? TableMap.of(event, dictionary.charsets, maria) : null;
+            RowDecoder rows = table != null && map != null && follows ? decoder(map, table) : null;
+            if (table != null && follows && rows == null) {
+                doubt = table.trust() == Relation.Trust.CONFIRMED
+                        ? Relation.Trust.CONTRADICTED
+                        : Relation.Trust.UNKNOWN;
+            }
+            layout = new Layout(
+                    event,
+                    name,
+                    rows,
+                    map == null || links.isEmpty() ? null : new Cascading(name, map, links, dictionary.charsets),
+                    null);
+        } catch (Unreadable e) {
+            layout = new Layout(event, name, null, null, e);
+        }
+        Alteration alteration = null;
+        if (doubt != null && (table != null || dictionary.scope.chooses(name, tables::containsKey))) {
+            Map<Long, Layout> ofStatement = Map.copyOf(layouts);
+            Amendment amendment = amend();
+            amendment.doubt(name, doubt);
+            alteration = adopt(amendment, group);
+            layouts.putAll(ofStatement);
+        }
+        layouts.put(id, layout);
+        return alteration;
+    }
+
+    /** Null unless the log's own description agrees with the catalog. */
+    private @Nullable RowDecoder decoder(TableMap map, Relation table) {
+        List<TableMap.Logged> shown = map.columns().stream()
+                .filter(column -> !HIDDEN.matcher(column.name()).matches()
+                        || table.field(column.name()).isPresent())
+                .toList();
+        List<Field> fields = table.fields();
+        boolean agrees = shown.size() == fields.size()
+                && IntStream.range(0, fields.size())
+                        .allMatch(place ->
+                                fields.get(place).name().equals(shown.get(place).name())
+                                        && fields.get(place)
+                                                .type()
+                                                .isLoggedAs(shown.get(place).type()))
+                && map.key().equals(table.key().stream().map(Field::name).collect(toSet()));
+        return agrees
+                ? new RowDecoder(
+                        map,
+                        table.schema(selection),
+                        table.chosen(selection).stream().map(Field::type).toList(),
+                        dictionary.charsets)
+                : null;
+    }
+
+    /** Tells that a transaction has ended. */
+    void commit() {
+        if (layouts.size() > MOST_LAYOUTS) {
+            layouts.clear();
+        }
+    }
+
+    private @Nullable Alteration rows(RowsEvent event, Group group, Rows out) {
+        Layout layout = layouts.get(event.tableId);
+        if (layout == null) {
+            // A statement may end with an event that has no table and no rows.
+            return event.images().hasMore()
+                    ? loseAll(group, "is logged without its table", "Report this with the server's version.")
+                    : null;
+        }
+        List<Cascades.Link> acting = event.hidesCascades(maria) ? acting(layout.name(), event.op, group) : List.of();
+        int size = out.size();
+        try {
+            if (layout.fault() != null) {
+                throw layout.fault();
+            } else if (layout.rows() != null) {
+                layout.rows().decode(event, out);
+            }
+            if (layout.cascading() != null && !acting.isEmpty()) {
+                layout.cascading().add(event, out);
+            }
+            return null;
+        } catch (Unreadable | IndexOutOfBoundsException | IllegalArgumentException e) {
+            out.truncate(size);
+            Stream<TableName> below = acting.stream()
+                    .flatMap(link -> Stream.ofNullable(link.cascade()))
+                    .flatMap(first -> first.reach().stream())
+                    .map(cascade -> cascade.rows().name());
+            Unreadable why = e instanceof Unreadable known
+                    ? known
+                    : new Unreadable(
+                            "cannot be decoded (" + e.getMessage() + ")", "Report this with the table's definition.");
+            return lose(
+                    Stream.concat(Stream.of(layout.name()), below),
+                    group,
+                    String.valueOf(why.getMessage()),
+                    why.remedy());
+        }
+    }
+
+    /** The foreign keys that act on a change. It stops at one that the sink will not follow (P8). */
+    private List<Cascades.Link> acting(TableName parent, Op op, Group group) {
+        List<Cascades.Link> links = cascades.of(parent);
+        if (links.isEmpty()) {
+            return links;
+        }
+        links = links.stream()
+                .filter(link ->
+                        !(op == Op.DELETE ? link.key().onDelete() : link.key().onUpdate()).isEmpty())
+                .toList();
+        links.stream()
+                .filter(link -> link.cascade() == null && !ignoresCascades)
+                .findFirst()
+                .ifPresent(link -> {
+                    Finding unseen = Cascades.unseen(link, "it may have happened at " + group.start);
+                    throw Failure.fatal(unseen.cause(), unseen.remedy());
+                });
+        return links;
+    }
+
+    private @Nullable Alteration statement(Statement statement, Group group, Rows out) {
+        Optional<TableName> truncated = statement.truncated().map(surveyor.server()::fold);
+        if (statement.mayChangeTables()) {
+            Amendment amendment = amend();
+            Ddl.apply(statement, amendment);
+            return adopt(amendment, group);
+        } else if (truncated.isPresent()) {
+            truncated
+                    .map(tables::get)
+                    .filter(table -> table.carried() && table.known())
+                    .ifPresent(table -> {
+                        progress.touch(Set.of(table.name()), group.start.place());
+                        out.add(Op.TRUNCATE, table.schema(selection), Rows.NONE, Rows.NONE);
+                    });
+            return null;
+        }
+        List<TableName> written =
+                statement.written().stream().map(surveyor.server()::fold).toList();
+        List<TableName> followed = written.stream()
+                .flatMap(name -> Stream.concat(
+                        Stream.of(name),
+                        cascades.of(name).stream().map(link -> link.child().name())))
+                .filter(tables::containsKey)
+                .toList();
+        if (!followed.isEmpty()) {
+            return lose(followed.stream(), group, "is logged as a statement, without its rows", AS_ROWS);
+        }
+        boolean indirect = (statement.callsRoutine() && dictionary.scope.covers(statement.database()))
+                || written.stream()
+                        .anyMatch(name -> dictionary.scope.covers(name.schema()) && dictionary.reachesOthers(name));
+        return indirect
+                ? loseAll(
+                        group,
+                        "may have been made through a routine, a view or a trigger, by a statement that is logged without its rows",
+                        AS_ROWS)
+                : null;
+    }
+
+    Alteration loseAll(Group group, String how, String remedy) {
+        Finding loss = Finding.obstacle(
+                "A change at " + group.start + " " + how + ".",
+                remedy + " Then run `tidemark recopy` for this pipeline with --all, and run it again.");
+        return new Alteration(
+                Definitions.NONE, List.of(), null, tables.keySet().stream().collect(toMap(name -> name, name -> loss)));
+    }
+
+    private static Alteration lose(Stream<TableName> names, Group group, String how, String remedy) {
+        return new Alteration(
+                Definitions.NONE,
+                List.of(),
+                null,
+                names.distinct()
+                        .collect(toMap(
+                                name -> name,
+                                name -> Finding.obstacle(
+                                        "A change to " + name + " at " + group.start + " " + how + ".",
+                                        remedy + " Then run `tidemark recopy` for that table, and run again."))));
+    }
+}

@@ -1,0 +1,72 @@
+package dev.tidemark.mysql.log;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tidemark.mysql.ddl.Statement;
+import dev.tidemark.mysql.value.Charsets;
+import dev.tidemark.mysql.value.Transcoder;
+import dev.tidemark.mysql.value.Unreadable;
+import dev.tidemark.mysql.wire.Cursor;
+
+/**
+ * The event of a statement.
+ *
+ * @param collation the id of the one that its text is in, or 0 for UTF-8
+ */
+record Query(String database, long sqlMode, int collation, Cursor text) {
+    private static final int LOAD_HEADER = 13;
+
+    static Query of(byte[] event) {
+        Cursor in = Event.body(event);
+        in.skip(8);
+        int databaseLength = in.u8();
+        in.skip(2);
+        long variablesLength = in.little(2);
+        in.skip(Event.type(event) == Event.LOAD_QUERY ? LOAD_HEADER : 0);
+        Cursor variables = in.slice(variablesLength);
+        String database = in.text(databaseLength);
+        in.skip(1);
+        long sqlMode = 0;
+        int collation = 0;
+        // The variables have no lengths. Those that matter come before any that a later server may add.
+        while (variables.hasMore() && collation == 0) {
+            switch (variables.u8()) {
+                case 0, 3 -> variables.skip(4);
+                case 1 -> sqlMode = variables.little(8);
+                case 4 -> collation = (int) variables.little(2);
+                case 6 -> variables.skip(variables.u8());
+                default -> variables.at = variables.end;
+            }
+        }
+        return new Query(database, sqlMode, collation, Event.isCompressed(Event.type(event)) ? Event.inflate(in) : in);
+    }
+
+    /** Whether it starts as the server writes some statement of its own. */
+    boolean startsWith(String ascii) {
+        int length = ascii.length();
+        return text.end - text.at >= length
+                && new String(text.data, text.at, length, ISO_8859_1).equalsIgnoreCase(ascii);
+    }
+
+    boolean is(String ascii) {
+        return text.end - text.at == ascii.length() && startsWith(ascii);
+    }
+
+    /** What follows such a start. */
+    String after(String ascii) {
+        return new String(text.data, text.at + ascii.length(), text.end - text.at - ascii.length(), UTF_8).strip();
+    }
+
+    /** Raw bytes in a constant need not be text in any character set. */
+    Statement statement(Charsets charsets) {
+        String decoded;
+        try {
+            Transcoder reader = collation == 0 ? Transcoder.NONE : charsets.transcoder(charsets.collation(collation));
+            decoded = reader.read(Cursor.of(text.data, text.at), text.end - text.at);
+        } catch (Unreadable e) {
+            decoded = after("");
+        }
+        return new Statement(decoded, database, sqlMode);
+    }
+}

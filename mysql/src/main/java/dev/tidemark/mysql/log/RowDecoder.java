@@ -1,0 +1,96 @@
+package dev.tidemark.mysql.log;
+
+import dev.tidemark.mysql.value.Charsets;
+import dev.tidemark.mysql.value.ColumnType;
+import dev.tidemark.mysql.value.JsonDiffs;
+import dev.tidemark.mysql.value.JsonTree;
+import dev.tidemark.mysql.wire.Cursor;
+import dev.tidemark.row.Bytes;
+import dev.tidemark.row.Column;
+import dev.tidemark.row.Op;
+import dev.tidemark.row.Rows;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.Tuple;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Decodes some of a table's columns from rows events, straight into packed rows. */
+final class RowDecoder {
+    private final Schema schema;
+    private final ValueDecoder[] decoders;
+    /** Where in the schema each of the log's columns is, or -1. */
+    private final int[] places;
+
+    private final int jsonColumns;
+    private final Tuple before = new Tuple();
+
+    /** The schema's columns are among the log's, and in their order. {@code defined} has the type of each. */
+    RowDecoder(TableMap map, Schema schema, List<ColumnType> defined, Charsets charsets) {
+        List<String> names = schema.columns().stream().map(Column::name).toList();
+        this.schema = schema;
+        this.places = map.columns().stream()
+                .mapToInt(column -> names.indexOf(column.name()))
+                .toArray();
+        this.decoders = new ValueDecoder[places.length];
+        for (int column = 0; column < places.length; column++) {
+            TableMap.Logged logged = map.columns().get(column);
+            decoders[column] = new ValueDecoder(
+                    logged, places[column] < 0 ? logged.type() : defined.get(places[column]), charsets);
+        }
+        this.jsonColumns =
+                (int) Stream.of(decoders).filter(ValueDecoder::isJson).count();
+    }
+
+    void decode(RowsEvent event, Rows out) {
+        for (Cursor in = event.images(); in.hasMore(); ) {
+            int first = image(in, -1, out.data());
+            switch (event.op) {
+                case INSERT -> out.add(Op.INSERT, schema, Rows.NONE, first);
+                case DELETE -> out.add(Op.DELETE, schema, first, Rows.NONE);
+                default -> {
+                    int diffs = event.hasJsonDiffs() && (in.packed() & 1) != 0 ? in.skip((jsonColumns + 7) / 8) : -1;
+                    if (diffs >= 0) {
+                        before.wrap(out.data().array(), first, schema.columns().size());
+                    }
+                    out.addUpdate(schema, first, image(in, diffs, out.data()));
+                }
+            }
+        }
+    }
+
+    /** {@code diffs} is where the bits lie that tell which JSON columns hold only their changes, or -1. */
+    private int image(Cursor in, int diffs, Bytes out) {
+        int offset = out.size();
+        int nulls = in.skip((decoders.length + 7) / 8);
+        for (int column = 0, json = 0; column < decoders.length; column++) {
+            ValueDecoder decoder = decoders[column];
+            boolean isDiff = diffs >= 0 && decoder.isJson() && isSet(in.data, diffs, json++);
+            boolean isNull = isSet(in.data, nulls, column);
+            if (places[column] < 0) {
+                if (!isNull) {
+                    decoder.take(in);
+                }
+                continue;
+            }
+            int start = out.size();
+            out.addInt(Tuple.NULL);
+            if (isNull) {
+                continue;
+            } else if (isDiff) {
+                JsonDiffs.apply(
+                                JsonTree.read(
+                                        before.data(), before.start(places[column]), before.length(places[column])),
+                                decoder.take(in))
+                        .addTo(out);
+            } else {
+                decoder.add(in, out);
+            }
+            out.setInt(start, out.size() - start - Integer.BYTES);
+        }
+        return offset;
+    }
+
+    private static boolean isSet(byte[] data, int bits, int bit) {
+        return (data[bits + (bit >> 3)] >> (bit & 7) & 1) != 0;
+    }
+}

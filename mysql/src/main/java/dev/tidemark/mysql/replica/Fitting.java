@@ -1,0 +1,131 @@
+package dev.tidemark.mysql.replica;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.tidemark.failure.Finding;
+import dev.tidemark.mysql.catalog.Field;
+import dev.tidemark.mysql.catalog.Relation;
+import dev.tidemark.mysql.value.ColumnType;
+import dev.tidemark.mysql.value.Family;
+import dev.tidemark.mysql.wire.Sql;
+import dev.tidemark.mysql.wire.Tokens;
+import dev.tidemark.row.TableName;
+import dev.tidemark.structure.Definition;
+import dev.tidemark.structure.Inventory;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/** Whether a table that the user made on the target can take a source table's rows, or rejects what it cannot. */
+final class Fitting {
+    private final TableName name;
+    private final List<Finding> misfits = new ArrayList<>();
+
+    private Fitting(TableName name) {
+        this.name = name;
+    }
+
+    static List<Finding> misfits(Site site, Inventory wanted, Definition table) {
+        Fitting fitting = new Fitting(table.fullName());
+        Relation found = site.find(table.fullName())
+                .filter(existing -> existing.obstacle() == null)
+                .orElse(null);
+        if (found == null) {
+            fitting.add("is not an ordinary table", "Drop it, or choose another name with `into`.");
+            return fitting.misfits;
+        }
+        fitting.columns(found, wanted.members(table.id()));
+        fitting.key(
+                found,
+                Stream.of(table.trait("key").split(",", -1))
+                        .flatMap(id -> Stream.ofNullable(wanted.find(id)))
+                        .map(Definition::name)
+                        .toList());
+        fitting.misfits.addAll(conduct(site, found));
+        return fitting.misfits;
+    }
+
+    /** What would keep a table from showing whole transactions, and nothing else. */
+    static List<Finding> conduct(Site site, Relation table) {
+        Fitting fitting = new Fitting(table.name());
+        if (!table.hasSnapshots()) {
+            fitting.add(
+                    "has an engine without transactions",
+                    "ALTER TABLE " + Sql.name(table.name()) + " ENGINE = InnoDB;");
+        }
+        site.sql
+                .values("SELECT trigger_name FROM information_schema.triggers WHERE event_object_schema = "
+                        + Sql.text(table.name().schema()) + " AND event_object_table = "
+                        + Sql.text(table.name().table()))
+                .forEach(trigger -> fitting.add(
+                        "has the trigger " + trigger + ", which no session can keep from acting on replicated rows",
+                        "DROP TRIGGER " + Sql.name(new TableName(table.name().schema(), trigger)) + ";"));
+        return fitting.misfits;
+    }
+
+    private void add(String how, String remedy) {
+        misfits.add(Finding.obstacle("The target's " + name + " " + how + ".", remedy));
+    }
+
+    private void columns(Relation found, List<Definition> columns) {
+        List<Field> extra = new ArrayList<>(found.fields());
+        for (Definition column : columns) {
+            Field field = found.field(column.name()).orElse(null);
+            ColumnType type = ColumnType.read(Tokens.of(column.trait("type"))).orElseThrow();
+            String own = Sql.name(column.name()) + " " + type.spelling();
+            extra.remove(field);
+            if (field == null) {
+                add(
+                        "lacks the column " + column.name(),
+                        "ALTER TABLE " + Sql.name(name) + " ADD " + own + "; or leave it out with exclude_columns.");
+            } else if (!takes(field.type(), type)) {
+                add(
+                        "has " + column.name() + " as " + field.type().declared() + ", which cannot hold every "
+                                + type.declared() + " exactly",
+                        "ALTER TABLE " + Sql.name(name) + " MODIFY " + own + ";");
+            }
+        }
+        extra.stream()
+                .filter(field -> field.is(Field.Flag.NOT_NULL)
+                        && !field.is(Field.Flag.AUTO_INCREMENT)
+                        && !field.is(Field.Flag.GENERATED)
+                        && Tokens.of(field.attributes()).after("default").isEmpty())
+                .forEach(field -> add(
+                        "has a column " + field.name() + " that needs a value, and the source has none",
+                        "Give it a default, or allow NULL in it."));
+    }
+
+    /** A string or an exact number that does not fit is rejected. A time would be rounded, and a fixed length padded. */
+    private static boolean takes(ColumnType have, ColumnType want) {
+        return have.holds(want)
+                || switch (want.family()) {
+                    case INTEGER, DECIMAL ->
+                        have.family() == Family.DECIMAL || (have.family() == Family.INTEGER && want.scale() == 0);
+                    case DATETIME, TIMESTAMP ->
+                        (have.family() == Family.DATETIME || have.family() == Family.TIMESTAMP)
+                                && have.size() >= want.size();
+                    case TEXT, ENUM, SET, JSON, UUID, INET ->
+                        (have.family() == Family.TEXT && !have.name().equals("char"))
+                                || (have.family() == Family.UUID && want.size() == 36);
+                    case BYTES -> have.name().matches("varbinary|.*blob");
+                    default -> false;
+                };
+    }
+
+    private void key(Relation found, List<String> key) {
+        Set<Integer> ids = key.stream()
+                .flatMap(column -> found.field(column).stream())
+                .map(Field::id)
+                .collect(toSet());
+        if (!key.isEmpty()
+                && found.indexes().stream()
+                        .noneMatch(index -> index.kind().matches("PRIMARY|UNIQUE")
+                                && Set.copyOf(index.columns()).equals(ids))) {
+            add(
+                    "has no unique index on the source's key",
+                    "ALTER TABLE " + Sql.name(name) + " ADD UNIQUE " + Clause.names(key) + ";");
+        }
+    }
+}

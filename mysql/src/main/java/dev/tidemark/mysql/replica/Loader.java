@@ -1,0 +1,313 @@
+package dev.tidemark.mysql.replica;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.tidemark.apply.Rejection;
+import dev.tidemark.apply.TargetTable;
+import dev.tidemark.apply.Tuples;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.mysql.catalog.Field;
+import dev.tidemark.mysql.catalog.Relation;
+import dev.tidemark.mysql.value.ColumnType;
+import dev.tidemark.mysql.value.Family;
+import dev.tidemark.mysql.value.Literal;
+import dev.tidemark.mysql.value.Selected;
+import dev.tidemark.mysql.value.Transcoder;
+import dev.tidemark.mysql.wire.Cursor;
+import dev.tidemark.mysql.wire.Sql;
+import dev.tidemark.mysql.wire.Tokens;
+import dev.tidemark.row.Bytes;
+import dev.tidemark.row.Column;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.Tuple;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+
+/** Statements on one table, each with many rows where that is possible. */
+final class Loader implements TargetTable {
+    private static final int STATEMENT_BYTES = 128 << 10;
+    private static final int ANY_WARNINGS = Integer.MAX_VALUE;
+
+    private final Site site;
+    private final Relation table;
+    private final String name;
+    private final List<Field> fields = new ArrayList<>();
+    private final Literal[] literals;
+    private final List<Integer> key;
+    /** The schema's columns that the target does not compute itself. */
+    private final List<Integer> written;
+
+    private final int[] enums;
+    private final Tuple tuple = new Tuple();
+
+    Loader(Site site, Relation table, Schema schema) {
+        this.site = site;
+        this.table = table;
+        this.name = Sql.name(table.name());
+        this.key = schema.key();
+        for (Column column : schema.columns()) {
+            fields.add(table.field(column.name())
+                    .orElseThrow(() -> Failure.fatal(
+                            "The target's " + table.name() + " lacks the column " + column.name() + ".",
+                            "Add it there again, and `tidemark recopy` the table.")));
+        }
+        this.literals = columns(field -> true).stream()
+                .map(column -> new Literal(
+                        schema.columns().get(column).type(), fields.get(column).type()))
+                .toArray(Literal[]::new);
+        this.written = columns(field -> !field.is(Field.Flag.GENERATED));
+        this.enums = written.stream()
+                .filter(column -> fields.get(column).type().family() == Family.ENUM)
+                .mapToInt(Integer::intValue)
+                .toArray();
+    }
+
+    private List<Integer> columns(Predicate<Field> which) {
+        return IntStream.range(0, fields.size())
+                .filter(column -> which.test(fields.get(column)))
+                .boxed()
+                .toList();
+    }
+
+    /** Whether a row that collides with another has its key. */
+    private boolean hasOnlyItsKey() {
+        return table.indexes().stream()
+                        .filter(index -> index.kind().matches("PRIMARY|UNIQUE"))
+                        .count()
+                == 1;
+    }
+
+    private boolean hasOnlyTheseColumns() {
+        return table.fields().size() == fields.size();
+    }
+
+    private Sql.Outcome run(Consumer<Statements> write) {
+        Statements statements = new Statements(site);
+        try {
+            write.accept(statements);
+        } catch (Rejection rejection) {
+            statements.await();
+            throw rejection;
+        }
+        return statements.total();
+    }
+
+    @Override
+    public void insert(Tuples rows) {
+        var unused = insert(rows, "");
+    }
+
+    /** A row with a label that its enum lacks goes by itself, since only a statement that ignores errors can write it. */
+    private Sql.Outcome insert(Tuples rows, String ending) {
+        String into = " INTO " + name + " (" + written.stream().map(this::name).collect(joining(",")) + ") VALUES ";
+        int[] columns = written.stream().mapToInt(Integer::intValue).toArray();
+        return run(out -> {
+            for (int row = 0; row < rows.size(); ) {
+                int invalid = invalidLabels(rows.get(row, tuple));
+                out.add((invalid == 0 ? "INSERT" : "INSERT IGNORE") + into);
+                do {
+                    out.text.add('(');
+                    for (int column : columns) {
+                        value(column, out);
+                        out.text.add(',');
+                    }
+                    out.text.truncate(out.text.size() - (columns.length > 0 ? 1 : 0));
+                    out.text.add(')');
+                    out.text.add(',');
+                } while (++row < rows.size()
+                        && invalid == 0
+                        && invalidLabels(rows.get(row, tuple)) == 0
+                        && out.text.size() + tuple.end() - tuple.offset() < STATEMENT_BYTES);
+                out.text.truncate(out.text.size() - 1);
+                out.add(ending);
+                out.send(invalid);
+            }
+        });
+    }
+
+    private int invalidLabels(Tuple row) {
+        int count = 0;
+        for (int column : enums) {
+            count += literals[column].isInvalidLabel(row.length(column)) ? 1 : 0;
+        }
+        return count;
+    }
+
+    private void value(int column, Statements out) {
+        literals[column].add(tuple.data(), tuple.start(column), tuple.length(column), out.text);
+    }
+
+    private Sql.Outcome upsert(Tuples rows) {
+        boolean byAlias = !site.server.maria() && site.server.version() >= 80019;
+        return insert(
+                rows,
+                (byAlias ? " AS tidemark_row" : "") + " ON DUPLICATE KEY UPDATE "
+                        + written.stream()
+                                .map(this::name)
+                                .map(column ->
+                                        column + (byAlias ? " = tidemark_row." + column : " = VALUES(" + column + ")"))
+                                .collect(joining(", ")));
+    }
+
+    /** Deleting first is safe from unique values that change hands. It would lose what only the target has, though. */
+    @Override
+    public void replace(Tuples rows) {
+        if (hasOnlyItsKey()) {
+            var unused = upsert(rows);
+        } else if (hasOnlyTheseColumns()) {
+            var unused = delete(rows);
+            insert(rows);
+        } else {
+            for (int row = 0; row < rows.size(); row++) {
+                Tuples one = new Tuples(fields.size());
+                one.add(rows.get(row, tuple).data(), tuple.offset());
+                if (set(one, one) == 0) {
+                    insert(one);
+                }
+            }
+        }
+    }
+
+    @Override
+    public long update(Tuples rows) {
+        boolean whole = !rows.get(0, tuple).partial();
+        if (whole
+                && hasOnlyItsKey()
+                && IntStream.range(0, rows.size()).allMatch(row -> invalidLabels(rows.get(row, tuple)) == 0)) {
+            // The server counts a row that it inserts once, one that it changes twice, and one that stays not at all.
+            Sql.Outcome outcome = upsert(rows);
+            return rows.size() - (outcome.rows() - 2 * outcome.duplicates());
+        } else if (whole && hasOnlyTheseColumns()) {
+            long found = delete(rows);
+            insert(rows);
+            return found;
+        }
+        return set(rows, rows);
+    }
+
+    @Override
+    public boolean move(Tuples before, Tuples after) {
+        return set(before, after) > 0;
+    }
+
+    /** One statement for each row. A column that would note the time of the change keeps its value. */
+    private long set(Tuples before, Tuples after) {
+        after.get(0, tuple);
+        List<Integer> present = written.stream()
+                .filter(column -> tuple.length(column) != Tuple.ABSENT)
+                .toList();
+        String kept = table.fields().stream()
+                .filter(field ->
+                        Tokens.of(field.attributes()).after("on update").isPresent()
+                                && !present.contains(fields.indexOf(field)))
+                .map(field -> Sql.name(field.name()) + " = " + Sql.name(field.name()) + ", ")
+                .collect(joining());
+        return run(out -> {
+                    for (int row = 0; row < after.size(); row++) {
+                        int invalid = invalidLabels(after.get(row, tuple));
+                        out.add((invalid == 0 ? "UPDATE " : "UPDATE IGNORE ") + name + " SET " + kept);
+                        equalities(present, ", ", out);
+                        out.add(" WHERE ");
+                        before.get(row, tuple);
+                        equalities(key, " AND ", out);
+                        out.send(invalid);
+                    }
+                })
+                .rows();
+    }
+
+    private void equalities(List<Integer> columns, String separator, Statements out) {
+        for (int place = 0; place < columns.size(); place++) {
+            out.add((place == 0 ? "" : separator) + name(columns.get(place)) + " = ");
+            value(columns.get(place), out);
+        }
+    }
+
+    @Override
+    public long delete(Tuples rows) {
+        return run(out -> {
+                    for (int row = 0; row < rows.size(); out.send(ANY_WARNINGS)) {
+                        out.add("DELETE FROM " + name + " WHERE ");
+                        row = key.isEmpty() ? matchTwin(rows, row, out) : matchKeys(rows, row, out);
+                    }
+                })
+                .rows();
+    }
+
+    /** Writes a condition for as many keys as fit, and returns the row after them. */
+    private int matchKeys(Tuples rows, int from, Statements out) {
+        boolean single = key.size() == 1;
+        byte[] separator = (single ? "," : " OR ").getBytes(UTF_8);
+        out.add(single ? name(key.get(0)) + " IN (" : "(");
+        int row = from;
+        for (; row < rows.size() && (row == from || out.text.size() < STATEMENT_BYTES / 4); row++) {
+            out.text.add(separator, 0, row == from ? 0 : separator.length);
+            rows.get(row, tuple);
+            if (single) {
+                value(key.get(0), out);
+            } else {
+                equalities(key, " AND ", out);
+            }
+        }
+        out.text.add(')');
+        return row;
+    }
+
+    /** Text is compared by its collation, for which there may be an index, and then exactly. */
+    private int matchTwin(Tuples rows, int row, Statements out) {
+        rows.get(row, tuple);
+        out.add("TRUE");
+        for (int column : written) {
+            ColumnType type = fields.get(column).type();
+            if (type.spatial() || type.name().equals("vector")) {
+                compare("HEX(%s) <=> HEX(", column, ")", out);
+            } else if (type.family() == Family.JSON || type.family() == Family.TIME) {
+                compare("%s <=> CAST(", column, type.family() == Family.JSON ? " AS JSON)" : " AS TIME(6))", out);
+            } else {
+                compare("%s <=> ", column, "", out);
+            }
+            if (type.family() == Family.TEXT) {
+                compare("CAST(CONVERT(%s USING utf8mb4) AS BINARY) <=> CAST(", column, " AS BINARY)", out);
+            }
+        }
+        out.add(" LIMIT 1");
+        return row + 1;
+    }
+
+    private void compare(String start, int column, String end, Statements out) {
+        out.add(" AND " + start.replace("%s", name(column)));
+        value(column, out);
+        out.add(end);
+    }
+
+    @Override
+    public Tuples find(Tuples rows) {
+        List<Selected> columns = fields.stream()
+                .map(field -> Selected.of(field.name(), field.type(), Transcoder.NONE))
+                .toList();
+        Tuples found = new Tuples(fields.size());
+        for (int row = 0; row < rows.size(); ) {
+            Statements query = new Statements(site);
+            query.add(columns.stream()
+                    .map(Selected::expression)
+                    .collect(joining(", ", "SELECT ", " FROM " + name + " WHERE ")));
+            row = matchKeys(rows, row, query);
+            site.sql.wire().send(query.text.array(), query.text.size());
+            site.sql.open();
+            for (Cursor answer = site.sql.nextRow(); answer != null; answer = site.sql.nextRow()) {
+                Bytes packed = new Bytes(32);
+                Selected.pack(answer, columns, packed);
+                found.add(packed.array(), 0);
+            }
+        }
+        return found;
+    }
+
+    private String name(int column) {
+        return Sql.name(fields.get(column).name());
+    }
+}

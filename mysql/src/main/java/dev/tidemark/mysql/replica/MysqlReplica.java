@@ -1,0 +1,111 @@
+package dev.tidemark.mysql.replica;
+
+import dev.tidemark.apply.ReplicaWriter;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.mysql.wire.MysqlUri;
+import dev.tidemark.mysql.wire.Sql;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.pipeline.Selection;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.TableName;
+import dev.tidemark.sink.Replica;
+import dev.tidemark.sink.Writer;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.StateStore;
+import dev.tidemark.structure.Revision;
+import dev.tidemark.task.Pool;
+import dev.tidemark.task.Tasks;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** A MySQL or MariaDB server, or one of its databases, as a sink. */
+public final class MysqlReplica implements Replica {
+    private final MysqlUri uri;
+    private final Pipeline pipeline;
+    private final Pool<Sql> pool;
+
+    public MysqlReplica(MysqlUri uri, Pipeline pipeline) {
+        this.uri = uri;
+        this.pipeline = pipeline;
+        this.pool = new Pool<>(() -> Sql.connectToWrite(uri));
+    }
+
+    @Override
+    public String address() {
+        return uri.toString();
+    }
+
+    @Override
+    public List<Finding> inspect() {
+        try {
+            return pool.with(this::inspect);
+        } catch (Failure failure) {
+            return List.of(failure.asObstacle());
+        }
+    }
+
+    private List<Finding> inspect(Sql sql) {
+        if (sql.server().tooOld().isPresent()) {
+            return sql.server().tooOld().stream().toList();
+        }
+        List<Finding> findings =
+                new ArrayList<>(Rehearsal.rights(sql, StateTable.name(uri).schema()));
+        Map<String, String> settings = sql.variables("super_read_only", "read_only");
+        if ("ON".equals(settings.get("super_read_only"))) {
+            findings.add(Finding.obstacle(
+                    "The target cannot be written: super_read_only is ON.",
+                    "Connect to its primary, or SET GLOBAL super_read_only = OFF;"));
+        } else if ("ON".equals(settings.get("read_only"))) {
+            findings.add(Finding.warning(
+                    "The target has read_only set, so only an administrator can write to it.",
+                    "Use such a user, or SET GLOBAL read_only = OFF;"));
+        }
+        return findings;
+    }
+
+    @Override
+    public List<Finding> rehearse(Revision first) {
+        return pool.with(sql -> rehearsal(sql).of(first));
+    }
+
+    @Override
+    public List<Finding> rehearse(List<Schema> tables) {
+        return pool.with(sql -> rehearsal(sql).of(tables));
+    }
+
+    private Rehearsal rehearsal(Sql sql) {
+        return new Rehearsal(new Site(sql, pool), StateTable.on(sql, uri, pipeline.get(Option.NAME)), pipeline);
+    }
+
+    @Override
+    public boolean keepsPartitions() {
+        return false;
+    }
+
+    @Override
+    public Optional<Schema> describe(TableName table) {
+        return pool.with(sql -> new Site(sql, pool).find(table)).map(found -> found.schema(Selection.EVERYTHING));
+    }
+
+    @Override
+    public Optional<StateStore> state() {
+        return Optional.of(new StateTable(uri, pipeline.get(Option.NAME), pool::with));
+    }
+
+    @Override
+    public Writer writer(int node, long epoch, long clock, Tasks tasks) {
+        return new ReplicaWriter(
+                this, MysqlTarget.open(uri, pool, pipeline, node, epoch), node, epoch, pipeline, tasks);
+    }
+
+    /** The coordinator's own document holds the resolved stamp. */
+    @Override
+    public Consumer<Stamp> resolver(long epoch) {
+        return stamp -> {};
+    }
+}

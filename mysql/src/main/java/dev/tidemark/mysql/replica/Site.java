@@ -1,0 +1,93 @@
+package dev.tidemark.mysql.replica;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.mysql.catalog.Field;
+import dev.tidemark.mysql.catalog.Relation;
+import dev.tidemark.mysql.catalog.ShowCreate;
+import dev.tidemark.mysql.value.Charsets;
+import dev.tidemark.mysql.wire.Server;
+import dev.tidemark.mysql.wire.ServerError;
+import dev.tidemark.mysql.wire.Sql;
+import dev.tidemark.row.TableName;
+import dev.tidemark.structure.Inference;
+import dev.tidemark.task.Pool;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** A connection to a target, and what its catalog shows. */
+final class Site implements Inference.Server {
+    final Sql sql;
+    final Server server;
+    final Charsets charsets;
+    final long largestPacket;
+
+    Site(Sql sql, Pool<Sql> pool) {
+        this.sql = sql;
+        this.server = sql.server();
+        this.charsets = new Charsets(pool, sql);
+        this.largestPacket = Long.parseLong(sql.value("SELECT @@max_allowed_packet"));
+    }
+
+    /** Its definition as text, which is empty if it does not exist. */
+    String show(TableName table) {
+        try {
+            return sql.query("SHOW CREATE TABLE " + Sql.name(table))
+                    .get(0)
+                    .get(1)
+                    .replaceFirst(" AUTO_INCREMENT=\\d+", "");
+        } catch (Failure failure) {
+            if (ServerError.isGone(failure)) {
+                return "";
+            }
+            throw failure;
+        }
+    }
+
+    Optional<Relation> find(TableName table) {
+        return Optional.of(show(table))
+                .filter(text -> text.startsWith("CREATE TABLE"))
+                .map(text -> ShowCreate.read(table, text, 0, charsets));
+    }
+
+    Relation require(TableName table) {
+        return find(table)
+                .orElseThrow(() -> Failure.fatal(
+                        "The table " + table + " is gone from the target.",
+                        "Make it again as it was, and `tidemark recopy` it."));
+    }
+
+    boolean holdsRows(TableName table) {
+        return sql.holds("EXISTS (SELECT 1 FROM " + Sql.name(table) + ")");
+    }
+
+    @Override
+    public Optional<Set<String>> columnsInUse(TableName table) {
+        return find(table)
+                .filter(found -> holdsRows(table))
+                .map(found -> found.fields().stream().map(Field::name).collect(toSet()));
+    }
+
+    @Override
+    public boolean knows(String type) {
+        return PostgresTypes.of(type).isPresent();
+    }
+
+    /** The collation here that is nearest to one of a source's. Without one, it tells all values apart. */
+    String collation(String wanted) {
+        String charset = wanted.isEmpty() || !charsets.has(Charsets.charset(wanted) + "_bin")
+                ? "utf8mb4"
+                : Charsets.charset(wanted);
+        Stream<String> endings = !wanted.endsWith("_ci")
+                ? Stream.of("_0900_bin", "_nopad_bin")
+                : wanted.contains("_0900_") || wanted.contains("_nopad_")
+                        ? Stream.of("_0900_ai_ci", "_uca1400_nopad_ai_ci", "_unicode_520_nopad_ci")
+                        : Stream.of("_unicode_520_ci", "_general_ci");
+        return Stream.concat(Stream.of(wanted), endings.map(ending -> charset + ending))
+                .filter(charsets::has)
+                .findFirst()
+                .orElse(charset + "_bin");
+    }
+}

@@ -1,0 +1,77 @@
+package dev.tidemark.mysql.wire;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.pipeline.ServerUri;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** A {@code mysql://} or {@code mariadb://} URI. */
+public final class MysqlUri {
+    private static final String FORM =
+            "Write mysql://user:password@host:3306/database, or leave the database out for all.";
+    private static final List<String> PARAMETERS = List.of(
+            "user", "password", "ssl-mode", "sslmode", "sslMode", "ssl-ca", "ssl-cert", "ssl-key", "connect-timeout");
+
+    private final Map<String, String> values;
+    private final int port;
+    private final int connectSeconds;
+    private final Tls tls;
+
+    public MysqlUri(String uri, Map<String, String> environment) {
+        values = ServerUri.parts(uri.substring(uri.indexOf("//") + 2), "MySQL", FORM, PARAMETERS);
+        values.putIfAbsent("password", environment.getOrDefault("MYSQL_PWD", ""));
+        port = number("port", "3306");
+        connectSeconds = number("connect-timeout", "10");
+        String mode = Stream.of("ssl-mode", "sslmode", "sslMode")
+                .flatMap(name -> Stream.ofNullable(values.get(name)))
+                .findFirst()
+                .orElse(null);
+        tls = new Tls(mode, values.get("ssl-ca"), values.get("ssl-cert"), values.get("ssl-key"));
+    }
+
+    private int number(String name, String fallback) {
+        String text = values.getOrDefault(name, fallback);
+        if (!text.matches("[1-9]\\d{0,4}") || Integer.parseInt(text) > 65535) {
+            throw Failure.input("The MySQL URI's " + name + " is not a number from 1 to 65535.", FORM);
+        }
+        return Integer.parseInt(text);
+    }
+
+    String host() {
+        return values.getOrDefault("host", "localhost");
+    }
+
+    int port() {
+        return port;
+    }
+
+    Duration connectTimeout() {
+        return Duration.ofSeconds(connectSeconds);
+    }
+
+    String user() {
+        return values.getOrDefault("user", System.getProperty("user.name"));
+    }
+
+    String password() {
+        return values.getOrDefault("password", "");
+    }
+
+    Tls tls() {
+        return tls;
+    }
+
+    public Optional<String> database() {
+        return Optional.ofNullable(values.get("dbname"));
+    }
+
+    /** Without the password and the parameters. */
+    @Override
+    public String toString() {
+        return "mysql://" + user() + "@" + host() + ":" + port
+                + database().map(name -> "/" + name).orElse("");
+    }
+}

@@ -1,0 +1,88 @@
+package dev.tidemark.mysql.wire;
+
+import com.github.shyiko.mysql.binlog.network.AuthenticationException;
+import com.github.shyiko.mysql.binlog.network.ServerException;
+import dev.tidemark.failure.Failure;
+import java.io.IOException;
+import java.net.UnknownHostException;
+import java.util.Set;
+import javax.net.ssl.SSLHandshakeException;
+
+/** Turns what the library or the server reports into a cause and a remedy. */
+public final class ServerError {
+    public static final int NOT_OWNER = 1095;
+    public static final int LOCK_TIMEOUT = 1205;
+    public static final int BINLOG_UNREADABLE = 1236;
+
+    /** No free connection, shutdowns, broken links, waits for locks, killed sessions. */
+    private static final Set<Integer> PASSING =
+            Set.of(1040, 1053, 1152, 1158, 1159, 1160, 1161, 1203, LOCK_TIMEOUT, 1213, 1226, 1317, 1927, 3169, 4031);
+
+    private static final Set<Integer> DENIED = Set.of(1044, 1142, 1143, 1227, 1370);
+
+    /** A database, table or column is not there, or not as it was. */
+    private static final Set<Integer> GONE = Set.of(1049, 1054, 1146, 1412, 1932);
+
+    private ServerError() {}
+
+    static Failure of(MysqlUri uri, IOException e) {
+        String start = "MySQL at " + uri + ": ";
+        if (e instanceof SSLHandshakeException && !(e.getCause() instanceof IOException)) {
+            return new Failure(
+                    Failure.Kind.INPUT,
+                    start + "TLS failed: " + e.getMessage().replaceAll("[\\w.]+Exception: ", "") + ".",
+                    "Check ssl-mode and ssl-ca in the URI against the server's certificate.",
+                    e);
+        } else if (!(e instanceof ServerException server)) {
+            String how = e instanceof UnknownHostException
+                    ? "the host's name is not known"
+                    : "no connection: " + e.getMessage();
+            return new Failure(
+                    Failure.Kind.PASSING, start + how + ".", "Check the host and port, and that the server is up.", e);
+        } else {
+            String cause = start + String.valueOf(e.getMessage()).replaceFirst("\\.?$", ".");
+            int code = server.getErrorCode();
+            if (PASSING.contains(code)) {
+                return new Failure(
+                        Failure.Kind.PASSING, cause, "Check that the server is up and has connections to spare.", e);
+            } else if (e instanceof AuthenticationException) {
+                return new Failure(
+                        Failure.Kind.INPUT,
+                        cause,
+                        "Check the user and its password (in the URI or MYSQL_PWD). Its plugin must be caching_sha2_password or mysql_native_password.",
+                        e);
+            }
+            return new Failure(
+                    Failure.Kind.FATAL,
+                    cause,
+                    DENIED.contains(code)
+                            ? "Grant the missing right; `tidemark check` lists what is needed."
+                            : "Mend the cause on the server and run again; `tidemark check` may say more. Nothing is lost.",
+                    e);
+        }
+    }
+
+    /** The server's number for a failure, or 0 if it did not come from the server. */
+    public static int code(Failure failure) {
+        return failure.getCause() instanceof ServerException e ? e.getErrorCode() : 0;
+    }
+
+    public static boolean isDenied(Failure failure) {
+        return DENIED.contains(code(failure));
+    }
+
+    public static boolean isGone(Failure failure) {
+        return GONE.contains(code(failure));
+    }
+
+    /** Whether the server turned a statement down for good, and the connection can go on. */
+    public static boolean isRefusal(Failure failure) {
+        return failure.kind() != Failure.Kind.PASSING && code(failure) != 0;
+    }
+
+    /** The server's own words, without a full stop. */
+    public static String reason(Failure failure) {
+        return String.valueOf((failure.getCause() instanceof ServerException e ? e : failure).getMessage())
+                .replaceFirst("\\.$", "");
+    }
+}
