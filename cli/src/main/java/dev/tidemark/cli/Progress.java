@@ -104,9 +104,8 @@ final class Progress implements ProcessHost.Observer {
                 current.put(
                         "starting " + name,
                         Finding.warning(
-                                "The " + name
-                                        + " is slow to start: a new slot waits for the transactions that are open.",
-                                "Look for long ones in pg_stat_activity and pg_prepared_xacts."));
+                                "The " + name + " is slow to start.",
+                                "On PostgreSQL a new slot waits for open transactions: look for long ones in pg_stat_activity and pg_prepared_xacts."));
             }
             if (lane.retainedLog() > mostRetainedLog) {
                 current.put("retained " + name, retainedTooMuch(name, lane.retainedLog(), mostRetainedLog));

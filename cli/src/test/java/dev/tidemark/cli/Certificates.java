@@ -16,6 +16,13 @@ final class Certificates {
 
     /** Sets a server up for TLS from its next start, and returns the certificate to trust. */
     static Path serve(PostgresServer server, Path folder) throws Exception {
+        Path certificate = make(server.dataFolder(), folder);
+        server.execute("postgres", "ALTER SYSTEM SET ssl = on");
+        return certificate;
+    }
+
+    /** Writes server.key and server.crt into a folder, and returns the latter. */
+    static Path make(Path into, Path folder) throws Exception {
         Path store = folder.resolve("server.p12");
         Process keytool = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "keytool")
@@ -37,14 +44,13 @@ final class Certificates {
         assertThat(keytool.waitFor()).isZero();
         KeyStore keys = KeyStore.getInstance(store.toFile(), "unused".toCharArray());
         Path key = pem(
-                server.dataFolder().resolve("server.key"),
+                into.resolve("server.key"),
                 "PRIVATE KEY",
                 keys.getKey("server", "unused".toCharArray()).getEncoded());
         Files.setPosixFilePermissions(key, PosixFilePermissions.fromString("rw-------"));
-        Files.setOwner(key, Files.getOwner(server.dataFolder()));
-        server.execute("postgres", "ALTER SYSTEM SET ssl = on");
+        Files.setOwner(key, Files.getOwner(into));
         return pem(
-                server.dataFolder().resolve("server.crt"),
+                into.resolve("server.crt"),
                 "CERTIFICATE",
                 keys.getCertificate("server").getEncoded());
     }

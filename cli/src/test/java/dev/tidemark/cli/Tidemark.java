@@ -32,6 +32,7 @@ final class Tidemark {
                 "-XX:-UsePerfData",
                 "-Xmx96m",
                 "--enable-native-access=ALL-UNNAMED",
+                "-Dfile.encoding=UTF-8",
                 "-Duser.timezone=Asia/Kathmandu",
                 "-Duser.language=tr",
                 "-Duser.country=TR",

@@ -94,9 +94,16 @@ public final class TableCopy {
         return true;
     }
 
-    /** Notes a cascade that reads may miss, or returns false if only a whole new copy can make up for it. */
-    public boolean miss(long transaction) {
+    /**
+     * Notes a cascade that reads may miss, or returns false if only a whole new copy can make up for it.
+     *
+     * @param moves whether it may take rows from a range that is unread to one that is done
+     */
+    public boolean miss(long transaction, boolean moves) {
         cascading = transaction;
+        if (moves && !awaitsClearing) {
+            readAll();
+        }
         return table.keyed();
     }
 
@@ -110,9 +117,13 @@ public final class TableCopy {
         }
         unread.add(Range.ofKey(key));
         if (unread.size() > MOST_POINTS) {
-            unread.clear();
-            unread.add(Range.WHOLE);
+            readAll();
         }
+    }
+
+    private void readAll() {
+        unread.clear();
+        unread.add(Range.WHOLE);
     }
 
     private boolean seenByAllReads(long transaction) {

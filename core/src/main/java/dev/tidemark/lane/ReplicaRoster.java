@@ -112,12 +112,12 @@ final class ReplicaRoster extends Roster {
     /** A cascade reaches only the rows that the replica has, so a copy on its way must make up for it. */
     @Override
     @Nullable
-    Table cascade(Cascade cascade, long transaction) {
+    Table cascade(Cascade cascade, boolean updates, long transaction) {
         for (Cascade step : copier.idle() ? Set.<Cascade>of() : cascade.reach()) {
             TableName name = names.get(step.rows().id());
             TableCopy copy = name == null ? null : copier.unfinished(name);
             if (copy != null) {
-                if (!copy.miss(transaction)) {
+                if (!copy.miss(transaction, updates && step.movesRows())) {
                     restart(step);
                 }
                 step.onward().forEach(this::restart);

@@ -66,7 +66,7 @@ abstract sealed class Roster permits TopicRoster, ReplicaRoster, ReplayRoster {
 
     /** The table that a cascade goes to, or null if it is not emitted. */
     @Nullable
-    Table cascade(Cascade cascade, long transaction) {
+    Table cascade(Cascade cascade, boolean updates, long transaction) {
         throw new IllegalStateException("only a replica performs cascades");
     }
 

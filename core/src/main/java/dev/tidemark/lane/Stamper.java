@@ -38,7 +38,7 @@ final class Stamper implements Copier.Output {
             int count = clock.nextCount();
             Cascade cascade = rows.schema(row).cascade();
             if (cascade != null) {
-                Table referring = roster.cascade(cascade, transaction);
+                Table referring = roster.cascade(cascade, rows.hasAfter(row), transaction);
                 if (referring != null) {
                     batch.add(row, referring, clock.nanos(), count);
                 }

@@ -19,6 +19,7 @@ public final class Cascade {
 
     private final Schema rows;
     private final Set<String> caseless;
+    private final boolean inKey;
     private final String parent;
     private final List<String> referred;
     private final Action onDelete;
@@ -30,11 +31,19 @@ public final class Cascade {
      *
      * @param rows the referring table: its key is the referring columns, and its others are those that are referred to
      * @param caseless the referring columns that match whatever their letter case and trailing spaces
+     * @param inKey whether any of them is in that table's own key
      * @param parent the id of the table that it refers to
      * @param referred the columns of that table
      */
     public Cascade(
-            Schema rows, Set<String> caseless, String parent, List<String> referred, Action onDelete, Action onUpdate) {
+            Schema rows,
+            Set<String> caseless,
+            boolean inKey,
+            String parent,
+            List<String> referred,
+            Action onDelete,
+            Action onUpdate) {
+        this.inKey = inKey;
         this.caseless = caseless;
         this.rows = rows.of(this);
         this.parent = parent;
@@ -109,8 +118,9 @@ public final class Cascade {
         return caseless;
     }
 
-    public String parent() {
-        return parent;
+    /** Whether an update may give its rows other keys. */
+    public boolean movesRows() {
+        return inKey && onUpdate != Action.NONE;
     }
 
     public List<String> referred() {

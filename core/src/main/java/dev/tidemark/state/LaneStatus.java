@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param changes how many rows this epoch has handed to the sink
  * @param waiting selected tables that cannot be carried yet, and why
  * @param warnings what the sink could not follow
- * @param retainedLog how many bytes of log the source keeps for it
+ * @param retainedLog how many bytes of log the source keeps for it, or -1 until it has started
  * @param trouble why the lane is reconnecting
  */
 public record LaneStatus(
@@ -23,7 +23,7 @@ public record LaneStatus(
         long retainedLog,
         @Nullable Finding trouble)
         implements Serializable {
-    public static final LaneStatus STARTING = new LaneStatus(0, new Copying(0, 0, 0), List.of(), List.of(), 0, null);
+    public static final LaneStatus STARTING = new LaneStatus(0, new Copying(0, 0, 0), List.of(), List.of(), -1, null);
 
     /** How many tables are unfinished, and the rows of all tables copied since there last were none. */
     public record Copying(int tables, long rows, long estimatedRows) implements Serializable {}

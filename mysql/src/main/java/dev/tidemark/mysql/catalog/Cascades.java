@@ -9,6 +9,7 @@ import dev.tidemark.row.Cascade;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -71,6 +72,7 @@ public final class Cascades {
                         .filter(field -> field.collation().endsWith("_ci"))
                         .map(Field::name)
                         .collect(toSet()),
+                !Collections.disjoint(referring, child.key()),
                 parent == null ? "" : parent.id(),
                 key.referred().stream()
                         .map(name -> parent == null

@@ -44,7 +44,12 @@ public final class ShowCreate {
                 collation,
                 Objects.toString(value(tokens, "comment ="), ""),
                 estimatedRows);
-        if (tokens.after("with system versioning").isPresent()) {
+        if (!tokens.sees("engine =")) {
+            // MariaDB does not escape a backtick in the name of a foreign key.
+            refuse(
+                    "has a definition that cannot be read",
+                    "Give its foreign keys names without backticks, or leave it out with `tables`.");
+        } else if (tokens.after("with system versioning").isPresent()) {
             refuse("is system-versioned, so the log shows its history as rows", "Leave it out with `tables`.");
         } else if (text.contains(" /* mariadb-5.3 */") || text.contains(" /* 5.5 binary format */")) {
             refuse(

@@ -81,9 +81,9 @@ final class Site implements Inference.Server {
                 ? "utf8mb4"
                 : Charsets.charset(wanted);
         Stream<String> endings = !wanted.endsWith("_ci")
-                ? Stream.of("_0900_bin", "_nopad_bin")
+                ? Stream.of("_nopad_bin", "_0900_bin")
                 : wanted.contains("_0900_") || wanted.contains("_nopad_")
-                        ? Stream.of("_0900_ai_ci", "_uca1400_nopad_ai_ci", "_unicode_520_nopad_ci")
+                        ? Stream.of("_uca1400_nopad_ai_ci", "_unicode_520_nopad_ci", "_0900_ai_ci")
                         : Stream.of("_unicode_520_ci", "_general_ci");
         return Stream.concat(Stream.of(wanted), endings.map(ending -> charset + ending))
                 .filter(charsets::has)

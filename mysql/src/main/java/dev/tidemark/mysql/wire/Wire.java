@@ -29,7 +29,6 @@ import java.util.Arrays;
 public final class Wire {
     private static final int LARGEST_PACKET = 0xffffff;
     private static final int BUFFER = 128 << 10;
-    private static final int UTF8MB4 = 45;
 
     private final MysqlUri uri;
     private final Socket socket = new Socket();
@@ -72,7 +71,7 @@ public final class Wire {
         Socket[] secured = {socket};
         if (mode != Tls.Mode.DISABLED && (greeting.getServerCapabilities() & ClientCapabilities.SSL) != 0) {
             SSLRequestCommand request = new SSLRequestCommand();
-            request.setCollation(UTF8MB4);
+            request.setCollation(greeting.getServerCollation());
             channel.write(request);
             var wrapped = uri.tls().wrap(socket, uri.host());
             channel.upgradeToSSL(plain -> wrapped, null);

@@ -1,0 +1,133 @@
+package dev.tidemark.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tidemark.row.Engine;
+import dev.tidemark.testkit.Load;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What foreign keys do is not in the binlog. */
+class MysqlCascadeTest extends AnyEngine {
+    private static final String[] TABLES = {"shop", "cart", "line", "note", "tree"};
+
+    MysqlCascadeTest() {
+        super(Engine.MYSQL);
+    }
+
+    /** MySQL 9.6 logs cascades unless it is told to leave them to InnoDB. */
+    private void create(int shops) {
+        if (!db.values("SHOW VARIABLES LIKE 'innodb_native_foreign_keys'").isEmpty()
+                && !Boolean.getBoolean("loggedCascades")) {
+            useServer("--innodb-native-foreign-keys=ON");
+        }
+        db.execute(
+                "CREATE TABLE shop (id int PRIMARY KEY, name varchar(9) UNIQUE)",
+                "CREATE TABLE cart (shop int, id int, PRIMARY KEY (shop, id), FOREIGN KEY (shop) REFERENCES shop (id) ON DELETE CASCADE ON UPDATE CASCADE)",
+                "CREATE TABLE line (id int PRIMARY KEY, shop int, cart int, n int, FOREIGN KEY (shop, cart) REFERENCES cart (shop, id) ON DELETE CASCADE ON UPDATE CASCADE)",
+                "CREATE TABLE note (id int PRIMARY KEY, shop varchar(9), FOREIGN KEY (shop) REFERENCES shop (name) ON DELETE SET NULL ON UPDATE CASCADE)",
+                "CREATE TABLE tree (id int PRIMARY KEY, above int, FOREIGN KEY (above) REFERENCES tree (id) ON DELETE CASCADE)",
+                "INSERT INTO shop SELECT n, CONCAT('s', n) FROM " + db.numbers(shops),
+                "INSERT INTO cart SELECT id, n FROM shop, " + db.numbers(2),
+                "INSERT INTO line SELECT 10 * shop + id, shop, id, 0 FROM cart",
+                "INSERT INTO note SELECT id, UPPER(name) FROM shop",
+                "INSERT INTO tree VALUES (1, NULL), (2, 1), (3, 2), (4, 3), (5, 1)");
+    }
+
+    @ParameterizedTest
+    @EnumSource(Engine.class)
+    void aReplicaPerformsThemInTheirPlace(Engine target) {
+        create(8);
+        useReplica(target);
+        replicate();
+        db.execute(
+                "UPDATE line SET n = 1",
+                "DELETE FROM shop WHERE id = 1",
+                "UPDATE shop SET id = 20, name = 'new' WHERE id = 2",
+                "UPDATE shop SET id = 2 WHERE id = 3",
+                "UPDATE line SET n = 2",
+                "REPLACE INTO shop VALUES (4, 's4')",
+                "BEGIN",
+                "DELETE FROM shop WHERE id = 5",
+                "INSERT INTO shop VALUES (5, 's5')",
+                "INSERT INTO cart VALUES (5, 1)",
+                "INSERT INTO line VALUES (51, 5, 1, 9)",
+                "COMMIT",
+                "DELETE FROM tree WHERE id = 2",
+                "CREATE TABLE late (id int PRIMARY KEY, shop int, FOREIGN KEY (shop) REFERENCES shop (id) ON DELETE CASCADE)",
+                "INSERT INTO late VALUES (1, 6), (2, 7)",
+                "DELETE FROM shop WHERE id = 6",
+                "ALTER TABLE late DROP FOREIGN KEY late_ibfk_1",
+                "DELETE FROM shop WHERE id = 7",
+                "SET foreign_key_checks = 0",
+                "DELETE FROM shop WHERE id = 8");
+
+        replicate();
+
+        assertReplicated(TABLES);
+        assertReplicated("late");
+        assertThat(Stream.of(TABLES).map(table -> copiesOf(replica, table))).containsOnly(1);
+    }
+
+    @ParameterizedTest
+    @EnumSource(Engine.class)
+    void theyReachRowsThatAreBeingCopied(Engine target) {
+        create(1000);
+        useReplica(target);
+        Load load = closing(new Load(db, 1, (client, random) -> {
+            int shop = 1 + random.nextInt(1000);
+            client.execute(
+                    random.nextInt(12) == 0
+                            ? "DELETE FROM shop WHERE ABS(id) = " + shop
+                            : "UPDATE shop SET name = CONCAT(IF(name LIKE 's%', 'r', 's'), id) WHERE ABS(id) = "
+                                    + shop);
+        }));
+
+        Tidemark run = start("run", "--copy-rate", "3000");
+        run.runsUntil(
+                "a part of the carts is copied",
+                () -> replica.state("lane-1")
+                        .at("/checkpoint/copies")
+                        .valueStream()
+                        .anyMatch(copy -> copy.at("/table/table").asText().equals("cart")
+                                && copy.path("rows").asInt() > 0));
+        db.execute("UPDATE shop SET id = -id WHERE id > 980");
+        awaitMarker(run);
+        start("recopy", "cart").succeeds();
+        awaitMarker(run);
+        load.close();
+        awaitMarker(run);
+
+        assertReplicated(TABLES);
+    }
+
+    @Test
+    void aParentThatIsNotCarriedStillCascades() {
+        create(2);
+        useReplica(Engine.POSTGRES);
+        start("check", "--tables", "line").fails(2, "line_ibfk_1", db.name() + ".cart too");
+        replicate("--tables", "cart,line");
+        db.execute("DELETE FROM shop WHERE id = 1");
+
+        replicate("--tables", "cart,line");
+
+        assertReplicated("cart", "line");
+    }
+
+    @Test
+    void aFeedNeedsTheUsersConsent() {
+        create(2);
+        start("check").fails(2, "cart_ibfk_1", "line_ibfk_1", "note_ibfk_1", "tree_ibfk_1", "cascades: ignore");
+        Tidemark run = follow("--tables", "shop,late*");
+        db.execute(
+                "CREATE TABLE late (id int PRIMARY KEY, shop int, FOREIGN KEY (shop) REFERENCES shop (id) ON DELETE CASCADE)",
+                "INSERT INTO late VALUES (1, 1)",
+                "DELETE FROM shop WHERE id = 1");
+
+        run.fails(1, "late_ibfk_1", "cascades: ignore");
+
+        assertInStep(catchUp("--tables", "shop,late*", "--cascades", "ignore"), "shop");
+    }
+}

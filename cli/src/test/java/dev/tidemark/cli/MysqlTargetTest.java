@@ -1,0 +1,135 @@
+package dev.tidemark.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tidemark.row.Engine;
+import dev.tidemark.testkit.Client;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Statements that commit by themselves, and all else that is peculiar to MySQL as a target. */
+class MysqlTargetTest extends AnyEngine {
+    private static final String WAITING =
+            "EXISTS (SELECT 1 FROM information_schema.processlist WHERE info LIKE '%s' AND id <> CONNECTION_ID())";
+
+    MysqlTargetTest() {
+        super(Engine.POSTGRES);
+        flags("--keyless", "full");
+    }
+
+    @BeforeEach
+    void prepareReplica() {
+        useReplica(Engine.MYSQL);
+    }
+
+    /** Trading two names twice undoes it, and rows without a key show every repeat. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aKillOnEitherSideOfAnAlterRepeatsNothing(boolean afterIt) {
+        db.execute(
+                "CREATE TABLE log (n int)",
+                "CREATE TABLE t (id int PRIMARY KEY, a int, b int)",
+                "INSERT INTO t VALUES (1, 1, 2)");
+        Tidemark run = follow();
+        Client reader = replica.connect();
+        reader.execute("BEGIN", "SELECT * FROM t");
+        db.execute(
+                "BEGIN; INSERT INTO log VALUES (1); ALTER TABLE t RENAME a TO c; INSERT INTO log VALUES (2); ALTER TABLE t RENAME b TO a; ALTER TABLE t ADD d int; UPDATE t SET d = 4; ALTER TABLE t RENAME c TO b; INSERT INTO log VALUES (3); COMMIT");
+        replica.await(WAITING.formatted("ALTER TABLE%"));
+        Client blocker = replica.connect();
+        if (afterIt) {
+            blocker.execute(
+                    "BEGIN",
+                    "SELECT * FROM _tidemark_state WHERE pipeline = 'default' AND name = 'intent-1' FOR UPDATE");
+            reader.execute("COMMIT");
+            replica.await(WAITING.formatted("DELETE FROM%state%"));
+        }
+
+        run.kill();
+        run = start("run", "--until", "now");
+        if (!afterIt) {
+            String first = replica.value(
+                    "SELECT COALESCE(MIN(id), 0) FROM information_schema.processlist WHERE info LIKE 'ALTER TABLE%'");
+            replica.await(WAITING.formatted("ALTER TABLE%' AND id > '" + first));
+        }
+        reader.close();
+        blocker.close();
+
+        run.succeeds();
+        assertReplicated("t", "log");
+    }
+
+    @Test
+    void aKillAfterATruncateLosesNoLaterRow() {
+        db.execute("CREATE TABLE log (n int)", "CREATE TABLE t (n int)", "INSERT INTO t VALUES (0)");
+        Tidemark run = follow();
+        Client blocker = replica.connect();
+        blocker.execute("CREATE TABLE last (id int PRIMARY KEY)");
+        db.execute("CREATE TABLE last (id int PRIMARY KEY)");
+        awaitMarker(run);
+        blocker.execute("BEGIN", "INSERT INTO last VALUES (1)");
+        db.execute(
+                "BEGIN; INSERT INTO log VALUES (1); TRUNCATE t; INSERT INTO t VALUES (1); INSERT INTO log VALUES (2); TRUNCATE log; INSERT INTO last VALUES (1); COMMIT");
+        replica.await(WAITING.formatted("INSERT INTO%last%"));
+
+        run.kill();
+        blocker.execute("ROLLBACK");
+        replicate();
+
+        assertReplicated("t", "log", "last");
+    }
+
+    @Test
+    void partitionsAreOneTableAndValuesThatTheLogLeavesOutStay() {
+        db.execute(
+                "CREATE TABLE sale (id int, yr int, body text, PRIMARY KEY (id, yr)) PARTITION BY LIST (yr)",
+                "ALTER TABLE sale ALTER body SET STORAGE EXTERNAL",
+                "CREATE TABLE sale_a PARTITION OF sale FOR VALUES IN (1)",
+                "CREATE TABLE sale_b PARTITION OF sale FOR VALUES IN (2)",
+                "CREATE TABLE sale_c PARTITION OF sale FOR VALUES IN (3)",
+                "INSERT INTO sale VALUES (1, 1, repeat('z', 90000)), (2, 2, 'b'), (3, 3, 'c'), (4, 1, 'd')");
+        Tidemark run = follow();
+        db.execute("UPDATE sale SET id = 9 WHERE id = 1", "UPDATE sale SET yr = 2 WHERE id = 4");
+        awaitMarker(run);
+        assertReplicated("sale");
+
+        for (String change : List.of("TRUNCATE sale_b", "DROP TABLE sale_c")) {
+            db.execute(change);
+            awaitMarker(run);
+            assertReplicated("sale");
+        }
+        assertThat(replica.values("SHOW TABLES")).containsExactlyInAnyOrder("sale", "_tidemark_state");
+    }
+
+    @Test
+    void aTableWithATriggerOrWithoutTransactionsIsRefused() {
+        db.execute("CREATE TABLE a (id int PRIMARY KEY)", "CREATE TABLE b (id int PRIMARY KEY, at timestamp)");
+        replica.execute(
+                "CREATE TABLE a (id int PRIMARY KEY) ENGINE = MyISAM",
+                "CREATE TABLE b (id int PRIMARY KEY, at datetime)",
+                "CREATE TRIGGER bump BEFORE INSERT ON b FOR EACH ROW SET NEW.id = NEW.id + 1");
+
+        start("check").fails(2, "ENGINE = InnoDB", "DROP TRIGGER", "has at as datetime");
+    }
+
+    @Test
+    void wholeServersKeepTheirDatabasesNames() {
+        use(Engines.source(Engine.MYSQL));
+        db.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)");
+        from = Engines.mysqlSource().uri("");
+        flags("--tables", db.name() + ".*");
+        to = feed.toString();
+        assertThat(catchUp().topics()).containsExactly(db.name() + ".t");
+        to = from;
+        start("check").fails(2, "its own output");
+        to = Engines.mysqlTarget().uri("");
+        closing(() -> replica.execute("DROP DATABASE tidemark", "DROP DATABASE " + db.name()));
+
+        replicate();
+
+        assertThat(replica.values("SELECT id FROM " + db.name() + ".t")).containsExactly("1");
+    }
+}
