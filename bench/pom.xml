@@ -13,7 +13,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.tidemark</groupId>
-      <artifactId>tidemark-sandbox</artifactId>
+      <artifactId>tidemark-testkit</artifactId>
     </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
@@ -44,6 +44,18 @@
         <dependency>
           <groupId>io.debezium</groupId>
           <artifactId>debezium-connector-postgres</artifactId>
+          <version>${debezium.version}</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
+          <groupId>io.debezium</groupId>
+          <artifactId>debezium-connector-mariadb</artifactId>
+          <version>${debezium.version}</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
+          <groupId>io.debezium</groupId>
+          <artifactId>debezium-storage-file</artifactId>
           <version>${debezium.version}</version>
           <scope>runtime</scope>
         </dependency>

@@ -33,7 +33,8 @@ public final class Bench {
         int rounds = 3;
         int records = 2_000_000;
         List<String> all = Stream.concat(
-                        Stream.of(Workload.values()).map(Workload::label), Stream.of(LatencyTrial.LABEL))
+                        Stream.of(Workload.values()).map(Workload::label),
+                        Stream.concat(BinlogTrial.LABELS.stream(), Stream.of(LatencyTrial.LABEL)))
                 .toList();
         Set<String> chosen = new HashSet<>();
         for (String argument : List.of(arguments).subList(1, arguments.length)) {
@@ -68,6 +69,11 @@ public final class Bench {
                         ? new ReplicaTrial(rig, workload, records).run(rounds)
                         : new FeedTrial(rig, workload, records).run(rounds);
                 results.print(records);
+            }
+        }
+        for (String label : BinlogTrial.LABELS) {
+            if (chosen.contains(label)) {
+                new BinlogTrial(rig, label, records).run(rounds).print(records);
             }
         }
         if (chosen.contains(LatencyTrial.LABEL)) {

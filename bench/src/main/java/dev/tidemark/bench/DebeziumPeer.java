@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.stream.Stream;
 
 /** Runs Debezium's embedded engine until it has written so many records to a file, which it does not sync. */
 public final class DebeziumPeer {
@@ -20,36 +21,30 @@ public final class DebeziumPeer {
 
     private DebeziumPeer(OutputStream out, long records) {
         this.out = out;
-        this.missing = records;
+        // The place is saved once a few heartbeats have passed.
+        this.missing = records == 0 ? 10 : records;
     }
 
-    /** Takes the port, database, slot, snapshot mode, number of records and output file. */
+    /** Takes the number of records, the output file, and settings. With no records it only saves its place in the log. */
     public static void main(String[] arguments) throws IOException {
         Properties settings = new Properties();
         settings.putAll(Map.ofEntries(
                 Map.entry("name", "bench"),
-                Map.entry("connector.class", "io.debezium.connector.postgresql.PostgresConnector"),
-                Map.entry("offset.storage", "org.apache.kafka.connect.storage.MemoryOffsetBackingStore"),
                 Map.entry("topic.prefix", "bench"),
                 Map.entry("database.hostname", "127.0.0.1"),
-                Map.entry("database.port", arguments[0]),
-                Map.entry("database.user", "postgres"),
                 Map.entry("database.password", ""),
-                Map.entry("database.dbname", arguments[1]),
-                Map.entry("plugin.name", "pgoutput"),
-                Map.entry("slot.name", arguments[2]),
-                Map.entry("publication.name", Rig.PEERS_PUBLICATION),
-                Map.entry("publication.autocreate.mode", "disabled"),
-                Map.entry("snapshot.mode", arguments[3]),
                 Map.entry("tombstones.on.delete", "false"),
-                Map.entry("message.prefix.exclude.list", "tidemark"),
                 Map.entry("key.converter.schemas.enable", "false"),
                 Map.entry("value.converter.schemas.enable", "false"),
                 Map.entry("max.batch.size", "8192"),
                 Map.entry("max.queue.size", "32768"),
                 Map.entry("poll.interval.ms", "10")));
-        try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(Path.of(arguments[5])), 1 << 20)) {
-            DebeziumPeer peer = new DebeziumPeer(out, Long.parseLong(arguments[4]));
+        Stream.of(arguments)
+                .skip(2)
+                .map(setting -> setting.split("=", 2))
+                .forEach(setting -> settings.put(setting[0], setting[1]));
+        try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(Path.of(arguments[1])), 1 << 20)) {
+            DebeziumPeer peer = new DebeziumPeer(out, Long.parseLong(arguments[0]));
             DebeziumEngine.create(JsonByteArray.class)
                     .using(settings)
                     .using((succeeded, message, error) -> {

@@ -22,15 +22,15 @@ final class Expected {
     private final int[] wholeRows;
     private final int[] counters;
 
-    Expected(Connection connection, Workload workload, int records) throws SQLException, IOException {
+    Expected(Connection connection, String rowsAsJson, int records) throws SQLException, IOException {
         this.records = records;
         wholeRows = new int[records + 1];
         counters = new int[records + 1];
         connection.setAutoCommit(false);
         try (Statement statement = connection.createStatement()) {
-            statement.execute("SET TimeZone = 'UTC'");
+
             statement.setFetchSize(10_000);
-            try (ResultSet rows = statement.executeQuery(workload.rowsAsJson())) {
+            try (ResultSet rows = statement.executeQuery(rowsAsJson)) {
                 while (rows.next()) {
                     JsonNode row = JSON.readTree(rows.getString(1));
                     wholeRows[row.required("id").asInt()] = hash(row);

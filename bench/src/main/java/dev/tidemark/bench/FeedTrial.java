@@ -36,15 +36,16 @@ final class FeedTrial {
         String end = prepare(rounds);
         Expected expected;
         try (Connection connection = server.connect(database)) {
-            expected = new Expected(connection, workload, records);
+            var unused = Rig.value(connection, "SELECT set_config('TimeZone', 'UTC', false)");
+            expected = new Expected(connection, workload.rowsAsJson(), records);
         }
-        Results results = new Results(workload);
+        Results results = new Results(workload.label());
         for (int round = 0; round < rounds; round++) {
             results.add(Rig.TIDEMARK, tidemark(round));
             expected.checkFeed(feed(round));
             Folders.delete(feed(round));
-            Path output = folder.resolve("debezium.ndjson");
-            results.add(DEBEZIUM, debezium(round, output));
+            Path output = rig.debeziumOutput();
+            results.add(DEBEZIUM, debezium(round));
             expected.checkDebezium(output);
             Files.delete(output);
             if (!workload.isCopy()) {
@@ -96,19 +97,20 @@ final class FeedTrial {
                 workload.isCopy() ? "yes" : "no");
     }
 
-    private Measurement debezium(int round, Path output) throws IOException, InterruptedException {
-        return rig.measure(
-                Path.of(System.getProperty("java.home"), "bin", "java"),
-                "-Xmx2g",
-                "-cp",
-                System.getProperty("java.class.path"),
-                DebeziumPeer.class.getName(),
-                server.port(),
-                database,
-                slot(DEBEZIUM, round),
-                workload.isCopy() ? "initial" : "no_data",
+    private Measurement debezium(int round) throws IOException, InterruptedException {
+        return rig.debezium(
                 records,
-                output);
+                "connector.class=io.debezium.connector.postgresql.PostgresConnector",
+                "offset.storage=org.apache.kafka.connect.storage.MemoryOffsetBackingStore",
+                "database.port=" + server.port(),
+                "database.user=postgres",
+                "database.dbname=" + database,
+                "plugin.name=pgoutput",
+                "slot.name=" + slot(DEBEZIUM, round),
+                "publication.name=" + Rig.PEERS_PUBLICATION,
+                "publication.autocreate.mode=disabled",
+                "snapshot.mode=" + (workload.isCopy() ? "initial" : "no_data"),
+                "message.prefix.exclude.list=tidemark");
     }
 
     /** It stops by itself at the end position, and its output is discarded. */

@@ -20,7 +20,7 @@ final class ReplicaTrial {
 
     Results run(int rounds) throws SQLException, IOException, InterruptedException {
         prepare(rounds);
-        Results results = new Results(workload);
+        Results results = new Results(workload.label());
         for (int round = 0; round < rounds; round++) {
             rig.target().execute("postgres", "CHECKPOINT");
             results.add(Rig.TIDEMARK, tidemark(round));

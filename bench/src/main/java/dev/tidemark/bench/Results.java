@@ -12,16 +12,16 @@ import java.util.stream.IntStream;
 
 /** Each program's measurements of one workload, round by round. */
 final class Results {
-    private final Workload workload;
+    private final String label;
     private final Map<String, List<Measurement>> runs = new LinkedHashMap<>();
 
-    Results(Workload workload) {
-        this.workload = workload;
+    Results(String label) {
+        this.label = label;
     }
 
     void add(String program, Measurement measurement) {
         runs.computeIfAbsent(program, name -> new ArrayList<>()).add(measurement);
-        System.err.printf(Locale.ROOT, "%s: %s took %.2f s%n", workload.label(), program, measurement.seconds());
+        System.err.printf(Locale.ROOT, "%s: %s took %.2f s%n", label, program, measurement.seconds());
     }
 
     /** A ratio is the median over the rounds of each round's own ratio. */
@@ -34,7 +34,7 @@ final class Results {
             System.out.printf(
                     Locale.ROOT,
                     "| %s | %s | %.0f | %s | %s | %s |%n",
-                    workload.label(),
+                    label,
                     program,
                     records / median(theirs.stream().mapToDouble(Measurement::seconds)) / 1000,
                     figure("%.1f", median(theirs.stream().mapToDouble(Measurement::cpuSeconds))),

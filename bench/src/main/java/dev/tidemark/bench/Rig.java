@@ -18,6 +18,23 @@ record Rig(PostgresServer source, PostgresServer target, String launcher, Path f
         return Measurement.of(Stream.of(command).map(Object::toString).toList(), folder.resolve("log"));
     }
 
+    Path debeziumOutput() {
+        return folder.resolve("debezium.ndjson");
+    }
+
+    /** See {@link DebeziumPeer#main}. */
+    Measurement debezium(int records, String... settings) throws IOException, InterruptedException {
+        Stream<Object> java = Stream.of(
+                Path.of(System.getProperty("java.home"), "bin", "java"),
+                "-Xmx2g",
+                "-cp",
+                System.getProperty("java.class.path"),
+                DebeziumPeer.class.getName(),
+                records,
+                debeziumOutput());
+        return measure(Stream.concat(java, Stream.of(settings)).toArray());
+    }
+
     static String value(PostgresServer server, String database, String query) throws SQLException {
         try (Connection connection = server.connect(database)) {
             return value(connection, query);

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tidemark.row.Engine;
 import dev.tidemark.testkit.Load;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -76,8 +77,12 @@ class MysqlCascadeTest extends AnyEngine {
     void theyReachRowsThatAreBeingCopied(Engine target) {
         create(1000);
         useReplica(target);
+        AtomicBoolean movesKeys = new AtomicBoolean();
         Load load = closing(new Load(db, 1, (client, random) -> {
             int shop = 1 + random.nextInt(1000);
+            if (movesKeys.getAndSet(false)) {
+                client.execute("UPDATE shop SET id = -id WHERE id > 980");
+            }
             client.execute(
                     random.nextInt(12) == 0
                             ? "DELETE FROM shop WHERE ABS(id) = " + shop
@@ -93,7 +98,7 @@ class MysqlCascadeTest extends AnyEngine {
                         .valueStream()
                         .anyMatch(copy -> copy.at("/table/table").asText().equals("cart")
                                 && copy.path("rows").asInt() > 0));
-        db.execute("UPDATE shop SET id = -id WHERE id > 980");
+        movesKeys.set(true);
         awaitMarker(run);
         start("recopy", "cart").succeeds();
         awaitMarker(run);

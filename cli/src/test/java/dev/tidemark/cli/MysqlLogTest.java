@@ -38,6 +38,10 @@ class MysqlLogTest extends AnyEngine {
 
     @Test
     void compressedEventsAndRolledBackWorkAreRead() {
+        if (!MysqlServer.MARIA) {
+            // With GTIDs, MySQL allows no transaction to write to both kinds of table.
+            useServer("--gtid-mode=OFF", "--enforce-gtid-consistency=OFF");
+        }
         table();
         db.execute("CREATE TABLE isam (id int) ENGINE = MyISAM", "INSERT INTO isam VALUES (0)");
         catchUp();

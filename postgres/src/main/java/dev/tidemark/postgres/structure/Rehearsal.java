@@ -69,7 +69,7 @@ public final class Rehearsal {
         }
         copied.stream()
                 .sorted()
-                .flatMap(id -> Stream.ofNullable(model.made.find(id)))
+                .flatMap(id -> Stream.ofNullable(wanted.find(id)))
                 .forEach(table -> refuseRows(table.fullName()));
         choice.leftOut.forEach(this::leftOut);
         differences(choice.chosen.all().stream()
