@@ -74,7 +74,7 @@ final class BinlogTrial {
             throws IOException, SQLException, InterruptedException {
         for (int round = 0; round < rounds; round++) {
             var unused = tidemark(source, rig.folder().resolve(label + round), "no");
-            var alsoUnused = debezium(server, source, round, 0);
+            unused = debezium(server, source, round, 0);
         }
         backlog(source);
         Expected expected;

@@ -21,11 +21,10 @@ public final class DebeziumPeer {
 
     private DebeziumPeer(OutputStream out, long records) {
         this.out = out;
-        // The place is saved once a few heartbeats have passed.
-        this.missing = records == 0 ? 10 : records;
+        this.missing = records;
     }
 
-    /** Takes the number of records, the output file, and settings. With no records it only saves its place in the log. */
+    /** Takes the number of records, the output file, and settings. With no records it ends at its first heartbeat. */
     public static void main(String[] arguments) throws IOException {
         Properties settings = new Properties();
         settings.putAll(Map.ofEntries(

@@ -10,7 +10,9 @@ import picocli.CommandLine.Command;
 
 @Command(name = "check", description = "Lists every obstacle to a run, each with its remedy.")
 final class CheckCommand extends PipelineCommand {
-    @CommandLine.Option(names = "--fix", description = "First set REPLICA IDENTITY FULL on the tables that need it.")
+    @CommandLine.Option(
+            names = "--fix",
+            description = "First set REPLICA IDENTITY FULL on the tables that need it, and MySQL's binlog settings.")
     private boolean fix;
 
     @Override

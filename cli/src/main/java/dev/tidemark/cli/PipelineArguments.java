@@ -20,13 +20,13 @@ final class PipelineArguments {
     @CommandLine.Option(
             names = "--from",
             paramLabel = "URI",
-            description = "The source: postgres://user@host/database, or a feed's folder.")
+            description = "The source: postgres:// or mysql://user@host/database, or a feed's folder.")
     private @Nullable String from;
 
     @CommandLine.Option(
             names = "--to",
             paramLabel = "URI",
-            description = "The sink: a folder, postgres://user@host/database, or - for standard output.")
+            description = "The sink: a folder, postgres:// or mysql://user@host/database, or - for standard output.")
     private @Nullable String to;
 
     @CommandLine.Option(

@@ -27,6 +27,13 @@ class ArchitectureTest {
                 .check(CLASSES);
         noClasses()
                 .that()
+                .resideOutsideOfPackages("..mysql..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("dev.tidemark.mysql..", "com.github.shyiko..", "com.alibaba..")
+                .check(CLASSES);
+        noClasses()
+                .that()
                 .resideOutsideOfPackages("..feed..", "..cli..")
                 .should()
                 .dependOnClassesThat()

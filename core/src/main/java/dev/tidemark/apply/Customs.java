@@ -87,7 +87,7 @@ final class Customs implements TargetTable {
     }
 
     private byte[] mend(int odd, Oddity oddity) {
-        if (pipeline.get(oddity.option) == Option.Rule.STOP) {
+        if (pipeline.get(oddity.option()) == Option.Rule.STOP) {
             throw Failure.fatal(
                     "In %s, %s has %s in the column %s, which the target cannot hold."
                             .formatted(
@@ -96,7 +96,7 @@ final class Customs implements TargetTable {
                                     oddity.description,
                                     columns.get(odd).name()),
                     "Set `%s` to %s; or mend the row at the source and `tidemark recopy` the table. Nothing is lost."
-                            .formatted(oddity.option.key(), oddity.choices));
+                            .formatted(oddity.option().key(), oddity.choices));
         }
         String value = oddity.mend(tuple.text(List.of(odd)).get(0), columns.get(odd), pipeline);
         Bytes row = new Bytes(tuple.end() - tuple.offset());

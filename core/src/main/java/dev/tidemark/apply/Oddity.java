@@ -16,21 +16,27 @@ import org.jspecify.annotations.Nullable;
 
 /** A kind of value that one engine holds and another cannot, and what the user's rule makes of it. */
 enum Oddity {
-    ZERO_DATE(Option.ZERO_DATES, "a date that is not in the calendar", "null or min"),
-    NUL_IN_TEXT(Option.NUL_CHARACTERS, "a NUL character", "strip or replace"),
-    NUL_IN_JSON(Option.NUL_CHARACTERS, "a NUL character", "strip or replace"),
-    NON_FINITE(Option.NON_FINITE, "NaN or an infinity", "null");
+    ZERO_DATE("a date that is not in the calendar", "null or min"),
+    NUL_IN_TEXT("a NUL character", "strip or replace"),
+    NUL_IN_JSON("a NUL character", "strip or replace"),
+    NON_FINITE("NaN or an infinity", "null");
 
     private static final Pattern JSON_ESCAPE = Pattern.compile("\\\\(u0000|.)");
 
-    final Option<Option.Rule> option;
     final String description;
     final String choices;
 
-    Oddity(Option<Option.Rule> option, String description, String choices) {
-        this.option = option;
+    Oddity(String description, String choices) {
         this.description = description;
         this.choices = choices;
+    }
+
+    Option<Option.Rule> option() {
+        return switch (this) {
+            case ZERO_DATE -> Option.ZERO_DATES;
+            case NUL_IN_TEXT, NUL_IN_JSON -> Option.NUL_CHARACTERS;
+            case NON_FINITE -> Option.NON_FINITE;
+        };
     }
 
     /** The oddity that a column's values may have in another engine. */
@@ -88,7 +94,7 @@ enum Oddity {
     /** What a value becomes under a rule other than {@code stop}. */
     @Nullable
     String mend(String value, Column column, Pipeline pipeline) {
-        Option.Rule rule = pipeline.get(option);
+        Option.Rule rule = pipeline.get(option());
         String substitute = rule == Option.Rule.REPLACE ? "\uFFFD" : "";
         if (rule == Option.Rule.NULL) {
             return null;

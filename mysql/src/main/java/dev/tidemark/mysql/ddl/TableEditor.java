@@ -73,9 +73,7 @@ final class TableEditor {
                     "import",
                     "discard")) {
                 rewritten = true;
-            } else if (clause.take("add partition", "alter index", "alter key", "alter check", "alter constraint")) {
-                continue;
-            } else if (clause.take("add")) {
+            } else if (!clause.sees("add partition") && clause.take("add")) {
                 add(clause);
             } else if (clause.take("drop")) {
                 drop(clause);

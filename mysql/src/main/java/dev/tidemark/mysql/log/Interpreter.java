@@ -23,7 +23,7 @@ import dev.tidemark.row.TableName;
 import dev.tidemark.source.Survey;
 import dev.tidemark.structure.Alteration;
 import dev.tidemark.structure.Definitions;
-import java.util.Arrays;
+import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -61,7 +61,7 @@ final class Interpreter {
      * @param fault why they cannot be read
      */
     private record Layout(
-            byte[] event,
+            ByteBuffer body,
             TableName name,
             @Nullable RowDecoder rows,
             @Nullable Cascading cascading,
@@ -152,9 +152,8 @@ final class Interpreter {
     private @Nullable Alteration map(byte[] event, Group group) {
         long id = Event.body(event).little(6);
         Layout known = layouts.get(id);
-        if (known != null
-                && Arrays.equals(
-                        event, Event.HEADER, event.length, known.event(), Event.HEADER, known.event().length)) {
+        ByteBuffer body = ByteBuffer.wrap(event, Event.HEADER, event.length - Event.HEADER);
+        if (known != null && known.body().equals(body)) {
             return null;
         }
         TableName name = surveyor.server().fold(TableMap.name(event));
@@ -175,13 +174,13 @@ final class Interpreter {
                         : Relation.Trust.UNKNOWN;
             }
             layout = new Layout(
-                    event,
+                    body,
                     name,
                     rows,
                     map == null || links.isEmpty() ? null : new Cascading(name, map, links, dictionary.charsets),
                     null);
         } catch (Unreadable e) {
-            layout = new Layout(event, name, null, null, e);
+            layout = new Layout(body, name, null, null, e);
         }
         Alteration alteration = null;
         if (doubt != null && (table != null || dictionary.scope.chooses(name, tables::containsKey))) {

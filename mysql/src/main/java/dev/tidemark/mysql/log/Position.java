@@ -32,7 +32,8 @@ public final class Position {
     public record Spot(String file, long created, long offset) {
         /** A number that grows along the log. */
         public long place() {
-            return Long.parseLong(file, file.lastIndexOf('.') + 1, file.length(), 10) << 40 & Long.MAX_VALUE | offset;
+            long number = Long.parseLong(file, file.lastIndexOf('.') + 1, file.length(), 10);
+            return ((number << 40) & Long.MAX_VALUE) | offset;
         }
 
         /** Where the log ends now. Its last transactions may not be visible yet. */

@@ -76,6 +76,7 @@ public final class Progress {
     }
 
     /** Waits until the log has been read further, but no longer than some milliseconds, or for ever with 0. */
+    @SuppressWarnings("WaitNotInLoop") // Its callers loop.
     public synchronized void pause(long millis) {
         try {
             if (!closed) {

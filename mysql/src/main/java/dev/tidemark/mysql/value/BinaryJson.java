@@ -44,9 +44,9 @@ public final class BinaryJson {
         switch (type) {
             case LITERAL -> out.add(LITERALS[in.u8()]);
             case INT16 -> Numbers.addSigned((short) in.little(2), out);
-            case INT32 -> Numbers.addSigned((int) in.little(4), out);
+            case INT32 -> Numbers.addSigned(in.little(4) << 32 >> 32, out);
             case INT64 -> Numbers.addSigned(in.little(8), out);
-            case UINT16, UINT32, UINT64 -> Numbers.addUnsigned(in.little(1 << (type - 4) / 2), out);
+            case UINT16, UINT32, UINT64 -> Numbers.addUnsigned(in.little(1 << ((type - 4) / 2)), out);
             case DOUBLE -> out.add(spell(Double.longBitsToDouble(in.little(8))).getBytes(UTF_8));
             case STRING -> {
                 int length = length();

@@ -49,8 +49,8 @@ public final class Times {
         int bytes = fractionBytes(digits);
         long signed = in.big(3 + bytes) - (1L << (23 + 8 * bytes));
         long size = Math.abs(signed);
-        long micros = (size & ((1L << 8 * bytes) - 1)) * MICROS_PER_UNIT[bytes];
-        addPackedTime(Long.signum(signed) * (size >> 8 * bytes << MICRO_BITS | micros), out);
+        long micros = (size & ((1L << (8 * bytes)) - 1)) * MICROS_PER_UNIT[bytes];
+        addPackedTime(Long.signum(signed) * (((size >> (8 * bytes)) << MICRO_BITS) | micros), out);
         addFraction(micros, out);
     }
 

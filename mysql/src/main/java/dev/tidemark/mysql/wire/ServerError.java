@@ -30,7 +30,7 @@ public final class ServerError {
         if (e instanceof SSLHandshakeException && !(e.getCause() instanceof IOException)) {
             return new Failure(
                     Failure.Kind.INPUT,
-                    start + "TLS failed: " + e.getMessage().replaceAll("[\\w.]+Exception: ", "") + ".",
+                    start + "TLS failed: " + String.valueOf(e.getMessage()).replaceAll("[\\w.]+Exception: ", "") + ".",
                     "Check ssl-mode and ssl-ca in the URI against the server's certificate.",
                     e);
         } else if (!(e instanceof ServerException server)) {
