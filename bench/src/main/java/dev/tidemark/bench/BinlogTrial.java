@@ -13,8 +13,7 @@ import java.util.stream.Stream;
 
 /** A backlog of MariaDB: into a feed against Debezium, or into a second server against its own serial replica. */
 final class BinlogTrial {
-    static final List<String> LABELS =
-            List.of("mariadb-backlog-big", "mariadb-backlog-small", "mariadb-apply-big", "mariadb-apply-small");
+    static final List<String> LABELS = List.of("mariadb-backlog-big", "mariadb-backlog-small", "mariadb-apply-small");
     private static final String[] OPTIONS = {"--innodb-buffer-pool-size=1G", "--innodb-log-file-size=1G"};
     private static final String ROW =
             "SELECT seq, seq % 1000, RPAD(MD5(seq), 120, MD5(-CAST(seq AS SIGNED))), RPAD(MD5(seq), 60, '-') FROM ";

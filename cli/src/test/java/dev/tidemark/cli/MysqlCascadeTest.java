@@ -19,11 +19,13 @@ class MysqlCascadeTest extends AnyEngine {
     }
 
     /** MySQL 9.6 logs cascades unless it is told to leave them to InnoDB. */
-    private void create(int shops) {
-        if (!db.values("SHOW VARIABLES LIKE 'innodb_native_foreign_keys'").isEmpty()
-                && !Boolean.getBoolean("loggedCascades")) {
+    private void leaveThemOutOfTheLog() {
+        if (!db.values("SHOW VARIABLES LIKE 'innodb_native_foreign_keys'").isEmpty()) {
             useServer("--innodb-native-foreign-keys=ON");
         }
+    }
+
+    private void create(int shops) {
         db.execute(
                 "CREATE TABLE shop (id int PRIMARY KEY, name varchar(9) UNIQUE)",
                 "CREATE TABLE cart (shop int, id int, PRIMARY KEY (shop, id), FOREIGN KEY (shop) REFERENCES shop (id) ON DELETE CASCADE ON UPDATE CASCADE)",
@@ -40,6 +42,7 @@ class MysqlCascadeTest extends AnyEngine {
     @ParameterizedTest
     @EnumSource(Engine.class)
     void aReplicaPerformsThemInTheirPlace(Engine target) {
+        leaveThemOutOfTheLog();
         create(8);
         useReplica(target);
         replicate();
@@ -75,6 +78,7 @@ class MysqlCascadeTest extends AnyEngine {
     @ParameterizedTest
     @EnumSource(Engine.class)
     void theyReachRowsThatAreBeingCopied(Engine target) {
+        leaveThemOutOfTheLog();
         create(1000);
         useReplica(target);
         AtomicBoolean movesKeys = new AtomicBoolean();
@@ -109,20 +113,49 @@ class MysqlCascadeTest extends AnyEngine {
     }
 
     @Test
+    void onlyKeysThatTheServerHasAreFollowed() {
+        create(3);
+        useReplica(Engine.POSTGRES);
+        db.execute(
+                "CREATE TABLE freed (id int PRIMARY KEY, shop int, CONSTRAINT fk FOREIGN KEY (shop) REFERENCES shop (id) ON DELETE CASCADE)",
+                "INSERT INTO freed VALUES (1, 1)");
+        replicate();
+        db.execute(
+                "ALTER TABLE freed DROP CONSTRAINT fk",
+                "CREATE TABLE isam (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES shop (id) ON DELETE CASCADE) ENGINE = MyISAM",
+                "INSERT INTO isam VALUES (1)",
+                "CREATE TABLE odd (id int PRIMARY KEY, n serial, FOREIGN KEY (id) REFERENCES shop (id) ON DELETE CASCADE)",
+                "CREATE TABLE below (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES odd (id) ON DELETE CASCADE)",
+                "INSERT INTO odd (id) VALUES (1), (2)",
+                "INSERT INTO below VALUES (1), (2)",
+                "DELETE FROM shop WHERE id = 1");
+
+        replicate();
+
+        assertReplicated("freed", "isam", "odd", "below");
+        assertThat(Stream.of("freed", "isam").map(table -> copiesOf(replica, table)))
+                .containsOnly(1);
+    }
+
+    @Test
     void aParentThatIsNotCarriedStillCascades() {
+        leaveThemOutOfTheLog();
         create(2);
         useReplica(Engine.POSTGRES);
         start("check", "--tables", "line").fails(2, "line_ibfk_1", db.name() + ".cart too");
         replicate("--tables", "cart,line");
         db.execute("DELETE FROM shop WHERE id = 1");
 
-        replicate("--tables", "cart,line");
+        Tidemark run = follow("--tables", "cart,line");
 
         assertReplicated("cart", "line");
+        db.execute("ALTER TABLE shop ADD tree int, ADD FOREIGN KEY (tree) REFERENCES tree (id) ON DELETE CASCADE");
+        run.fails(1, db.name() + ".shop too");
     }
 
     @Test
     void aFeedNeedsTheUsersConsent() {
+        leaveThemOutOfTheLog();
         create(2);
         start("check").fails(2, "cart_ibfk_1", "line_ibfk_1", "note_ibfk_1", "tree_ibfk_1", "cascades: ignore");
         Tidemark run = follow("--tables", "shop,late*");

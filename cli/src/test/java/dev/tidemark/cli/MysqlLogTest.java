@@ -241,7 +241,8 @@ class MysqlLogTest extends AnyEngine {
         Stream.of(3, 4).forEach(this::commitAs);
         Await.until(
                 "the standby has all rows",
-                () -> !promoted.values("SHOW TABLES FROM " + db.name()).isEmpty()
+                () -> !promoted.values("SELECT 1 FROM information_schema.tables WHERE table_name = 't'")
+                                .isEmpty()
                         && promoted.values("SELECT id FROM " + db.name() + ".t").size() == 6);
         promoted.execute("STOP REPLICA", "INSERT INTO " + db.name() + ".t VALUES (7, 'promoted')");
 

@@ -8,6 +8,7 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Statements that commit by themselves, and all else that is peculiar to MySQL as a target. */
@@ -102,6 +103,29 @@ class MysqlTargetTest extends AnyEngine {
             assertReplicated("sale");
         }
         assertThat(replica.values("SHOW TABLES")).containsExactlyInAnyOrder("sale", "_tidemark_state");
+    }
+
+    @ParameterizedTest
+    @EnumSource(Engine.class)
+    void aChangeThatTheTargetRefusesCanBeMendedOrItsTableLeftOut(Engine source) {
+        use(Engines.source(source));
+        db.execute(
+                "CREATE TABLE a (id int PRIMARY KEY)",
+                "CREATE TABLE b (id int PRIMARY KEY)",
+                "CREATE TABLE c (id int PRIMARY KEY)",
+                "INSERT INTO a VALUES (1)",
+                "INSERT INTO b VALUES (1)");
+        replicate();
+        replica.execute("ALTER TABLE a ADD n text", "ALTER TABLE b ADD n text");
+        db.execute("ALTER TABLE a ADD n int DEFAULT 3", "ALTER TABLE b ADD n int", "INSERT INTO c VALUES (1)");
+        start("run", "--until", "now").fails(1, "Cannot change the table " + replica.name() + ".a");
+        replica.execute("ALTER TABLE a DROP n");
+        start("run", "--until", "now").fails(1, "Cannot change the table " + replica.name() + ".b");
+
+        replicate("--tables", "a,c");
+
+        assertReplicated("a", "c");
+        assertThat(replica.values("SELECT id FROM b")).containsExactly("1");
     }
 
     @Test

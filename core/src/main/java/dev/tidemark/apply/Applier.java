@@ -173,14 +173,12 @@ final class Applier {
     }
 
     void revise(Revision revision) {
-        if (!skipped.equals(Stamp.ZERO) && !revision.stamp().isAfter(skipped)) {
-            return;
-        }
+        boolean repeated = !skipped.equals(Stamp.ZERO) && !revision.stamp().isAfter(skipped);
         changed = true;
         run.flush();
-        reached = revision.stamp();
+        reached = repeated ? reached : revision.stamp();
         unbind();
-        target.revise(revision);
+        target.revise(repeated ? revision.repeated() : revision);
     }
 
     void flush() {

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +19,7 @@ public final class Cascade {
     }
 
     private final Schema rows;
-    private final Set<String> caseless;
+    private final Map<String, Boolean> caseless;
     private final boolean inKey;
     private final String parent;
     private final List<String> referred;
@@ -30,14 +31,15 @@ public final class Cascade {
      * Describes one foreign key.
      *
      * @param rows the referring table: its key is the referring columns, and its others are those that are referred to
-     * @param caseless the referring columns that match whatever their letter case and trailing spaces
+     * @param caseless the referring columns that match whatever their letter case, each with whether trailing spaces do not
+     *     count either
      * @param inKey whether any of them is in that table's own key
      * @param parent the id of the table that it refers to
      * @param referred the columns of that table
      */
     public Cascade(
             Schema rows,
-            Set<String> caseless,
+            Map<String, Boolean> caseless,
             boolean inKey,
             String parent,
             List<String> referred,
@@ -114,7 +116,7 @@ public final class Cascade {
         return rows;
     }
 
-    public Set<String> caseless() {
+    public Map<String, Boolean> caseless() {
         return caseless;
     }
 

@@ -1,5 +1,7 @@
 package dev.tidemark.structure;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.tidemark.state.BulkStore;
 import dev.tidemark.state.Document;
 import java.util.HashMap;
@@ -48,16 +50,21 @@ public final class Model {
 
     /** {@code outdated} is told of each table whose standing ends or becomes stale, before anything else happens to it. */
     public void take(Revision revision, BiConsumer<String, Standing> outdated) {
+        Set<String> listed = !revision.changes().isEmpty()
+                ? revision.listed()
+                : standings.keySet().stream()
+                        .filter(id -> !revision.released().contains(id))
+                        .collect(toSet());
         for (Map.Entry<String, Standing> table : List.copyOf(standings.entrySet())) {
             String id = table.getKey();
-            if (!revision.listed().contains(id) || revision.stale().contains(id)) {
+            if (!listed.contains(id) || revision.stale().contains(id)) {
                 outdated.accept(id, table.getValue());
             }
         }
         revision.released().forEach(this::release);
         revision.changes().forEach(source::take);
-        standings.keySet().retainAll(revision.listed());
-        for (String id : revision.listed()) {
+        standings.keySet().retainAll(listed);
+        for (String id : listed) {
             Standing standing = standings.getOrDefault(id, new Standing(Standing.Phase.LIVE, false));
             standings.put(id, revision.stale().contains(id) ? standing.in(Standing.Phase.STALE) : standing);
         }

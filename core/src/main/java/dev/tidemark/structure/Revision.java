@@ -18,4 +18,9 @@ public record Revision(
     public Revision(List<Definitions> changes, Set<String> listed, Set<String> stale) {
         this(changes, listed, stale, Set.of(), Stamp.ZERO);
     }
+
+    /** What is left of it for a replica that has had its changes: the user may have released or ordered tables since. */
+    public Revision repeated() {
+        return new Revision(List.of(), Set.of(), stale, released, stamp);
+    }
 }

@@ -11,7 +11,6 @@ import dev.tidemark.mysql.catalog.Catalog;
 import dev.tidemark.mysql.catalog.Description;
 import dev.tidemark.mysql.catalog.Dictionary;
 import dev.tidemark.mysql.catalog.Field;
-import dev.tidemark.mysql.catalog.Reference;
 import dev.tidemark.mysql.catalog.Relation;
 import dev.tidemark.mysql.catalog.Surveyor;
 import dev.tidemark.mysql.log.Dump;
@@ -22,7 +21,6 @@ import dev.tidemark.mysql.wire.ServerError;
 import dev.tidemark.mysql.wire.Sql;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
-import dev.tidemark.row.TableName;
 import dev.tidemark.source.Source;
 import dev.tidemark.structure.Revision;
 import dev.tidemark.task.Pool;
@@ -139,29 +137,15 @@ final class Inspector {
     }
 
     private void cascades(Cascades cascades, Catalog catalog, Dictionary dictionary) {
-        if (pipeline.get(Option.CASCADES) == Option.Cascades.IGNORE
-                || "OFF"
-                        .equals(pool.with(sql -> sql.variables("innodb_native_foreign_keys"))
-                                .get("innodb_native_foreign_keys"))) {
-            return;
-        }
-        Map<TableName, Relation> tables = catalog.byName();
-        for (Cascades.Link link : cascades.links()) {
-            TableName parent = link.key().parent();
-            if (link.cascade() == null) {
-                findings.add(Cascades.unseen(
-                        link,
-                        forReplica
-                                ? "the replica lacks a column that it would need to do the same"
-                                : "a feed cannot show it"));
-            } else if (!tables.containsKey(parent)
-                    && dictionary.read(parent, 0).stream()
-                            .flatMap(table -> table.references().stream())
-                            .anyMatch(Reference::cascades)) {
-                findings.add(Cascades.unseen(
-                        link,
-                        "the replica can do the same only if it has " + parent + " too, which other cascades change"));
-            }
+        if (pipeline.get(Option.CASCADES) == Option.Cascades.STOP && !dictionary.logsCascades()) {
+            cascades.links().stream()
+                    .filter(link -> link.cascade() == null)
+                    .forEach(link -> findings.add(Cascades.unseen(
+                            link,
+                            forReplica
+                                    ? "the replica lacks a column that it would need to do the same"
+                                    : "a feed cannot show it")));
+            findings.addAll(cascades.broken(catalog, dictionary));
         }
     }
 

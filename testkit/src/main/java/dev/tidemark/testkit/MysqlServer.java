@@ -35,7 +35,7 @@ public final class MysqlServer implements Closeable {
     public static final boolean MARIA =
             !Files.exists(HOME.resolve("bin/mysqld")) || Files.exists(HOME.resolve("bin/mariadbd"));
 
-    private static final String SMALL_LOG = "--innodb-log-file-size=16M";
+    private static final String SMALL_LOG = "--loose-innodb-log-file-size=16M";
     /** A data folder as it is installed, which takes seconds. */
     private static @Nullable Map<Path, byte[]> installed;
 

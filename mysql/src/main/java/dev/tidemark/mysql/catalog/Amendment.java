@@ -1,5 +1,7 @@
 package dev.tidemark.mysql.catalog;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.tidemark.failure.Finding;
 import dev.tidemark.mysql.wire.Sql;
 import dev.tidemark.pipeline.Selection;
@@ -87,13 +89,25 @@ public final class Amendment {
         });
     }
 
-    /** Gives up what is known of a table, if it is a chosen one. */
+    /** The tables that a table's changes cascade to. */
+    private List<Relation> referrers(TableName parent) {
+        return tables.values().stream()
+                .filter(table -> table.references().stream()
+                        .anyMatch(key -> key.cascades() && key.parent().equals(parent)))
+                .toList();
+    }
+
+    /** Gives up what is known of a table if it is a chosen one, and otherwise has those that refer to it confirmed. */
     public void doubt(TableName name, Relation.Trust trust) {
         if (tables.containsKey(name)) {
             put(find(name).orElseThrow().with(table -> table.trust = trust));
             markRewritten(name);
         } else if (chooses(name) && !dictionary.isSequence(name)) {
             admit(fresh(name));
+        } else {
+            referrers(name).stream()
+                    .filter(Relation::known)
+                    .forEach(child -> put(child.with(table -> table.trust = Relation.Trust.PARSED)));
         }
     }
 
@@ -118,6 +132,7 @@ public final class Amendment {
                 names.add(table.name());
             }
         }
+        Map<TableName, Relation> was = Map.copyOf(tables);
         for (TableName name : names) {
             Relation known = find(name).orElseGet(() -> fresh(name));
             long rows = known.storage().estimatedRows();
@@ -125,7 +140,28 @@ public final class Amendment {
                     .read(name, rows == 0 ? listed.getOrDefault(name, 0L) : rows)
                     .ifPresentOrElse(found -> confirm(known, found), () -> remove(name));
         }
+        Set<TableName> missed = new HashSet<>();
+        was.values().stream()
+                .filter(known -> find(known.name())
+                        .filter(now -> !cascades(now).equals(cascades(known)))
+                        .isPresent())
+                .forEach(known -> markBelow(known.name(), missed));
         selection = all ? dictionary.scope.selection().texts() : selection;
+    }
+
+    private static Set<List<Object>> cascades(Relation table) {
+        return table.references().stream()
+                .filter(Reference::cascades)
+                .map(key -> List.<Object>of(key.columns(), key.parent(), key.onDelete(), key.onUpdate()))
+                .collect(toSet());
+    }
+
+    /** A table's cascades were not what they were taken for, so it and all that they reach may be wrong. */
+    private void markBelow(TableName name, Set<TableName> marked) {
+        if (marked.add(name)) {
+            markRewritten(name);
+            referrers(name).forEach(child -> markBelow(child.name(), marked));
+        }
     }
 
     private void confirm(Relation known, Relation found) {

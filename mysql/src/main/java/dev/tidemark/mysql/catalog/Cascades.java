@@ -1,7 +1,7 @@
 package dev.tidemark.mysql.catalog;
 
 import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.toSet;
+import static java.util.stream.Collectors.toMap;
 
 import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Selection;
@@ -70,8 +70,7 @@ public final class Cascades {
                         IntStream.range(0, referring.size()).boxed().toList()),
                 referring.stream()
                         .filter(field -> field.collation().endsWith("_ci"))
-                        .map(Field::name)
-                        .collect(toSet()),
+                        .collect(toMap(Field::name, field -> !field.collation().matches(".*_(0900|nopad)_.*"))),
                 !Collections.disjoint(referring, child.key()),
                 parent == null ? "" : parent.id(),
                 key.referred().stream()
@@ -104,6 +103,22 @@ public final class Cascades {
     public List<Cascade> all() {
         return links().stream()
                 .flatMap(link -> Stream.ofNullable(link.cascade()))
+                .toList();
+    }
+
+    /** The chains that pass through a table which is not carried. */
+    public List<Finding> broken(Catalog catalog, Dictionary dictionary) {
+        Map<TableName, Relation> tables = catalog.byName();
+        return links().stream()
+                .filter(link ->
+                        link.cascade() != null && !tables.containsKey(link.key().parent()))
+                .filter(link -> dictionary.read(link.key().parent(), 0).stream()
+                        .flatMap(table -> table.references().stream())
+                        .anyMatch(Reference::cascades))
+                .map(link -> unseen(
+                        link,
+                        "the replica can do the same only if it has "
+                                + link.key().parent() + " too, which other cascades change"))
                 .toList();
     }
 

@@ -99,6 +99,11 @@ public final class Dictionary {
                         .formatted(schema, table)));
     }
 
+    /** Whether the server logs the rows that foreign keys change, as MySQL 9.6 can. */
+    public boolean logsCascades() {
+        return pool.with(sql -> sql.variables("innodb_native_foreign_keys")).containsValue("OFF");
+    }
+
     public boolean isSequence(TableName name) {
         return scope.server().maria()
                 && pool.with(sql -> sql.holds(

@@ -19,6 +19,8 @@ final class KeyedReader implements TableReader {
     private static final long LONGEST_PIECE = 250_000;
     private static final long SHORTEST_PIECE = 10_000;
 
+    private static final int LOOKS_AT_A_BARRIER = 100;
+
     private final Reading reading;
     private final Snapshot first;
     private final KeyRanges key;
@@ -67,11 +69,12 @@ final class KeyedReader implements TableReader {
         return reading.attempt(() -> select(range, rows, bytes, snapshot)).filter(chunk -> reading.holds());
     }
 
-    /** It cannot wait for the log, and need not: the lane has passed only what the first read's barrier lies after. */
+    /** The lane stands still meanwhile, so this can wait neither for the log nor for long. */
     @Override
     public Optional<Chunk> reread(Range range, int rows, int bytes) {
-        Snapshot snapshot = reading.pool.with(new Visibility(reading.progress)::await);
-        return reading.attempt(() -> select(range, rows, bytes, snapshot));
+        return reading.pool
+                .with(sql -> new Visibility(reading.progress).await(sql, LOOKS_AT_A_BARRIER))
+                .flatMap(snapshot -> reading.attempt(() -> select(range, rows, bytes, snapshot)));
     }
 
     private Chunk select(Range range, int most, int bytes, Snapshot snapshot) {

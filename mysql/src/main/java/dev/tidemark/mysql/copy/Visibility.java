@@ -7,6 +7,7 @@ import dev.tidemark.mysql.wire.Cursor;
 import dev.tidemark.mysql.wire.Sql;
 import dev.tidemark.source.Snapshot;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /** Finds out which logged transactions a read will see. The server logs a transaction before it makes it visible. */
@@ -23,12 +24,20 @@ public record Visibility(Progress progress) {
 
     /** Waits until all that the session has read so far is visible. A later read sees at least that. */
     Before await(Sql sql) {
+        return await(sql, Long.MAX_VALUE).orElseThrow();
+    }
+
+    /** The same, but empty after so many looks. */
+    Optional<Before> await(Sql sql, long looks) {
         Progress.Mark read = progress.mark();
         Set<String> xids = progress.committedXids();
-        while (!(sql.server().maria() ? mariaShows(sql, read, xids) : mysqlShows(sql, read))) {
+        for (long look = 0; look < looks; look++) {
+            if (sql.server().maria() ? mariaShows(sql, read, xids) : mysqlShows(sql, read)) {
+                return Optional.of(new Before(Math.max(read.place(), read.committed())));
+            }
             progress.pause(PAUSE_MILLIS);
         }
-        return new Before(Math.max(read.place(), read.committed()));
+        return Optional.empty();
     }
 
     /** Transactions commit in the log's order, so those that have not yet are among its last. */

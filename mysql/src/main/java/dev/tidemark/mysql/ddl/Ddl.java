@@ -219,7 +219,8 @@ public final class Ddl {
             clauses.accept(editor);
             Relation table = editor.finish();
             catalog.put(table);
-            boolean losesRows = editor.addsUnique() && (ignoresErrors || was.shadow() != null);
+            boolean losesRows =
+                    (editor.addsUnique() || recollates(was, table)) && (ignoresErrors || was.shadow() != null);
             if (editor.rewritten() || losesRows || !keepsValues(was, table, strict && !ignoresErrors)) {
                 catalog.markRewritten(name);
             }
@@ -234,6 +235,16 @@ public final class Ddl {
         } catch (NotUnderstood e) {
             catalog.doubt(name, Relation.Trust.UNKNOWN);
         }
+    }
+
+    /** Whether values that were unique may now be equal. */
+    private static boolean recollates(Relation was, Relation table) {
+        Map<Integer, String> old = was.fields().stream().collect(toMap(Field::id, Field::collation));
+        return table.fields().stream()
+                .anyMatch(field -> !field.collation().equals(old.getOrDefault(field.id(), field.collation()))
+                        && table.indexes().stream()
+                                .anyMatch(index -> !index.kind().isEmpty()
+                                        && index.columns().contains(field.id())));
     }
 
     private static String presentName(String column, Relation was, Relation table) {

@@ -13,6 +13,7 @@ import dev.tidemark.mysql.wire.Tokens;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -41,12 +42,15 @@ final class TableEditor {
         this.elements = new Elements(dictionary, before.name().schema());
     }
 
-    /** Takes the character set among a table's options. */
+    /** Takes the engine and the character set among a table's options. */
     void options(Tokens options) {
         String charset = option(options, "charset", "character set", "char set");
         String collation = dictionary.charsets.resolve(charset, option(options, "collate"), table.storage.collation());
         table.storage = new Relation.Storage(
-                table.storage.engine(), collation, table.storage.comment(), table.storage.estimatedRows());
+                Objects.requireNonNullElse(option(options, "engine"), table.storage.engine()),
+                collation,
+                table.storage.comment(),
+                table.storage.estimatedRows());
     }
 
     private static @Nullable String option(Tokens options, String... phrases) {
@@ -208,9 +212,11 @@ final class TableEditor {
             find(name, optional).ifPresent(this::dropColumn);
             return;
         }
-        boolean found = (isIndex && dropIndex(name))
-                || (isCheck && table.checks.keySet().removeIf(name::equalsIgnoreCase))
-                || (isReference && table.references.removeIf(key -> key.name().equalsIgnoreCase(name)));
+        // A foreign key often has an index of the same name, which stays.
+        boolean found =
+                (isReference && table.references.removeIf(key -> key.name().equalsIgnoreCase(name)))
+                        || (isCheck && table.checks.keySet().removeIf(name::equalsIgnoreCase))
+                        || (isIndex && dropIndex(name));
         // The name that the server chose for a foreign key may not be the one that was guessed.
         NotUnderstood.unless(
                 found || !isReference || table.references.isEmpty() || before.trust() == Relation.Trust.CONFIRMED);
@@ -261,7 +267,10 @@ final class TableEditor {
                                         .map(part -> new Index.Part(id(part.getKey()), part.getValue()))
                                         .toList(),
                                 ""));
-            } else if (element instanceof Elements.NewReference added) {
+            } else if (element instanceof Elements.NewReference added
+                    && table.storage.engine().equalsIgnoreCase("InnoDB")) {
+                // Other engines take the words and forget them.
+
                 addReference(added.key(), added.columns().stream().map(this::id).toList());
             }
             addsUnique |= !(element instanceof Elements.NewReference);

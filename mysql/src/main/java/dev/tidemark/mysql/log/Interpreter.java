@@ -103,6 +103,18 @@ final class Interpreter {
         return lastStatement;
     }
 
+    /** Stops at a chain of cascades that has come to pass through a table which is not carried (P8). */
+    void refuseBrokenCascades(Catalog confirmed) {
+        List<Finding> broken =
+                ignoresCascades ? List.of() : surveyor.cascades(confirmed).broken(confirmed, dictionary);
+        if (!broken.isEmpty() && !dictionary.logsCascades()) {
+            throw Failure.fatal(
+                    broken.get(0).cause(),
+                    broken.get(0).remedy()
+                            + " Or carry that table too, and `tidemark recopy` the one that refers to it.");
+        }
+    }
+
     /** Null if it changes nothing. */
     @Nullable
     Alteration adopt(Amendment amendment) {

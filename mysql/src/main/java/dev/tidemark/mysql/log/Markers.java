@@ -79,6 +79,7 @@ final class Markers {
         try {
             Amendment amendment = interpreter.amend();
             amendment.confirm(!listed);
+            interpreter.refuseBrokenCascades(amendment.result());
             reading = new Reading(
                     amendment, !listed, place, pool.with(Position.Spot::end).place(), false);
             return true;

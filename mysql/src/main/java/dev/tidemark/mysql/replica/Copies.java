@@ -81,6 +81,7 @@ final class Copies {
             abandon(id, standing);
         }
         structure.enter(id, Standing.Phase.STALE);
+        structure.settle(id);
         dropShadow(id);
         // The source has dropped or renamed it meanwhile, and the lane will hear of that.
         if (structure.made(id).isEmpty() || schema.columns().isEmpty()) {

@@ -73,6 +73,10 @@ final class Journal {
         Optional<Failure> refusal = run(statement);
         if (refusal.isEmpty()) {
             record(effect);
+        } else {
+            // Whoever mends the table changes its look.
+            save();
+            site.sql.execute("COMMIT");
         }
         return refusal;
     }

@@ -100,7 +100,6 @@ final class MysqlTarget implements Target {
     @Override
     public TargetTable table(Table table, boolean fresh) {
         Schema schema = table.schema();
-        structure.settle();
         TableName name = schema.id().isEmpty()
                 ? borrow(table.name())
                 : copies.shadow(schema.id()).orElseGet(() -> follow(schema));
@@ -125,7 +124,7 @@ final class MysqlTarget implements Target {
 
     /** Where a table's rows go now. */
     private Optional<TableName> place(String id) {
-        structure.settle();
+        structure.settle(id);
         return copies.shadow(id).or(() -> structure.made(id).map(Definition::fullName));
     }
 
@@ -140,13 +139,12 @@ final class MysqlTarget implements Target {
 
     @Override
     public void beginCopy(Table table) {
-        structure.settle();
         copies.begin(table.schema());
     }
 
     @Override
     public void endCopy(Table table) {
-        structure.settle();
+        structure.settle(table.schema().id());
         copies.end(table.schema().id());
     }
 

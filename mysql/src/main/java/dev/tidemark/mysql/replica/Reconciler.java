@@ -72,8 +72,8 @@ final class Reconciler {
         return Optional.ofNullable(model.standings.get(table)).filter(which).isPresent();
     }
 
-    /** Makes the tables fit their rows. One whose rows are outdated keeps its columns until they are replaced. */
-    void makeTables() {
+    /** Makes the tables with some ids fit their rows. One whose rows are outdated keeps its columns until they are replaced. */
+    void makeTables(Predicate<String> chosen) {
         parts(made)
                 .filter(part -> !wanted.has(part.id()) && wanted.has(part.parent()))
                 .toList()
@@ -86,7 +86,8 @@ final class Reconciler {
             }
         }
         rename();
-        for (Definition table : tables(wanted)) {
+        for (Definition table :
+                tables(wanted).stream().filter(table -> chosen.test(table.id())).toList()) {
             if (!made.has(table.id())) {
                 create(table);
             } else if (is(table.id(), standing -> !standing.outdated())) {

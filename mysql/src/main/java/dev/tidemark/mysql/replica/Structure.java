@@ -35,10 +35,11 @@ final class Structure {
     private final Set<String> logged = new HashSet<>();
     private Inventory wanted = new Inventory();
     private List<Finding> warnings = List.of();
-    /** An earlier epoch may have stopped between two steps. */
-    private boolean tablesDue = true;
+    /** The tables that have been settled one by one. */
+    private final Set<String> settled = new HashSet<>();
 
-    private boolean partsDue = true;
+    private boolean revised;
+    private boolean partsDue;
 
     Structure(Site site, BulkStore store, int node, Pipeline pipeline) {
         this.site = site;
@@ -58,8 +59,9 @@ final class Structure {
         model.take(revision, ended::put);
         relabel(labels);
         ended.forEach(outdated);
-        tablesDue = true;
-        settle();
+        revised = true;
+        partsDue = true;
+        reconciler().makeTables(id -> true);
     }
 
     /** An enum is text here, so its rows hold its labels. */
@@ -97,18 +99,24 @@ final class Structure {
         return new Reconciler(site, model, wanted, journal);
     }
 
-    /** Takes the steps that rows depend on. */
-    void settle() {
-        if (tablesDue) {
-            tablesDue = false;
-            partsDue = true;
-            reconciler().makeTables();
+    /**
+     * Takes the steps that an earlier epoch has left for a table. Those of other tables wait for a revision, since it may say
+     * that a table whose step was refused is now left out, or copied again.
+     */
+    void settle(String id) {
+        if (!revised && settled.add(id)) {
+            make(id);
         }
+    }
+
+    private void make(String id) {
+        partsDue = true;
+        reconciler().makeTables(id::equals);
     }
 
     /** Makes the table fit some rows, and returns its name. */
     TableName follow(Schema schema) {
-        settle();
+        settle(schema.id());
         for (Column column : schema.columns()) {
             model.source
                     .member(schema.id(), column.name())
@@ -116,9 +124,10 @@ final class Structure {
                     .ifPresent(known -> wanted = new Blueprint(model, pipeline, site, logged).wanted);
         }
         Schema whole = new Schema(schema.name(), schema.id(), null, schema.columns(), schema.key());
-        tablesDue = Inference.follow(site, model, wanted, whole)
-                || !wanted.members(schema.id()).stream().allMatch(column -> model.made.has(column.id()));
-        settle();
+        if (Inference.follow(site, model, wanted, whole)
+                || !wanted.members(schema.id()).stream().allMatch(column -> model.made.has(column.id()))) {
+            make(schema.id());
+        }
         return model.made.require(schema.id()).fullName();
     }
 
@@ -158,15 +167,16 @@ final class Structure {
 
     /** Finishes its part of the open transaction. */
     void beforeCommit() {
-        settle();
-        if (partsDue) {
-            partsDue = false;
+        if (partsDue && revised) {
             reconciler().makeParts();
             // A counter may have waited for its index, and foreign keys have given way to it.
             Reconciler again = reconciler();
-            again.makeTables();
+            again.makeTables(id -> true);
             again.makeParts();
             warnings = again.warnings();
+        }
+        if (partsDue) {
+            partsDue = false;
             journal.save();
         }
     }

@@ -32,7 +32,7 @@ final class Loader implements TargetTable {
     private final List<Integer> written;
 
     private final Map<String, String> operators;
-    private final Set<String> caseless;
+    private final Map<String, Boolean> caseless;
     private final Tuple tuple = new Tuple();
 
     Loader(Sql sql, Existing table, Schema schema) {
@@ -40,7 +40,7 @@ final class Loader implements TargetTable {
         this.table = table;
         this.key = schema.key();
         Cascade cascade = schema.cascade();
-        this.caseless = cascade == null ? Set.of() : cascade.caseless();
+        this.caseless = cascade == null ? Map.of() : cascade.caseless();
         for (Column column : schema.columns()) {
             Existing.Field field = table.fields().get(column.name());
             if (field == null) {
@@ -220,8 +220,10 @@ final class Loader implements TargetTable {
 
     /** By the operator of the key's index, which for an extension's type is not on the search path. */
     private String equal(String prefix, int column) {
-        if (caseless.contains(fields.get(column).name())) {
-            return "lower(rtrim(t." + name(column) + ")) = lower(rtrim(" + value(prefix, column) + "))";
+        Boolean padded = caseless.get(fields.get(column).name());
+        if (padded != null) {
+            String plain = padded ? "lower(rtrim(%s))" : "lower(%s)";
+            return plain.formatted("t." + name(column)) + " = " + plain.formatted(value(prefix, column));
         }
         return "t." + name(column) + " OPERATOR("
                 + operators.getOrDefault(fields.get(column).name(), "pg_catalog") + ".=) " + value(prefix, column);
