@@ -290,6 +290,7 @@ class MysqlLogTest extends AnyEngine {
                 : "SET GLOBAL binlog_group_commit_sync_delay = %s";
         db.execute(
                 "CREATE TABLE counter (id int PRIMARY KEY, n int)",
+                "CREATE TABLE tally (n int)",
                 "INSERT INTO counter SELECT n, 0 FROM " + db.numbers(40));
         closing(() -> db.execute(delay.formatted(0)));
         AtomicInteger next = new AtomicInteger();
@@ -301,8 +302,11 @@ class MysqlLogTest extends AnyEngine {
                 (client, random) -> client.execute(
                         delay.formatted(0),
                         delay.formatted(300_000),
-                        "UPDATE counter SET n = " + next.incrementAndGet())));
-        start("recopy", "counter").succeeds();
+                        "BEGIN",
+                        "INSERT INTO tally VALUES (0)",
+                        "UPDATE counter SET n = " + next.incrementAndGet(),
+                        "COMMIT")));
+        start("recopy", "--all").succeeds();
         awaitMarker(run);
         load.close();
         awaitMarker(run);
@@ -320,6 +324,6 @@ class MysqlLogTest extends AnyEngine {
                             .isGreaterThanOrEqualTo(
                                     Objects.requireNonNullElse(latest.put(record.get("key"), value), 0));
                 });
-        assertInStep(replay, "counter");
+        assertInStep(replay, "counter", "tally");
     }
 }

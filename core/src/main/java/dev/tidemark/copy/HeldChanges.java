@@ -1,20 +1,13 @@
 package dev.tidemark.copy;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.tidemark.failure.Failure;
 import dev.tidemark.row.Bytes;
 import dev.tidemark.row.Op;
+import dev.tidemark.row.Overflow;
 import dev.tidemark.row.Rows;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.Tuple;
 import dev.tidemark.source.Snapshot;
-import java.io.EOFException;
-import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -34,7 +27,7 @@ final class HeldChanges implements AutoCloseable {
     /** Entries of: transaction (8 bytes), op (1), schema index (4), then each tuple as a flag (1) and its bytes. */
     private Bytes page = new Bytes(64);
 
-    private @Nullable FileChannel file;
+    private final Overflow file = new Overflow();
 
     /** Some changes in log order, and the transaction of each. */
     record Page(Rows rows, List<Long> transactions) {}
@@ -109,56 +102,20 @@ final class HeldChanges implements AutoCloseable {
     }
 
     private void spill() {
-        try {
-            if (file == null) {
-                file = FileChannel.open(
-                        Files.createTempFile("tidemark-held", null),
-                        StandardOpenOption.READ,
-                        StandardOpenOption.WRITE,
-                        StandardOpenOption.DELETE_ON_CLOSE);
-            }
-            ByteBuffer out = ByteBuffer.wrap(page.array(), 0, page.size());
-            while (out.hasRemaining()) {
-                file.write(out);
-            }
-            spilledEnds.add(file.position());
-            page = new Bytes(64);
-        } catch (IOException e) {
-            throw cannotSpill(e);
-        }
+        spilledEnds.add(file.write(start(spilledEnds.size()), page.array(), page.size()));
+        page = new Bytes(64);
+    }
+
+    private long start(int index) {
+        return index == 0 ? 0 : spilledEnds.get(index - 1);
     }
 
     private byte[] load(int index) {
-        long start = index == 0 ? 0 : spilledEnds.get(index - 1);
-        ByteBuffer in = ByteBuffer.allocate((int) (spilledEnds.get(index) - start));
-        try {
-            while (in.hasRemaining()) {
-                if (requireNonNull(file).read(in, start + in.position()) < 0) {
-                    throw new EOFException("the file is shorter than it was");
-                }
-            }
-            return in.array();
-        } catch (IOException e) {
-            throw cannotSpill(e);
-        }
+        return file.read(start(index), (int) (spilledEnds.get(index) - start(index)));
     }
 
     @Override
     public void close() {
-        try {
-            if (file != null) {
-                file.close();
-            }
-        } catch (IOException e) {
-            throw cannotSpill(e);
-        }
-    }
-
-    private static Failure cannotSpill(IOException e) {
-        return new Failure(
-                Failure.Kind.FATAL,
-                "Cannot keep changes in a temporary file during a copy: " + e.getMessage(),
-                "Free some space in the temporary folder, or name another with TMPDIR. Nothing is lost.",
-                e);
+        file.close();
     }
 }

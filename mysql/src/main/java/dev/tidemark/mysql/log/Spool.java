@@ -1,16 +1,8 @@
 package dev.tidemark.mysql.log;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.tidemark.failure.Failure;
 import dev.tidemark.row.Bytes;
-import java.io.EOFException;
-import java.io.IOException;
+import dev.tidemark.row.Overflow;
 import java.nio.ByteBuffer;
-import java.nio.channels.ClosedChannelException;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +15,7 @@ final class Spool implements AutoCloseable {
     private final Deque<byte[]> events = new ArrayDeque<>();
 
     private long bytes;
-    private @Nullable FileChannel file;
+    private final Overflow file = new Overflow();
     private long written;
     private long read;
 
@@ -48,24 +40,11 @@ final class Spool implements AutoCloseable {
     }
 
     private void spill() {
-        try {
-            if (file == null) {
-                file = FileChannel.open(
-                        Files.createTempFile("tidemark-transaction", null),
-                        StandardOpenOption.READ,
-                        StandardOpenOption.WRITE,
-                        StandardOpenOption.DELETE_ON_CLOSE);
-            }
-            ByteBuffer out = ByteBuffer.allocate(Math.toIntExact(bytes));
-            events.forEach(event -> out.putInt(event.length).put(event));
-            for (out.flip(); out.hasRemaining(); ) {
-                written += file.write(out, written);
-            }
-            events.clear();
-            bytes = 0;
-        } catch (IOException e) {
-            throw cannotSpill(e);
-        }
+        ByteBuffer out = ByteBuffer.allocate(Math.toIntExact(bytes));
+        events.forEach(event -> out.putInt(event.length).put(event));
+        written = file.write(written, out.array(), out.capacity());
+        events.clear();
+        bytes = 0;
     }
 
     /** Takes out the first event, if one is left. */
@@ -74,38 +53,12 @@ final class Spool implements AutoCloseable {
     }
 
     private byte[] load(int length) {
-        ByteBuffer in = ByteBuffer.allocate(length);
-        try {
-            while (in.hasRemaining()) {
-                if (requireNonNull(file).read(in, read + in.position()) < 0) {
-                    throw new EOFException("the file is shorter than it was");
-                }
-            }
-        } catch (IOException e) {
-            throw cannotSpill(e);
-        }
         read += length;
-        return in.array();
+        return file.read(read - length, length);
     }
 
     @Override
     public void close() {
-        try {
-            if (file != null) {
-                file.close();
-            }
-        } catch (IOException e) {
-            throw cannotSpill(e);
-        }
-    }
-
-    private static Failure cannotSpill(IOException e) {
-        return e instanceof ClosedChannelException
-                ? Progress.ended()
-                : new Failure(
-                        Failure.Kind.FATAL,
-                        "Cannot keep a large transaction in a temporary file: " + e.getMessage(),
-                        "Free some space in the temporary folder, or name another with TMPDIR. Nothing is lost.",
-                        e);
+        file.close();
     }
 }
