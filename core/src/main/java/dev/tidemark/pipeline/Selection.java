@@ -49,9 +49,7 @@ public record Selection(
     /** The same, with the tables of a home written to {@code public} unless they are renamed. */
     public Selection homesInPublic() {
         return renaming(
-                renamings.stream(),
-                homes.stream().sorted().map(home -> '"' + home.replace("\"", "\"\"") + "\".*"),
-                "public");
+                renamings.stream(), homes.stream().sorted().map(home -> TableName.quote(home) + ".*"), "public");
     }
 
     /** The same, with every table written to one schema. */

@@ -4,6 +4,11 @@ import java.io.Serializable;
 
 /** A table's name, exactly as its source spells it. */
 public record TableName(String schema, String table) implements Comparable<TableName>, Serializable {
+    /** One name in standard SQL's quotes. */
+    public static String quote(String name) {
+        return '"' + name.replace("\"", "\"\"") + '"';
+    }
+
     @Override
     public int compareTo(TableName other) {
         int bySchema = schema.compareTo(other.schema);

@@ -1,5 +1,6 @@
 package dev.tidemark.structure;
 
+import static dev.tidemark.row.TableName.quote;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
@@ -196,10 +197,6 @@ public final class Inference {
                 case JSON -> "json";
             };
         }
-    }
-
-    private static String quote(String name) {
-        return '"' + name.replace("\"", "\"\"") + '"';
     }
 
     private void followKey() {

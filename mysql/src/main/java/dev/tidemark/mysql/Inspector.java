@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
-import dev.tidemark.mysql.catalog.Amendment;
 import dev.tidemark.mysql.catalog.Cascades;
 import dev.tidemark.mysql.catalog.Catalog;
 import dev.tidemark.mysql.catalog.Description;
@@ -60,9 +59,7 @@ final class Inspector {
                 .flatMap(name -> pool.with(sql -> sql.attempt("USE " + Sql.name(name))))
                 .ifPresent(failure -> findings.add(Finding.obstacle(
                         failure.getMessage(), "Correct the database's name in the URI, or GRANT SELECT on it.")));
-        Amendment listing = new Amendment(Catalog.EMPTY, dictionary);
-        listing.confirm(true);
-        Catalog catalog = listing.result();
+        Catalog catalog = Catalog.EMPTY.confirmed(dictionary);
         Finding gap =
                 pool.with(sql -> sql.holds("@@log_bin")) ? log(anchor, position, catalog, dictionary.account()) : null;
         catalog.tables().forEach(table -> table(table, dictionary));

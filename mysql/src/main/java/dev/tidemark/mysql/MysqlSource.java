@@ -1,7 +1,6 @@
 package dev.tidemark.mysql;
 
 import dev.tidemark.failure.Failure;
-import dev.tidemark.mysql.catalog.Amendment;
 import dev.tidemark.mysql.catalog.Catalog;
 import dev.tidemark.mysql.catalog.Dictionary;
 import dev.tidemark.mysql.log.LogReader;
@@ -82,11 +81,11 @@ final class MysqlSource implements Source {
     public Origin attach(Map<String, String> anchor, boolean afresh) {
         return connected(pool -> {
             Dictionary dictionary = new Dictionary(pool, uri.database(), pipeline.selection());
-            Catalog catalog = confirm(Catalog.EMPTY, dictionary);
+            Catalog catalog = Catalog.EMPTY.confirmed(dictionary);
             for (int attempt = 0; attempt < ATTACH_ATTEMPTS; attempt++) {
                 long now = pool.with(LogReader::now);
                 String position = pool.with(Position::current);
-                Catalog after = confirm(catalog, dictionary);
+                Catalog after = catalog.confirmed(dictionary);
                 if (after.edition() == catalog.edition()) {
                     return new Origin(
                             new Bookmark(
@@ -105,12 +104,6 @@ final class MysqlSource implements Source {
                     "Leave short-lived tables out with `tables`.",
                     null);
         });
-    }
-
-    private static Catalog confirm(Catalog known, Dictionary dictionary) {
-        Amendment amendment = new Amendment(known, dictionary);
-        amendment.confirm(true);
-        return amendment.result();
     }
 
     @Override

@@ -15,7 +15,7 @@ final class Settings {
 
     /** A setting that can be changed while the server runs, and what goes wrong without it. */
     private record Needed(String name, String value, String otherwise) {
-        /** Sessions that are open keep some settings. */
+
         String statement(Server server) {
             return "SET " + (server.maria() ? "GLOBAL " : "PERSIST ") + name + " = " + value + ";";
         }
@@ -42,13 +42,7 @@ final class Settings {
     static List<Finding> inspect(Sql sql) {
         List<Finding> findings = new ArrayList<>();
         Map<String, String> values = sql.variables(
-                "log_bin",
-                "server_id",
-                "gtid_mode",
-                "sync_binlog",
-                "log_slave_updates",
-                "log_replica_updates",
-                "binlog_expire_logs_seconds");
+                "log_bin", "gtid_mode", "log_slave_updates", "log_replica_updates", "binlog_expire_logs_seconds");
         if (!"ON".equals(values.get("log_bin"))) {
             findings.add(Finding.obstacle(
                     "The server keeps no binlog.",

@@ -39,6 +39,13 @@ public record Catalog(int format, long edition, List<String> selection, List<Rel
         return named;
     }
 
+    /** With all the chosen tables as the server has them now. The edition stays if nothing differs. */
+    public Catalog confirmed(Dictionary dictionary) {
+        Amendment amendment = new Amendment(this, dictionary);
+        amendment.confirm(true);
+        return amendment.result();
+    }
+
     public String encode() {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         try (OutputStream out = new GZIPOutputStream(bytes)) {

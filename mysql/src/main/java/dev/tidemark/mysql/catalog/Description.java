@@ -1,5 +1,6 @@
 package dev.tidemark.mysql.catalog;
 
+import static dev.tidemark.row.TableName.quote;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
@@ -240,10 +241,6 @@ public final class Description {
 
     private static String names(List<Field> fields) {
         return fields.stream().map(field -> quote(field.name())).collect(joining(", ", "(", ")"));
-    }
-
-    private static String quote(String name) {
-        return '"' + name.replace("\"", "\"\"") + '"';
     }
 
     private static String constant(@Nullable String value) {

@@ -101,7 +101,7 @@ public final class Sql implements Pool.Connection {
     }
 
     public static String name(String identifier) {
-        return '"' + identifier.replace("\"", "\"\"") + '"';
+        return TableName.quote(identifier);
     }
 
     public static String name(TableName table) {
