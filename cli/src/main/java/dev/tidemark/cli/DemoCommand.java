@@ -24,7 +24,7 @@ import picocli.CommandLine.Command;
 
 @Command(
         name = "demo",
-        description = "Starts an embedded PostgreSQL with a small shop, and follows it into a feed and a replica.")
+        description = "Starts an embedded PostgreSQL with a small shop, and follows it into a feed and a replica. Then it merges shards.")
 final class DemoCommand implements Callable<Integer> {
     @CommandLine.Option(names = "--seconds", paramLabel = "N", description = "How long the shop trades. Default: 10.")
     private int seconds = 10;
@@ -54,14 +54,14 @@ final class DemoCommand implements Callable<Integer> {
                     () -> Shutdown.asked()
                             || System.nanoTime() - began
                                     > Duration.ofSeconds(seconds).toNanos(),
-                    (resolved, lanes) -> {
+                    (resolved, lanes, waits) -> {
                         shop.trade();
                         view.showUpTo(resolved);
                     });
             Terminal.result("");
             Terminal.result("The pipeline has stopped, and the shop takes one more order. The next run resumes:");
             shop.order();
-            run(setup, new Goal.Now(), Shutdown::asked, (resolved, lanes) -> view.showUpTo(resolved));
+            run(setup, new Goal.Now(), Shutdown::asked, (resolved, lanes, waits) -> view.showUpTo(resolved));
             if (!Shutdown.asked()) {
                 compare(
                         view.rows(),
@@ -71,8 +71,8 @@ final class DemoCommand implements Callable<Integer> {
                 Terminal.result("Replaying the feed gives exactly the database's "
                         + Terminal.count(view.rows().size(), "row") + ".");
                 Terminal.result("The feed is kept. See all of it with: tidemark read " + folder);
-                replicate(server, shop, connection);
-            }
+                replicate(server, shop, connection); }
+if (!Shutdown.asked()) { new ShardDemo(server).run(); }
             return Main.DONE;
         }
     }
@@ -93,10 +93,10 @@ final class DemoCommand implements Callable<Integer> {
                     Terminal.result("source   " + Shop.MIGRATIONS.get(step - 1));
                     shop.execute(Shop.MIGRATIONS.get(step - 1));
                 }
-                run(setup, new Goal.Now(), Shutdown::asked, (resolved, lanes) -> shop.trade());
+                run(setup, new Goal.Now(), Shutdown::asked, (resolved, lanes, waits) -> shop.trade());
                 Terminal.result("replica  " + Shop.newestOrder(replica));
             }
-            run(setup, new Goal.Now(), Shutdown::asked, (resolved, lanes) -> {});
+            run(setup, new Goal.Now(), Shutdown::asked, (resolved, lanes, waits) -> {});
             if (!Shutdown.asked()) {
                 compare(Shop.rows(replica), Shop.rows(source), "The replica does not have the database's rows.");
                 Terminal.result("");
@@ -106,12 +106,12 @@ final class DemoCommand implements Callable<Integer> {
         }
     }
 
-    private static void run(Setup setup, Goal goal, BooleanSupplier stop, ProcessHost.Observer observer)
+    static void run(Setup setup, Goal goal, BooleanSupplier stop, ProcessHost.Observer observer)
             throws InterruptedException {
         var unused = new ProcessHost(setup, Preflight.of(setup), goal).run(stop, observer);
     }
 
-    private static void compare(Set<JsonNode> output, Set<JsonNode> database, String otherwise) {
+    static void compare(Set<JsonNode> output, Set<JsonNode> database, String otherwise) {
         if (!output.equals(database)) {
             throw Failure.fatal(otherwise, "Please report this.");
         }

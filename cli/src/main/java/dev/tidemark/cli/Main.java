@@ -30,15 +30,16 @@ import picocli.CommandLine.ScopeType;
             RunCommand.class,
             StatusCommand.class,
             ReadCommand.class,
-            RecopyCommand.class,
+            RecopyCommand.class, LocksCommand.class,
             DropCommand.class
         },
         exitCodeListHeading = "%nExit status:%n",
-        exitCodeList = {"0:done", "1:failed while running", "2:bad arguments, configuration or preflight"})
+        exitCodeList = {"0:done", "1:failed while running", "2:bad arguments, configuration or preflight", "4:waiting for a decision"})
 public final class Main {
     static final int DONE = 0;
     static final int FAILED = 1;
     static final int BAD_INPUT = 2;
+static final int AWAITS_DECISION = 4;
 
     @CommandLine.Option(names = "--verbose", scope = ScopeType.INHERIT, description = "Print stack traces.")
     private boolean verbose;
@@ -94,7 +95,7 @@ public final class Main {
             thrown.printStackTrace(new PrintWriter(trace));
             trace.toString().lines().forEach(line -> Terminal.log(Secrets.hide(line.replace("\t", "  "))));
         }
-        return failure.kind() == Failure.Kind.INPUT ? BAD_INPUT : FAILED;
+        return switch (failure.kind()) { case INPUT -> BAD_INPUT; case DECISION -> AWAITS_DECISION; case PASSING, GAP, FATAL -> FAILED; };
     }
 
     /** Reads the version that the build wrote down. */

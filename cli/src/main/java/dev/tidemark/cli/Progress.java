@@ -1,5 +1,6 @@
 package dev.tidemark.cli;
 
+import java.util.List;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.host.ProcessHost;
 import dev.tidemark.pipeline.Option;
@@ -37,15 +38,14 @@ final class Progress implements ProcessHost.Observer {
     }
 
     @Override
-    public void observe(long resolvedClock, Map<String, LaneStatus> lanes) {
-        long now = System.nanoTime();
+    public void observe(long resolvedClock, Map<String, LaneStatus> lanes, List<Finding> waits) { long now = System.nanoTime();
         resolved = resolvedClock;
         changes = lanes.values().stream().mapToLong(LaneStatus::changes).sum();
         if (now - lookedAt < SECOND / 10) {
             return;
         }
         lookedAt = now;
-        warn(lanes, now);
+        warn(lanes, waits, now);
         LaneStatus.Copying copy = new LaneStatus.Copying(
                 lanes.values().stream()
                         .mapToInt(lane -> lane.copying().tables())
@@ -90,8 +90,8 @@ final class Progress implements ProcessHost.Observer {
     }
 
     /** A warning is repeated only after it has stopped being true. */
-    private void warn(Map<String, LaneStatus> lanes, long now) {
-        Map<String, Finding> current = new LinkedHashMap<>();
+    private void warn(Map<String, LaneStatus> lanes, List<Finding> waits, long now) { Map<String, Finding> current = new LinkedHashMap<>();
+waits.forEach(wait -> current.put(wait.cause(), Finding.warning(wait.cause(), wait.remedy())));
         lanes.forEach((name, lane) -> {
             lane.waiting().forEach(waiting -> current.put(waiting.reason().cause(), waiting.reason()));
             lane.warnings().forEach(warning -> current.put(warning.cause(), warning));

@@ -67,7 +67,7 @@ final class Shop {
                 .collect(joining());
     }
 
-    private static Set<JsonNode> query(Connection database, String sql) throws SQLException {
+    static Set<JsonNode> query(Connection database, String sql) throws SQLException {
         Set<JsonNode> rows = new HashSet<>();
         try (Statement statement = database.createStatement();
                 ResultSet result = statement.executeQuery(sql)) {

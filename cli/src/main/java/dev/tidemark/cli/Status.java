@@ -1,5 +1,11 @@
 package dev.tidemark.cli;
 
+import dev.tidemark.merge.Lock;
+import java.util.Set;
+import dev.tidemark.merge.Court;
+import java.util.Comparator;
+import dev.tidemark.row.ShardName;
+import java.util.stream.Stream;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -31,13 +37,15 @@ final class Status {
 
     private final Setup setup;
     private final @Nullable SavedState saved;
-    private final Instant now;
+    private final @Nullable Court court;
+private final Instant now;
     private final boolean running;
 
     Status(Setup setup, Optional<SavedState> saved, Instant now) {
         this.setup = setup;
         this.saved = saved.orElse(null);
-        this.now = now;
+        this.court = saved.map(state -> state.court(setup)).orElse(null);
+this.now = now;
         this.running = saved.filter(state -> isRunning(state, now)).isPresent();
     }
 
@@ -63,11 +71,10 @@ final class Status {
         status.putNull("blocked_by");
         ArrayNode sources = status.putArray("sources");
         ArrayNode tables = status.putArray("tables");
-        status.putArray("locks");
+        LockView.describe(setup, Optional.ofNullable(court), status);
         ArrayNode warnings = status.putArray("warnings");
         if (saved != null) {
-            saved.pipeline().run().lanes().values().stream()
-                    .flatMap(lane -> lane.warnings().stream())
+            Stream.concat(saved.mergers().warnings().stream(), saved.pipeline().run().lanes().values().stream().flatMap(lane -> lane.warnings().stream()))
                     .forEach(warning ->
                             warnings.addObject().put("cause", warning.cause()).put("remedy", warning.remedy()));
         }
@@ -76,8 +83,9 @@ final class Status {
                 .filter(table -> table.path("state").asText().equals("copying"))
                 .map(table -> table.path("table").asText())
                 .toList();
-        Optional<Finding> trouble = trouble();
-        status.put("state", state(trouble.isPresent(), !copying.isEmpty()));
+        List<Lock> locks = court == null ? List.of() : court.locks();
+status.put("state", state(trouble().isPresent(), locks.stream().anyMatch(Lock::conflict), !copying.isEmpty()));
+Optional<Finding> trouble = trouble().or(() -> locks.stream().max(Comparator.comparing(Lock::conflict)).map(Lock::reason));
         status.put(
                 "blocked_by",
                 trouble.map(Finding::cause)
@@ -110,11 +118,10 @@ final class Status {
                 : Optional.ofNullable(run.error());
     }
 
-    private String state(boolean troubled, boolean copying) {
+    private String state(boolean troubled, boolean conflict, boolean copying) {
         if (saved == null) {
             return "new";
-        } else if (running) {
-            return troubled ? "reconnecting" : copying ? "copying" : "running";
+        } else if (conflict && !troubled) { return "blocked"; } else if (running) { return troubled ? "reconnecting" : copying ? "copying" : "running";
         }
         return switch (saved.pipeline().run().phase()) {
             case RUNNING, STOPPED -> "stopped";
@@ -138,17 +145,17 @@ final class Status {
             Terminal.finding(Finding.warning(unreachable.getMessage(), unreachable.remedy()));
         }
         Map<TableName, CopyProgress> copies = lane.checkpoint().copiesByTable();
-        for (TableState table : lane.carried()) {
+        Set<TableName> copied = lane.copied();
+List<ShardName> leftOut = court == null ? List.of() : court.excluded();
+for (TableState table : lane.carried()) {
             CopyProgress copy = copies.get(table.name());
             boolean begun = copy != null && copy.generation() == table.order().generation();
-            boolean done = copy != null
-                    && begun
-                    && copy.remaining().isEmpty()
-                    && !saved.requests().openFor(table);
+            boolean done = copied.contains(table.name()) && !saved.requests().openFor(table);
+boolean excluded = leftOut.contains(new ShardName(name, table.name()));
             tables.addObject()
                     .put("table", table.name().toString())
                     .put("source", name)
-                    .put("state", done ? "streaming" : "copying")
+                    .put("state", excluded ? "excluded" : done ? "streaming" : "copying")
                     .put("copied_rows", copy != null && begun ? copy.rows() : 0);
         }
         for (LaneStatus.Waiting waiting : saved.pipeline()

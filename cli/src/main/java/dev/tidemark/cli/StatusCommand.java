@@ -35,8 +35,8 @@ final class StatusCommand extends PipelineCommand {
 
     private static void print(JsonNode status) {
         JsonNode process = status.path("process");
-        line("pipeline", status.path("name").asText());
-        line(
+        Terminal.field("pipeline", status.path("name").asText());
+        Terminal.field(
                 "state",
                 status.path("state").asText()
                         + (process.isNull()
@@ -45,23 +45,23 @@ final class StatusCommand extends PipelineCommand {
                                         + process.path("host").asText()));
         if (status.hasNonNull("resolved")) {
             Stamp resolved = Stamp.parse(status.path("resolved").asText());
-            line(
+            Terminal.field(
                     "resolved",
                     resolved + " (" + Terminal.time(resolved.nanos()) + ", " + status.path("lag_seconds") + " s ago)");
         } else {
-            line("resolved", "nothing yet");
+            Terminal.field("resolved", "nothing yet");
         }
         if (status.hasNonNull("blocked_by")) {
-            line("blocked by", status.path("blocked_by").asText());
+            Terminal.field("blocked by", status.path("blocked_by").asText());
         }
-        if (status.hasNonNull("remedy")) {
-            line("remedy", status.path("remedy").asText());
+        if (status.hasNonNull("remedy") && status.path("locks").isEmpty()) {
+            Terminal.field("remedy", status.path("remedy").asText());
         }
         for (JsonNode warning : status.path("warnings")) {
-            line("warning", warning.path("cause").asText());
+            Terminal.field("warning", warning.path("cause").asText());
         }
         for (JsonNode source : status.path("sources")) {
-            line(
+            Terminal.field(
                     "source",
                     source.path("uri").asText()
                             + (source.hasNonNull("position")
@@ -73,8 +73,9 @@ final class StatusCommand extends PipelineCommand {
                                                     .asLong()) + " of log"
                                     : ""));
         }
-        for (JsonNode table : status.path("tables")) {
-            line(
+        LockView.print(status);
+for (JsonNode table : status.path("tables")) {
+            Terminal.field(
                     "table",
                     table.path("table").asText() + ": " + table.path("state").asText() + ", "
                             + (table.has("cause")
@@ -83,7 +84,5 @@ final class StatusCommand extends PipelineCommand {
         }
     }
 
-    private static void line(String label, String text) {
-        Terminal.result(String.format(Locale.ROOT, "%-11s %s", label, text));
-    }
+    
 }

@@ -71,4 +71,7 @@ final class Terminal {
     private static String plain(String line) {
         return line.replaceAll("\\p{Cc}", " ");
     }
+
+/** A result with a label before it. */
+static void field(String label, String text) { result(String.format(Locale.ROOT, "%-11s %s", label, text)); }
 }

@@ -27,7 +27,7 @@ class CommandsTest extends EndToEnd {
     @Test
     void helpAndVersion() {
         assertThat(tidemark("--help").succeeds().out())
-                .contains("demo", "check", "run", "status", "read", "recopy", "drop");
+                .contains("demo", "check", "run", "status", "read", "recopy", "locks", "drop");
         assertThat(tidemark("run", "--help").succeeds().out()).contains("--until", "--file-size", "--checkpoint-limit");
         assertThat(tidemark("--version").succeeds().out()).matches("tidemark \\d+\\.\\d+\\.\\d+\n");
         tidemark().fails(2, "--help");
@@ -41,7 +41,7 @@ class CommandsTest extends EndToEnd {
                         ".ndjson",
                         "Replaying the feed gives exactly",
                         "\"wrapped\":false",
-                        "The replica has exactly");
+                        "The replica has exactly", "waits for us/public.parcels_1.", "has exactly its shards");
     }
 
     @Test

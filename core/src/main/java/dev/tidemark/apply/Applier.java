@@ -1,5 +1,7 @@
 package dev.tidemark.apply;
 
+import dev.tidemark.sink.Replica;
+import dev.tidemark.row.Sharding;
 import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.pipeline.Pipeline;
@@ -20,7 +22,9 @@ import java.util.Set;
 
 /** Takes a lane's output to its replica, in order. It blocks, and one thread uses it at a time. */
 final class Applier {
-    private final Target target;
+    final MergedTables merged;
+
+private final Target target;
     private final Pipeline pipeline;
     private final boolean flat;
     private final Run run;
@@ -40,8 +44,8 @@ final class Applier {
 
     private record Binding(String digest, boolean fresh, TargetTable into) {}
 
-    Applier(Target target, Pipeline pipeline, boolean flat) {
-        this.flat = flat;
+    Applier(Replica replica, Target target, Pipeline pipeline) { this.flat = !replica.keepsPartitions();
+this.merged = new MergedTables(replica, target, pipeline);
         this.target = target;
         this.pipeline = pipeline;
         this.run = new Run(target, cascade -> requireNonNull(referring.get(cascade)));
@@ -57,7 +61,10 @@ final class Applier {
         skipped = stamp;
     }
 
-    private static Stamp stamp(ChangeBatch batch, int change) {
+    /** Rows that the gate releases have earlier stamps. */
+private void reach(Stamp stamp) { reached = stamp.isAfter(reached) ? stamp : reached; }
+
+private static Stamp stamp(ChangeBatch batch, int change) {
         return new Stamp(batch.nanos(change), batch.count(change));
     }
 
@@ -78,25 +85,23 @@ final class Applier {
         while (!copied && start < batch.size() && !stamp(batch, start).isAfter(skipped)) {
             start++;
         }
-        for (int from = start, to; from < batch.size(); reached = stamp(batch, to - 1), from = to) {
+        for (int from = start, to; from < batch.size(); reach(stamp(batch, to - 1)), from = to) {
             Table table = batch.table(from);
             int first = batch.row(from);
             to = from + 1;
-            if (!rows.hasAfter(first) && !rows.hasBefore(first)) {
-                command(rows.op(first), table);
+            if (!rows.isRow(first)) { command(rows, first, table);
                 continue;
             }
             boolean inserts = rows.op(first) == Op.INSERT;
             for (; to < batch.size() && batch.table(to).schema().equals(table.schema()); to++) {
                 int row = batch.row(to);
-                if (!rows.hasAfter(row) && !rows.hasBefore(row)) {
+                if (!rows.isRow(row)) {
                     break;
                 }
                 inserts &= rows.op(row) == Op.INSERT;
             }
             Cascade cascade = table.schema().cascade();
-            if (cascade != null) {
-                cascade.reach().forEach(this::bind);
+            if (table.sharding() != Sharding.NONE) { run.add(new Run.Span(batch, from, to, merged.bind(table, run::flush), false, position)); continue; } else if (cascade != null) { cascade.reach().forEach(this::bind);
                 run.add(new Run.Span(batch, from, to, null, false, position));
                 continue;
             }
@@ -144,9 +149,8 @@ final class Applier {
         return binding.into();
     }
 
-    private void command(Op op, Table table) {
-        run.flush();
-        switch (op) {
+    private void command(Rows rows, int row, Table table) { run.flush(); Op op = rows.op(row); switch (op) {
+case EVICT -> merged.evict(table, rows, row);
             case TRUNCATE, TRUNCATE_PART -> target.truncate(table);
             case REDEFINE -> {
                 var unused = bind(table);

@@ -1,5 +1,6 @@
 package dev.tidemark.apply;
 
+import dev.tidemark.merge.GateState;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.Checkpoint;
@@ -46,7 +47,7 @@ final class Ledger {
                     saved.checkpoint().position(),
                     saved.checkpoint().clock(),
                     List.of(),
-                    saved.checkpoint().catalog());
+                    saved.checkpoint().catalog(), GateState.NONE);
             return new LaneState(epoch, saved.anchor(), start, 0, saved.rulings(), List.of(), List.of());
         } else if (at.epoch() > epoch) {
             throw Failure.fenced();
@@ -56,11 +57,7 @@ final class Ledger {
         return new LaneState(
                 epoch,
                 state.anchor(),
-                new Checkpoint(
-                        at.position(),
-                        at.clock(),
-                        state.checkpoint().copies(),
-                        state.checkpoint().catalog()),
+                state.checkpoint().at(at.position(), at.clock()),
                 saved.checkpoint().clock(),
                 saved.rulings(),
                 state.selection(),
@@ -79,8 +76,7 @@ final class Ledger {
         if (written == null
                 || !written.tables().equals(state.tables())
                 || !written.selection().equals(state.selection())
-                || !written.checkpoint().copies().equals(at.copies())
-                || !Objects.equals(written.checkpoint().catalog(), at.catalog())) {
+                || !written.checkpoint().at(at.position(), at.clock()).equals(at)) {
             rest.write(state);
             written = state;
         }

@@ -1,5 +1,7 @@
 package dev.tidemark.apply;
 
+import dev.tidemark.source.Source;
+import java.util.Map;
 import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.failure.Finding;
@@ -43,7 +45,7 @@ public final class ReplicaWriter implements Writer {
     /** Takes over a target that has fenced the lane's earlier epochs. */
     public ReplicaWriter(Replica replica, Target target, int node, long epoch, Pipeline pipeline, Tasks tasks) {
         this.target = target;
-        this.applier = new Applier(target, pipeline, !replica.keepsPartitions());
+        this.applier = new Applier(replica, target, pipeline);
         this.ledger = new Ledger(target.state(), node, epoch);
         this.tasks = tasks;
         this.budget = pipeline.laneMemory() / 4;
@@ -146,14 +148,13 @@ public final class ReplicaWriter implements Writer {
         return warnings;
     }
 
-    /** Nothing is ever visible past the checkpoint. */
-    @Override
-    public long reach() {
-        return 0;
-    }
+    /** Only a change of structure commits rows past the checkpoint. */
+@Override public long reach() { return ledger.through().nanos(); }
+
+@Override public void consult(Map<String, Source> sources) { applier.merged.consult(sources); }
 
     @Override
-    public void saved(long clock) {}
+    public void saved(long floor) {}
 
     @Override
     public void interrupt() {

@@ -52,8 +52,7 @@ final class Run {
     }
 
     private void apply(List<Span> some) {
-        String rejection = target.attempt(() -> fold(some)).orElse(null);
-        if (rejection == null) {
+        if (target.attempt(() -> fold(some)).isEmpty()) {
             return;
         } else if (some.size() > 1) {
             apply(some.subList(0, some.size() / 2));
@@ -62,8 +61,9 @@ final class Run {
         }
         Span span = some.get(0);
         if (span.to() - span.from() == 1) {
-            throw failure(span, rejection);
-        }
+            // Another lane may just have brought the same key of a merged table.
+target.attempt(() -> fold(some)).ifPresent(how -> { throw failure(span, how); });
+return; }
         int middle = (span.from() + span.to()) / 2;
         apply(List.of(span.part(span.from(), middle)));
         apply(List.of(span.part(middle, span.to())));

@@ -1,5 +1,7 @@
 package dev.tidemark.apply;
 
+import dev.tidemark.row.TableName;
+import org.jspecify.annotations.Nullable;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.row.Cascade;
@@ -36,7 +38,17 @@ public interface Target {
     /** Where the changes of a {@link Cascade} go, unless that table's rows are outdated. Valid as a {@link #table} is. */
     Optional<TargetTable> referring(Schema schema);
 
-    /** From here on the table's rows go to an empty place, and readers keep what they have. */
+    /** Where rows go in a table that the coordinator has made. Valid for one version of it. */
+TargetTable merged(TableName table, Schema schema);
+
+/**
+ * Deletes the rows of a merged table that a shard has.
+ *
+ * @param owners the table that has the column and the merged table's key, if that has not the column itself
+ */
+void evict(TableName table, String column, String shard, @Nullable TableName owners);
+
+/** From here on the table's rows go to an empty place, and readers keep what they have. */
     void beginCopy(Table table);
 
     /** Shows readers the copied rows in place of all others. */

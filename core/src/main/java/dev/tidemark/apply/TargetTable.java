@@ -16,6 +16,6 @@ public interface TargetTable {
     /** Deletes the rows with these keys, or without a key one equal row for each. Returns how many it found. */
     long delete(Tuples rows);
 
-    /** All rows with these keys. Only a cascade asks, whose key need not be unique. */
+    /** All rows with these keys, which it locks. A cascade's key need not be unique. */
     Tuples find(Tuples rows);
 }

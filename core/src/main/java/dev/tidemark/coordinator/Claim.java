@@ -1,5 +1,7 @@
 package dev.tidemark.coordinator;
 
+import dev.tidemark.merge.Mergers;
+import java.util.ArrayList;
 import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.pipeline.Option;
@@ -25,6 +27,9 @@ public final class Claim {
     final Document<Requests> requestsDocument;
     final Requests requests;
     final Consumer<Stamp> resolver;
+final Sink sink;
+final Document<Mergers> mergersDocument;
+final Mergers mergers;
 
     /**
      * Takes the next epoch.
@@ -47,24 +52,28 @@ public final class Claim {
         // Resolved stamps never pass a saved checkpoint. So a new lane that starts above every checkpoint starts above
         // the resolved stamp, and its files sort after all that other lanes wrote about any key it takes over.
         long floor = 0;
-        for (String source : taken.lanes()) {
-            Document<LaneState> lane = Document.lane(store, lanes.size() + 1);
-            LaneState saved =
-                    lane.update(found -> found.orElseGet(lane::require).nextEpoch());
-            floor = Math.max(floor, Math.max(saved.checkpoint().clock(), saved.reach()) + 1);
-            lanes.put(source, new LaneRecord(lanes.size() + 1, lane, saved, tasks));
-        }
-        for (String source : pipeline.sources().keySet()) {
-            if (!lanes.containsKey(source)) {
-                LaneState fresh = LaneState.fresh(requireNonNull(anchors.get(source)), floor);
-                Document<LaneState> lane = Document.lane(store, lanes.size() + 1);
-                LaneState saved = lane.update(
-                        found -> found.filter(other -> other.epoch() > 0).orElse(fresh));
-                lanes.put(source, new LaneRecord(lanes.size() + 1, lane, saved, tasks));
-            }
-        }
-        state = new PipelineState(taken.name(), taken.epoch(), List.copyOf(lanes.keySet()), taken.resolved(), run);
-        document.write(state);
+        List<String> names = new ArrayList<>();
+for (String source : taken.lanes()) {
+ names.add(pipeline.sources().containsKey(source) ? source : "");
+ Document<LaneState> lane = Document.lane(store, names.size());
+ LaneState saved = lane.update(found -> found.orElseGet(lane::require).nextEpoch());
+ floor = Math.max(floor, Math.max(saved.checkpoint().clock(), saved.reach()) + 1);
+ if (pipeline.sources().containsKey(source)) { lanes.put(source, new LaneRecord(names.size(), lane, saved, tasks)); }
+}
+for (String source : pipeline.sources().keySet()) {
+ if (!lanes.containsKey(source)) {
+  names.add(source);
+  LaneState fresh = LaneState.fresh(requireNonNull(anchors.get(source)), floor);
+  Document<LaneState> lane = Document.lane(store, names.size());
+  LaneState saved = lane.update(found -> found.filter(other -> other.epoch() > 0).orElse(fresh));
+  lanes.put(source, new LaneRecord(names.size(), lane, saved, tasks));
+ }
+}
+this.sink = sink;
+mergersDocument = Mergers.in(store);
+mergers = pipeline.selection().merges() || mergersDocument.read().isPresent() ? mergersDocument.update(found -> found.orElse(Mergers.NONE).inEpoch(taken.epoch())) : Mergers.NONE;
+state = new PipelineState(taken.name(), taken.epoch(), names, taken.resolved(), run);
+document.write(state);
         requestsDocument = Document.requests(store);
         requests = requestsDocument.read().orElse(Requests.NONE);
     }

@@ -1,5 +1,7 @@
 package dev.tidemark.coordinator;
 
+import dev.tidemark.merge.Mergers;
+import dev.tidemark.merge.MergeCheck;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Selection;
@@ -37,7 +39,9 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
             }
         }
         Map<String, Map<String, String>> anchors = new HashMap<>();
-        Map<TableName, String> carriers = new HashMap<>();
+        Carriers carriers = new Carriers(setup.pipeline().selection());
+MergeCheck merged = new MergeCheck(setup.pipeline(), setup.sink(), saved.map(SavedState::mergers).orElse(Mergers.NONE));
+int count = 0;
         Set<TableName> tables = new HashSet<>();
         for (Map.Entry<String, Source> source : setup.sources().entrySet()) {
             String name = source.getKey();
@@ -53,15 +57,10 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
                     findings.add(inspection.gap());
                 }
                 tables.addAll(inspection.tables());
-                for (TableName table : inspection.tables()) {
-                    TableName output = setup.pipeline().selection().into(table);
-                    String other = carriers.putIfAbsent(output, name);
-                    if (other != null) {
-                        findings.add(clash(output, other, name));
-                    }
-                }
-                Revision first = inspection.first();
-                if (first != null && sinkReady && setup.sink() instanceof Replica replica) {
+                count += inspection.tables().size();
+findings.addAll(carriers.claim(name, inspection.tables()));
+Revision first = merged.add(name, inspection, lane);
+if (first != null && sinkReady && setup.sink() instanceof Replica replica) {
                     findings.addAll(replica.rehearse(first));
                 }
             } catch (Failure failure) {
@@ -71,8 +70,13 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
         if (anchors.size() == setup.sources().size()) {
             findings.addAll(unmatched(setup.pipeline().selection(), tables));
         }
-        return new Preflight(findings, anchors, carriers.size());
-    }
+        findings.addAll(merged.findings(sinkReady));
+saved.ifPresent(state -> state.lanes().keySet().stream().filter(source -> !setup.sources().containsKey(source)).forEach(source -> findings.add(leaves(source))));
+return new Preflight(findings, anchors, count); }
+
+private static Finding leaves(String source) {
+ return Finding.warning("The source \"" + source + "\" leaves the pipeline, and the rows of its shards stay as they are.", "A PostgreSQL server keeps its log until `tidemark drop --only " + source + "` has run, with a file that lists that source.");
+}
 
     /** A copy that is running moves its source past the checkpoint that was read a moment ago, which is no gap. */
     private static boolean standsStill(Setup setup, String source, LaneState lane) {
@@ -96,17 +100,6 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
                                         "There is no table " + pattern + ".",
                                         "Create it, or correct its name: write schema.table in the letter case of the catalog."))
                 .toList();
-    }
-
-    static Finding clash(TableName table, String source, String otherSource) {
-        if (source.equals(otherSource)) {
-            return Finding.obstacle(
-                    "Several tables would be written as " + table + ".",
-                    "Give each a name of its own: in `into`, {schema} and {table} stand for the matched names.");
-        }
-        return Finding.obstacle(
-                "The sources " + source + " and " + otherSource + " both have a table " + table + ".",
-                "Leave it out with `tables`, or give each source a pipeline of its own.");
     }
 
     public boolean passed() {

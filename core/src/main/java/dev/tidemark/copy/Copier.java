@@ -1,5 +1,8 @@
 package dev.tidemark.copy;
 
+import java.util.function.Supplier;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.pipeline.Option;
@@ -146,18 +149,17 @@ public final class Copier {
         paused.clear();
     }
 
-    /** Starts what work it can. {@code copyAgain} is told of keyless tables whose snapshot has become useless. */
-    public void schedule(long now, Consumer<TableName> copyAgain) {
+    /** Starts what work it can, on tables that are not deferred. {@code copyAgain} is told of keyless tables whose snapshot has become useless. */
+    public void schedule(long now, Consumer<TableName> copyAgain, Predicate<TableName> deferred) {
         spoiled.forEach(copyAgain);
         spoiled.clear();
         while (jobs.size() < workers && !queued.isEmpty()) {
-            TableCopy next = queued.stream().filter(this::isDue).findFirst().orElse(null);
-            if (next == null && !jobs.isEmpty()) {
-                break;
-            }
-            // Tables whose cascades form a circle would wait for each other.
-            Job job = new Job(next == null ? queued.iterator().next() : next);
-            queued.remove(job.copy);
+            Supplier<Stream<TableCopy>> ready = () -> queued.stream().filter(copy -> !deferred.test(copy.table().name()));
+// Tables whose cascades form a circle would wait for each other.
+TableCopy next = ready.get().filter(this::isDue).findFirst().or(() -> ready.get().filter(copy -> jobs.isEmpty()).findFirst()).orElse(null);
+if (next == null) { break; }
+Job job = new Job(next);
+queued.remove(job.copy);
             jobs.add(job);
         }
         for (Job job : jobs) {

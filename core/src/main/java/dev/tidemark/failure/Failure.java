@@ -14,7 +14,9 @@ public final class Failure extends RuntimeException {
         PASSING,
         /** The source no longer has the log that follows the checkpoint. */
         GAP,
-        /** The run cannot go on. */
+        /** The run cannot reach its goal until a user has settled a conflict. */
+DECISION,
+/** The run cannot go on. */
         FATAL
     }
 

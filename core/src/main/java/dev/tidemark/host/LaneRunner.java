@@ -73,12 +73,12 @@ final class LaneRunner {
 
     private void runEpoch() throws InterruptedException {
         ToLane.Assigned assigned = nextEpoch();
-        Source source = requireNonNull(setup.sources().get(name));
+        
         AtomicReference<@Nullable Opening> opened = new AtomicReference<>();
         try (Loop loop = new Loop("lane " + name)) {
             current = loop;
             // Attaching waits for the source's open transactions, which must not keep a stop waiting.
-            loop.call(() -> Opening.of(assigned, source, setup.sink(), loop), opened::set);
+            loop.call(() -> Opening.of(name, assigned, setup, loop), opened::set);
             while (opened.get() == null && !stopping()) {
                 loop.turn(false);
             }

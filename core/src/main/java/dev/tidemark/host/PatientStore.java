@@ -26,7 +26,9 @@ record PatientStore(StateStore store, BooleanSupplier stopAsked) implements Stat
                 || (again && Arrays.equals(store.read(key).orElse(null), replacement)));
     }
 
-    private <T> T persist(Function<Boolean, T> attempt) {
+    @Override public void remove(String key, byte[] expected) { store.remove(key, expected); }
+
+private <T> T persist(Function<Boolean, T> attempt) {
         Backoff backoff = new Backoff();
         for (boolean again = false; ; again = true) {
             try {

@@ -1,5 +1,7 @@
 package dev.tidemark.host;
 
+import java.util.List;
+import dev.tidemark.failure.Finding;
 import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.coordinator.Claim;
@@ -31,12 +33,12 @@ public final class ProcessHost {
     private final Map<String, LaneRunner> lanes = new HashMap<>();
     private int running;
     private @Nullable Failure failure;
+private @Nullable Finding conflict;
 
     /** Follows a run, from the coordinator's thread. */
     public interface Observer {
         /** Called many times a second. {@code resolved} is a clock value, or 0. */
-        void observe(long resolved, Map<String, LaneStatus> lanes);
-    }
+        void observe(long resolved, Map<String, LaneStatus> lanes, List<Finding> waits); }
 
     public ProcessHost(Setup setup, Preflight preflight, Goal goal) {
         this.setup = setup;
@@ -76,7 +78,8 @@ public final class ProcessHost {
             setup.sources().keySet().forEach(name -> start(name, coordinator, loop));
             try {
                 while (running > 0) {
-                    if (failure != null || coordinator.reachedGoal() || stopAsked.getAsBoolean()) {
+                    conflict = conflict == null ? coordinator.awaitedDecision().orElse(null) : conflict;
+if (failure != null || conflict != null || coordinator.reachedGoal() || stopAsked.getAsBoolean()) {
                         lanes.values().forEach(LaneRunner::stop);
                     }
                     turn(coordinator, loop, observer);
@@ -89,9 +92,7 @@ public final class ProcessHost {
                 // What stopped a lane, such as a full disk, may also keep the coordinator from noting it.
                 throw failure == null ? second : failure;
             }
-            if (failure != null) {
-                throw failure;
-            }
+            if (failure != null) { throw failure; } else if (conflict != null) { throw new Failure(Failure.Kind.DECISION, conflict.cause(), conflict.remedy(), null); }
             return coordinator.reachedGoal();
         }
     }
@@ -99,7 +100,7 @@ public final class ProcessHost {
     private static void turn(Coordinator coordinator, Loop loop, Observer observer) throws InterruptedException {
         coordinator.step(Loop.now());
         loop.turn(false);
-        observer.observe(coordinator.resolved(), coordinator.statuses());
+        observer.observe(coordinator.resolved(), coordinator.statuses(), coordinator.waits());
     }
 
     private PipelineState.Phase outcome(Coordinator coordinator) {

@@ -1,5 +1,6 @@
 package dev.tidemark.lane;
 
+import dev.tidemark.merge.Gate;
 import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.copy.Copier;
@@ -39,7 +40,10 @@ public final class Lane {
     private static final long PULSE_EVERY = Duration.ofMillis(200).toNanos();
     private static final long PATIENCE_AT_STOP = Duration.ofSeconds(2).toNanos();
 
-    private final String name;
+    /** How long rows that wait at the gate may gather into a page, at the cost of a replica's latency. */
+private static final long PAGE_EVERY = Duration.ofMillis(100).toNanos();
+
+private final String name;
     private final Opening.Kind kind;
     private final Session session;
     private final Tasks confirmations;
@@ -52,7 +56,8 @@ public final class Lane {
     private final Outbox outbox;
     private final LaneClock clock;
     private final Copier copier;
-    private final Roster roster;
+    private final Gate gate;
+private final Roster roster;
     private final Stamper stamper;
     private final Completeness completeness;
     private final Heartbeats heartbeats;
@@ -65,7 +70,10 @@ public final class Lane {
     /** A batch whose barrier's rows are still being emitted. */
     private @Nullable LogBatch atBarrier;
 
-    private ToCoordinator.@Nullable Report reported;
+    /** A batch whose last transaction waits for the gate. */
+private @Nullable LogBatch atGate;
+
+private ToCoordinator.@Nullable Report reported;
     private boolean saving;
     private int confirming;
     private long caughtUp;
@@ -75,7 +83,8 @@ public final class Lane {
 
     private long now;
     private long lastCutAt;
-    private long nextReportAt;
+    private long nextPageAt;
+private long nextReportAt;
     private long nextPulseAt;
     private long stopBy = Long.MAX_VALUE;
     private boolean stopped;
@@ -99,21 +108,22 @@ public final class Lane {
                 opening.writer(), start.checkpoint(), pipeline.get(Option.CHECKPOINT_LIMIT), pipeline.laneMemory() / 8);
         this.clock = new LaneClock(start.checkpoint().clock(), start.rulings(), outbox::pledge);
         this.copier = new Copier(session, tasks, pipeline);
-        outbox.cut(start);
+        boolean toFeed = kind == Opening.Kind.LOG_TO_FEED;
+this.gate = new Gate(new Gate.Site(name, opening.node(), epoch, toFeed, !toFeed && reach <= clock.nanos(), opening.store()), pipeline, start.checkpoint().gate(), clock::nanos, tasks, outbox);
+outbox.cut(start);
         this.roster = switch (kind) {
-            case LOG_TO_FEED -> new TopicRoster(start, pipeline, copier, outbox, () -> Math.max(clock.nanos(), reach));
+            case LOG_TO_FEED -> new TopicRoster(start, pipeline, copier, outbox, gate, new Describer(session, tasks, gate), () -> Math.max(clock.nanos(), reach));
             case LOG_TO_REPLICA, LOG_TO_FLAT_REPLICA ->
                 new ReplicaRoster(
                         start,
                         pipeline,
                         copier,
-                        outbox,
-                        new Outliner(session, tasks),
+                        outbox, gate, new Outliner(session, tasks),
                         clock::last,
                         kind == Opening.Kind.LOG_TO_FLAT_REPLICA);
-            case FEED_TO_REPLICA -> new ReplayRoster(start, pipeline, copier, outbox);
+            case FEED_TO_REPLICA -> new ReplayRoster(start, pipeline, copier, outbox, gate);
         };
-        this.stamper = new Stamper(clock, outbox, copier, roster);
+        this.stamper = new Stamper(clock, gate, copier, roster);
         this.completeness = new Completeness(reach);
         this.heartbeats = new Heartbeats(session, tasks, beat);
     }
@@ -122,8 +132,7 @@ public final class Lane {
         return survey != null
                 && roster.ready()
                 && !stopped
-                && atBarrier == null
-                && savedClock >= awaitedClock
+                && atBarrier == null && atGate == null && !gate.busy() && savedClock >= awaitedClock
                 && outbox.hasRoom();
     }
 
@@ -133,10 +142,7 @@ public final class Lane {
         if (transactions.isEmpty() && kind != Opening.Kind.FEED_TO_REPLICA) {
             clock.jump(log.now());
         }
-        boolean continues = !transactions.isEmpty()
-                && !transactions.get(transactions.size() - 1).commits();
-        int committed = transactions.size() - (continues ? 1 : 0);
-        stamp(log, 0, committed);
+        stamp(log, 0, committed(log));
         if (barrier != null && barrier.purpose() == Barrier.Purpose.COPY) {
             copier.meet(barrier.number());
             atBarrier = log;
@@ -145,16 +151,26 @@ public final class Lane {
         if (log.position() != null) {
             commit(log);
         }
-        if (!stopped) {
-            stamp(log, committed, transactions.size());
-            Alteration alteration = log.alteration();
-            if (alteration != null) {
-                alter(alteration, continues ? transactions.get(committed).id() : 0);
-            }
-        }
-    }
+        if (gate.busy()) { atGate = log; } else { finish(log); }
+}
 
-    private void alter(Alteration alteration, long transaction) {
+/** How many of a batch's transactions end in it. */
+private static int committed(LogBatch log) {
+ int size = log.transactions().size();
+ return size > 0 && !log.transactions().get(size - 1).commits() ? size - 1 : size;
+}
+
+/** Takes what follows a batch's last commit. */
+private void finish(LogBatch log) {
+ if (stopped) { return; }
+ List<LogBatch.Transaction> transactions = log.transactions();
+ int committed = committed(log);
+ stamp(log, committed, transactions.size());
+ Alteration alteration = log.alteration();
+ if (alteration != null) { alter(alteration, committed < transactions.size() ? transactions.get(committed).id() : 0); }
+}
+
+private void alter(Alteration alteration, long transaction) {
         alteration.losses().forEach(roster::excuse);
         roster.alter(alteration, transaction, new Stamp(clock.nanos(), clock.nextCount()));
         Survey next = alteration.survey();
@@ -183,7 +199,7 @@ public final class Lane {
             row = transaction.endRow();
             inTransaction = !transaction.commits();
         }
-        outbox.send(batch);
+        gate.send(batch, !copier.idle());
     }
 
     /** The lane stands after a batch's last commit. */
@@ -202,25 +218,38 @@ public final class Lane {
             completeness.await(clock.nanos());
             roster.meetSurvey();
         }
-        if (due || cutsEagerly()) {
-            cut();
-        }
+        if (isFresh() && clock.nanos() > outbox.lastCut().clock() && gate.evicts()) { gate.evict(() -> new Stamp(clock.nanos(), clock.nextCount())); }
+if (obey() || due || cutIsWanted()) { cut(); }
         if (due) {
             lastCutAt = now;
-            if (copier.idle()) {
-                completeness.cut(clock.nanos(), nextHeartbeat);
+            if (isWhole()) { completeness.cut(clock.nanos(), nextHeartbeat);
             }
             stopped = stopping();
         }
     }
 
-    /** A replica shows each transaction as soon as it can. */
+    /** Whether no earlier epoch has come further. */
+private boolean isFresh() { return clock.nanos() >= reach; }
+
+/** Lets the gate take up its rulings between two transactions, and returns whether the coordinator has news to hear. */
+private boolean obey() {
+ if (isFresh() && !stopping()) { gate.obey(roster::copyAgain); }
+ return gate.turned();
+}
+
+private boolean cutIsWanted() { return cutsEagerly() && (!gate.filling() || now >= nextPageAt); }
+
+/** Whether the output is a state that the source had. */
+private boolean isWhole() { return copier.idle() && !gate.open(); }
+
+/** A replica shows each transaction as soon as it can. */
     private boolean cutsEagerly() {
         return kind != Opening.Kind.LOG_TO_FEED;
     }
 
-    private void cut() {
-        outbox.cut(state(new Checkpoint(position, clock.nanos(), copier.progress(), catalog), Rulings.NONE));
+    private void cut() { nextPageAt = gate.filling() ? now + PAGE_EVERY : nextPageAt;
+if (gate.open()) { completeness.interrupt(); }
+outbox.cut(state(new Checkpoint(position, clock.nanos(), copier.progress(), catalog, gate.cut()), Rulings.NONE));
     }
 
     private LaneState state(Checkpoint checkpoint, Rulings rulings) {
@@ -240,8 +269,7 @@ public final class Lane {
         survey = latest;
         roster.surveyed(latest, requests, clock.nanos(), () -> {
             copier.proceed();
-            if (!copier.idle()) {
-                completeness.doubt();
+            if (!isWhole()) { completeness.doubt();
             }
             applied.run();
         });
@@ -251,10 +279,11 @@ public final class Lane {
         if (message instanceof ToLane.Requested requested) {
             requests = requested.requests();
             heartbeats.hurry();
-        } else if (message instanceof ToLane.Saved saved && saved.epoch() == epoch) {
+        } else if (message instanceof ToLane.Ruled ruled) { gate.offer(ruled.mergers()); } else if (message instanceof ToLane.Saved saved && saved.epoch() == epoch) {
             saving = false;
             savedClock = saved.checkpoint().clock();
-            outbox.saved(saved.revision(), savedClock);
+            outbox.saved(saved.revision(), saved.checkpoint().floor());
+gate.saved(saved.checkpoint().gate());
             String confirmed = saved.checkpoint().position();
             if (confirmed != null) {
                 confirming++;
@@ -266,8 +295,7 @@ public final class Lane {
     /** Does whatever has become possible or due. */
     public void step(long time) {
         now = time;
-        if (!copier.idle()) {
-            completeness.interrupt();
+        if (!isWhole()) { completeness.interrupt();
         }
         outbox.pump();
         emitAtBarrier();
@@ -275,7 +303,8 @@ public final class Lane {
             windDown();
         } else {
             heartbeats.step(now, roster::surveyBegins, this::surveyed);
-            copier.schedule(now, roster::copyAgain);
+            tendGate();
+copier.schedule(now, roster::copyAgain, gate::defers);
         }
         outbox.pump();
         if (survey != null) {
@@ -284,7 +313,19 @@ public final class Lane {
         }
     }
 
-    private void emitAtBarrier() {
+    private void tendGate() {
+ if (survey == null || inTransaction || atBarrier != null) { return; }
+ if (obey() || (gate.filling() && cutIsWanted())) { cut(); }
+ if (outbox.hasRoom()) { gate.release(() -> !stopped, this::released); }
+ if (atGate != null && !gate.busy()) { LogBatch rest = atGate; atGate = null; finish(rest); }
+}
+
+private void released() {
+ cut();
+ if (!gate.busy()) { heartbeats.hurry(); }
+}
+
+private void emitAtBarrier() {
         while (atBarrier != null && !stopped && !copier.rereading() && outbox.hasRoom()) {
             if (!copier.emitNext(stamper)) {
                 commit(atBarrier);
@@ -316,7 +357,7 @@ public final class Lane {
         ToCoordinator.Complete complete = completeness.upTo(durable.clock());
         boolean news = reported == null
                 || reported.revision() != outbox.revision()
-                || !reported.complete().equals(complete)
+                || !reported.complete().equals(complete) || reported.state().checkpoint().gate().turn() != durable.gate().turn()
                 || (reported.state().checkpoint().clock() != durable.clock() && (now >= nextReportAt || stopping()));
         if (news && !saving) {
             nextReportAt = cutsEagerly() ? now + beat : 0;

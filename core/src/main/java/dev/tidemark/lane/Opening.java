@@ -1,5 +1,8 @@
 package dev.tidemark.lane;
 
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.state.StateStore;
+import static java.util.Objects.requireNonNull;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.message.ToLane;
 import dev.tidemark.sink.Replica;
@@ -20,7 +23,7 @@ import java.util.List;
  *
  * @param start the state at the place where the session begins
  */
-public record Opening(Kind kind, LaneState start, Requests requests, Session session, Writer writer) {
+public record Opening(Kind kind, LaneState start, Requests requests, Session session, Writer writer, int node, StateStore store) {
     /** What a lane joins. */
     public enum Kind {
         LOG_TO_FEED,
@@ -31,13 +34,10 @@ public record Opening(Kind kind, LaneState start, Requests requests, Session ses
     }
 
     /** Fences the lane's earlier epochs, attaches to the source if need be, and starts reading its log. */
-    public static Opening of(ToLane.Assigned assigned, Source source, Sink sink, Tasks tasks) {
-        LaneState saved = assigned.state();
-        Kind kind = kind(source, sink);
-        Writer writer =
-                sink.writer(assigned.node(), saved.epoch(), saved.checkpoint().clock(), tasks);
+    public static Opening of(String name, ToLane.Assigned assigned, Setup setup, Tasks tasks) { LaneState saved = assigned.state(); Source source = requireNonNull(setup.sources().get(name)); Writer writer = setup.sink().writer(assigned.node(), saved.epoch(), saved.checkpoint().floor(), tasks); writer.consult(setup.sources());
         try {
-            return open(kind, writer.resume(saved), assigned.requests(), source, writer);
+            Start start = start(writer.resume(saved), assigned.requests(), source, writer);
+return new Opening(kind(source, setup.sink()), start.state(), assigned.requests(), start.session(), writer, assigned.node(), setup.state());
         } catch (Failure failure) {
             writer.abandon();
             throw failure;
@@ -53,7 +53,9 @@ public record Opening(Kind kind, LaneState start, Requests requests, Session ses
         return Kind.LOG_TO_FEED;
     }
 
-    private static Opening open(Kind kind, LaneState saved, Requests requests, Source source, Writer writer) {
+    private record Start(LaneState state, Session session) {}
+
+private static Start start(LaneState saved, Requests requests, Source source, Writer writer) {
         long reach = Math.max(saved.reach(), writer.reach());
         List<SourceTable> known =
                 saved.tables().stream().map(TableState::source).toList();
@@ -61,7 +63,7 @@ public record Opening(Kind kind, LaneState start, Requests requests, Session ses
         if (attached) {
             try {
                 LaneState start = saved.at(saved.bookmark(), saved.checkpoint().clock(), reach);
-                return new Opening(kind, start, requests, source.open(saved.bookmark(), known), writer);
+                return new Start(start, source.open(saved.bookmark(), known));
             } catch (Failure failure) {
                 if (failure.kind() != Failure.Kind.GAP || !requests.coverAll(saved)) {
                     throw failure;
@@ -70,11 +72,6 @@ public record Opening(Kind kind, LaneState start, Requests requests, Session ses
         }
         Source.Origin origin = source.attach(saved.anchor(), attached);
         long clock = Math.max(Math.max(saved.checkpoint().clock(), reach) + 1, origin.nanos());
-        return new Opening(
-                kind,
-                saved.at(origin.bookmark(), clock, reach),
-                requests,
-                source.open(origin.bookmark(), known),
-                writer);
+        return new Start(saved.at(origin.bookmark(), clock, reach), source.open(origin.bookmark(), known));
     }
 }

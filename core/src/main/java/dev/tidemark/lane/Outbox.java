@@ -1,5 +1,6 @@
 package dev.tidemark.lane;
 
+import dev.tidemark.merge.Gate;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.row.ChangeBatch;
 import dev.tidemark.sink.Writer;
@@ -15,7 +16,7 @@ import java.util.function.Consumer;
  * Hands a lane's batches, revisions and cuts to its writer, in order. Each waits until the pledges made before it are
  * saved, and until the in-flight budget and the writer have room.
  */
-final class Outbox {
+final class Outbox implements Gate.Downstream {
     private static final int MOST_WAITING = 1024;
 
     private final Writer writer;
@@ -28,6 +29,7 @@ final class Outbox {
     private long savedRevision;
     private long waitingBytes;
     private int unflushed;
+private boolean awaiting;
 
     /** A cut carries its own checkpoint, and all else the last one before it. */
     private record Entry(Consumer<Runnable> handOver, Checkpoint checkpoint, long revision) {}
@@ -51,7 +53,14 @@ final class Outbox {
         return revision;
     }
 
-    void send(ChangeBatch batch) {
+    @Override public void await(long bytes, Consumer<Runnable> work) {
+ waitingBytes += bytes;
+ add(done -> { awaiting = true; work.accept(() -> { awaiting = false; waitingBytes -= bytes; done.run(); }); });
+}
+
+@Override public long floor() { return lastCut.floor(); }
+
+@Override public void send(ChangeBatch batch) {
         if (batch.size() == 0) {
             return;
         }
@@ -90,15 +99,12 @@ final class Outbox {
         return lastCut;
     }
 
-    void saved(long upToRevision, long clock) {
-        savedRevision = upToRevision;
-        writer.saved(clock);
+    void saved(long upToRevision, long floor) { savedRevision = upToRevision; writer.saved(floor);
     }
 
     /** Hands over all that may go. */
     void pump() {
-        while (!waiting.isEmpty()
-                && waiting.element().revision() <= savedRevision
+        while (!waiting.isEmpty() && !awaiting && waiting.element().revision() <= savedRevision
                 && tracker.hasRoom()
                 && writer.hasRoom()) {
             Entry entry = waiting.remove();

@@ -1,5 +1,6 @@
 package dev.tidemark.lane;
 
+import dev.tidemark.merge.Gate;
 import static java.util.stream.Collectors.toSet;
 
 import dev.tidemark.copy.Copier;
@@ -52,11 +53,10 @@ final class ReplicaRoster extends Roster {
             LaneState saved,
             Pipeline pipeline,
             Copier copier,
-            Outbox outbox,
-            Outliner outliner,
+            Outbox outbox, Gate gate, Outliner outliner,
             Supplier<Stamp> place,
             boolean flat) {
-        super(saved, pipeline, copier, outbox);
+        super(saved, pipeline, copier, outbox, gate);
         this.place = place;
         this.flat = flat;
         this.outliner = outliner;
@@ -102,12 +102,13 @@ final class ReplicaRoster extends Roster {
         }
         boolean copying = copier.unfinished(name) != null;
         Version version = require(name).versions().get(0);
-        if ((copying && !version.digest().equals(schema.digest())) || (flat && op == Op.TRUNCATE_PART)) {
+        if ((copying && !version.digest().equals(schema.digest())) || (op == Op.TRUNCATE_PART && isFlat(name))) {
             copyAgain(name);
             return null;
         }
-        return new Table(pipeline.selection().into(name), version, schema, copying);
-    }
+        return output(name, version, schema, copying); }
+
+private boolean isFlat(TableName name) { return flat || isShard(name); }
 
     /** A cascade reaches only the rows that the replica has, so a copy on its way must make up for it. */
     @Override
@@ -126,9 +127,7 @@ final class ReplicaRoster extends Roster {
         TableState table = find(names.get(cascade.rows().id()));
         return table == null || copier.awaitsClearing(table.name())
                 ? null
-                : new Table(
-                        pipeline.selection().into(table.name()),
-                        table.versions().get(0),
+                : output(table.name(), table.versions().get(0),
                         cascade.rows(),
                         true);
     }
@@ -207,7 +206,7 @@ final class ReplicaRoster extends Roster {
         put(table.with(now));
         boolean shrunk = !parts.keySet().containsAll(table.source().parts().keySet());
         boolean grown = !shrunk && now.keyed();
-        if (unlogged || (flat && shrunk) || (copier.unfinished(table.name()) != null && !grown) || !copier.cover(now)) {
+        if (unlogged || (shrunk && isFlat(table.name())) || (copier.unfinished(table.name()) != null && !grown) || !copier.cover(now)) {
             copyAgain(table.name());
         }
     }
@@ -276,8 +275,9 @@ final class ReplicaRoster extends Roster {
                 refuseIfWaiting(table, survey);
                 remove(table.name());
             } else if (now != null && !now.name().equals(table.name())) {
-                remove(table.name());
-            }
+// A shard's name is in its rows, so under another it is another table.
+if (isShard(table.name()) || isShard(now.name())) { known.remove(now.id()); released.add(now.id()); }
+remove(table.name()); }
         }
         for (SourceTable now : survey.tables()) {
             TableState was = known.get(now.id());
@@ -331,12 +331,13 @@ final class ReplicaRoster extends Roster {
     }
 
     private void revise(List<Definitions> changes) {
-        outbox.send(new Revision(
+gate.enrol(shards(), selection(), name -> false);
+gate.define(changes);
+outbox.send(new Revision(
                 changes,
                 ids(table -> true),
                 ids(table -> copier.awaitsClearing(table.name())),
-                Set.copyOf(released),
-                place.get()));
+                Set.copyOf(released), Set.of(), place.get()).apart(ids(table -> isShard(table.name()))));
         released.clear();
     }
 

@@ -1,5 +1,9 @@
 package dev.tidemark.lane;
 
+import dev.tidemark.merge.Gate;
+import java.util.HashMap;
+import dev.tidemark.row.Sharding;
+import dev.tidemark.source.SourceTable;
 import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.copy.Copier;
@@ -33,11 +37,17 @@ abstract sealed class Roster permits TopicRoster, ReplicaRoster, ReplayRoster {
     final Pipeline pipeline;
     final Copier copier;
     final Outbox outbox;
+final Gate gate;
+/** What the patterns say of each name, which would take too long for each row. */
+private final Map<TableName, Output> outputs = new HashMap<>();
     private final Map<TableName, TableState> tables = new LinkedHashMap<>();
     private @Nullable List<TableState> listing;
     private List<String> lastSelection;
 
-    Roster(LaneState saved, Pipeline pipeline, Copier copier, Outbox outbox) {
+    private record Output(TableName name, Sharding sharding) {}
+
+Roster(LaneState saved, Pipeline pipeline, Copier copier, Outbox outbox, Gate gate) {
+this.gate = gate;
         this.pipeline = pipeline;
         this.copier = copier;
         this.outbox = outbox;
@@ -116,7 +126,21 @@ abstract sealed class Roster permits TopicRoster, ReplicaRoster, ReplayRoster {
         }
     }
 
-    final @Nullable TableState find(@Nullable TableName name) {
+    /** A table as the gate takes it: a shard under its own name, and any other under that of the output. */
+final Table output(TableName name, Version version, Schema schema, boolean loose) {
+ Output output = output(name);
+ return new Table(output.name(), version, schema, loose, output.sharding());
+}
+
+private Output output(TableName name) {
+ return outputs.computeIfAbsent(name, own -> pipeline.selection().isShard(own) ? new Output(own, Sharding.SHARD) : new Output(pipeline.selection().into(own), Sharding.NONE));
+}
+
+final boolean isShard(TableName name) { return output(name).sharding() == Sharding.SHARD; }
+
+final List<SourceTable> shards() { return tables().stream().filter(table -> table.carried() && isShard(table.name())).map(TableState::source).toList(); }
+
+final @Nullable TableState find(@Nullable TableName name) {
         return name == null ? null : tables.get(name);
     }
 
@@ -138,6 +162,7 @@ abstract sealed class Roster permits TopicRoster, ReplicaRoster, ReplayRoster {
 
     final void remove(TableName name) {
         tables.remove(name);
+outputs.remove(name);
         listing = null;
         copier.forget(name);
         outbox.pledge();

@@ -1,5 +1,6 @@
 package dev.tidemark.lane;
 
+import dev.tidemark.merge.Gate;
 import dev.tidemark.copy.Copier;
 import dev.tidemark.copy.TableCopy;
 import dev.tidemark.row.Cascade;
@@ -15,14 +16,14 @@ import dev.tidemark.stamp.Stamp;
 /** Stamps rows with the lane's clock, selects those that the lane carries, and gathers them into batches. */
 final class Stamper implements Copier.Output {
     private final LaneClock clock;
-    private final Outbox outbox;
+    private final Gate gate;
     private final Copier copier;
     private final Roster roster;
     private long changes;
 
-    Stamper(LaneClock clock, Outbox outbox, Copier copier, Roster roster) {
+    Stamper(LaneClock clock, Gate gate, Copier copier, Roster roster) {
         this.clock = clock;
-        this.outbox = outbox;
+        this.gate = gate;
         this.copier = copier;
         this.roster = roster;
     }
@@ -88,7 +89,7 @@ final class Stamper implements Copier.Output {
             }
             add(batch, row, table, count);
         }
-        outbox.send(batch);
+        gate.send(batch, true);
     }
 
     private void add(ChangeBatch batch, int row, Table table, int count) {

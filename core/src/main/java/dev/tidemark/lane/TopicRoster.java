@@ -1,5 +1,6 @@
 package dev.tidemark.lane;
 
+import dev.tidemark.merge.Gate;
 import dev.tidemark.copy.Copier;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.ChangeBatch;
@@ -33,10 +34,11 @@ final class TopicRoster extends Roster {
     private final Map<String, TableName> namesById = new HashMap<>();
     private final Set<String> partsSinceSurvey = new HashSet<>();
     private final LongSupplier passed;
+private final Describer describer;
 
     /** {@code passed} is the latest clock value that this epoch or an earlier one has published up to. */
-    TopicRoster(LaneState saved, Pipeline pipeline, Copier copier, Outbox outbox, LongSupplier passed) {
-        super(saved, pipeline, copier, outbox);
+    TopicRoster(LaneState saved, Pipeline pipeline, Copier copier, Outbox outbox, Gate gate, Describer describer, LongSupplier passed) { super(saved, pipeline, copier, outbox, gate);
+this.describer = describer;
         this.passed = passed;
         tables().forEach(this::restartIfKeyless);
     }
@@ -85,7 +87,7 @@ final class TopicRoster extends Roster {
     }
 
     private Table output(TableName name, Version version, Schema schema) {
-        return new Table(pipeline.selection().into(name), version, schema, copier.unfinished(name) != null);
+        return output(name, version, schema, copier.unfinished(name) != null);
     }
 
     private @Nullable Version versionAt(TableName name, Stamp stamp) {
@@ -133,7 +135,7 @@ final class TopicRoster extends Roster {
         if (version.since().equals(stamp)) {
             ChangeBatch batch = new ChangeBatch(Rows.of(Op.REDEFINE, schema), false);
             batch.add(0, output(name, version, schema), stamp.nanos(), stamp.count());
-            outbox.send(batch);
+            gate.send(batch, false);
         }
         if (unlogged) {
             copyAgain(name);
@@ -172,8 +174,11 @@ final class TopicRoster extends Roster {
         tables().stream()
                 .filter(TableState::carried)
                 .forEach(table -> namesById.put(table.source().id(), table.name()));
-        applied.run();
-    }
+gate.enrol(shards(), selection(), copier::awaitsClearing);
+describer.surveyed(shards());
+applied.run(); }
+
+@Override void meetSurvey() { describer.meet(); }
 
     private void compare(TableState known, SourceTable found, long request) {
         SourceTable was = known.source();

@@ -1,5 +1,6 @@
 package dev.tidemark.message;
 
+import dev.tidemark.merge.Mergers;
 import dev.tidemark.state.Checkpoint;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.state.Requests;
@@ -13,6 +14,9 @@ public sealed interface ToLane extends Serializable {
     /** A reported state is durable. */
     record Saved(long epoch, long revision, Checkpoint checkpoint) implements ToLane {}
 
-    /** Users have asked for more. */
+    /** What has been decided about merged tables. It is saved, and the replica has it. */
+record Ruled(Mergers mergers) implements ToLane {}
+
+/** Users have asked for more. */
     record Requested(Requests requests) implements ToLane {}
 }

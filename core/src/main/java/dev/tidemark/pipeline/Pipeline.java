@@ -121,7 +121,7 @@ public final class Pipeline {
                 throw Failure.input(
                         "The pipeline has no sink.", "Give --to FOLDER or --to URI, or `sink:` in a pipeline file.");
             }
-            return new Pipeline(sources, sink, selection, options);
+            return new Pipeline(sources, sink, sources.size() > 1 ? selection.shared() : selection, options);
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.tidemark.pipeline;
 
+import java.util.Set;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -32,7 +33,7 @@ import org.snakeyaml.engine.v2.nodes.SequenceNode;
 public final class PipelineFile {
     private static final Pattern VARIABLE = Pattern.compile("\\$\\{(\\w+)}");
     private static final Pattern INSIDE_USER_INFO = Pattern.compile("[\\w+.-]+://[^/@]*");
-    private static final List<String> TABLE_KEYS = List.of("match", "into", "exclude_columns");
+    private static final List<String> TABLE_KEYS = List.of("match", "into", "shard_column", "exclude_columns");
 
     private final Path path;
     private final Map<String, String> environment;
@@ -95,6 +96,7 @@ public final class PipelineFile {
         List<TablePattern> patterns = new ArrayList<>();
         List<Selection.Exclusion> exclusions = new ArrayList<>();
         List<Renaming> renamings = new ArrayList<>();
+Map<TablePattern, String> shardColumns = new LinkedHashMap<>();
         for (Node item : items(node)) {
             if (!(item instanceof MappingNode)) {
                 TablePattern.split(text(item)).forEach(text -> patterns.add(pattern(text, item)));
@@ -115,7 +117,9 @@ public final class PipelineFile {
                                 "`into` is not a table's name",
                                 "Write schema.table; {schema} and {table} stand for the matched names.")));
             }
-            Node excluded = rule.get("exclude_columns");
+            Node column = rule.get("shard_column");
+if (into != null || column != null) { shardColumns.put(pattern, column == null ? "" : shardColumn(column)); }
+Node excluded = rule.get("exclude_columns");
             if (excluded != null) {
                 exclusions.add(new Selection.Exclusion(
                         pattern, items(excluded).stream().map(this::text).toList()));
@@ -124,8 +128,18 @@ public final class PipelineFile {
         if (patterns.isEmpty()) {
             throw wrong(node, "`tables` is empty", "Name some tables, or leave the key out for all.");
         }
-        return new Selection(patterns, exclusions, renamings, true);
-    }
+        List<Merging> mergings = shardColumns.entrySet().stream().map(rule -> new Merging(rule.getKey(), !rule.getValue().isEmpty() || merges(rule.getKey(), renamings), rule.getValue())).toList();
+return new Selection(patterns, exclusions, renamings, mergings, true, Set.of()); }
+
+private String shardColumn(Node node) {
+ if (text(node).getBytes(UTF_8).length > 63) { throw wrong(node, "`shard_column` is too long", "Give a name of up to 63 bytes."); }
+ return text(node);
+}
+
+/** Whether a rule may give several tables one name, or gives the name that another rule gives. */
+private static boolean merges(TablePattern tables, List<Renaming> renamings) {
+ return renamings.stream().filter(own -> own.tables().equals(tables)).anyMatch(own -> tables.outnumbers(own.schema() + own.table()) || (!(own.schema() + own.table()).contains("{") && renamings.stream().filter(other -> other.schema().equals(own.schema()) && other.table().equals(own.table())).count() > 1));
+}
 
     private TablePattern pattern(String text, Node node) {
         try {

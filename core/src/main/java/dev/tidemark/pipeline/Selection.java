@@ -1,5 +1,6 @@
 package dev.tidemark.pipeline;
 
+import java.util.Optional;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.row.TableName;
 import java.util.List;
@@ -17,19 +18,12 @@ import java.util.stream.Stream;
 public record Selection(
         List<TablePattern> patterns,
         List<Exclusion> exclusions,
-        List<Renaming> renamings,
-        boolean explicit,
-        Set<String> homes) {
+        List<Renaming> renamings, List<Merging> mergings, boolean explicit, Set<String> homes) {
     public static final Selection EVERYTHING =
-            new Selection(List.of(new TablePattern("*.*")), List.of(), List.of(), false);
+            new Selection(List.of(new TablePattern("*.*")), List.of(), List.of(), List.of(), false, Set.of());
 
     /** Columns to leave out of the tables that match. */
     public record Exclusion(TablePattern tables, List<String> columns) {}
-
-    public Selection(
-            List<TablePattern> patterns, List<Exclusion> exclusions, List<Renaming> renamings, boolean explicit) {
-        this(patterns, exclusions, renamings, explicit, Set.of());
-    }
 
     /** The same, where a pattern without a schema also means the given ones. */
     public Selection at(Set<String> schemas) {
@@ -41,9 +35,7 @@ public record Selection(
                         .toList(),
                 renamings.stream()
                         .map(old -> new Renaming(widen.apply(old.tables()), old.schema(), old.table()))
-                        .toList(),
-                explicit,
-                schemas);
+                        .toList(), mergings.stream().map(old -> new Merging(widen.apply(old.tables()), old.merges(), old.shardColumn())).toList(), explicit, schemas);
     }
 
     /** The same, with the tables of a home written to {@code public} unless they are renamed. */
@@ -62,7 +54,7 @@ public record Selection(
 
     private Selection renaming(Stream<Renaming> first, Stream<String> rest, String schema) {
         Stream<Renaming> moves = rest.map(pattern -> new Renaming(new TablePattern(pattern), schema, "{table}"));
-        return new Selection(patterns, exclusions, Stream.concat(first, moves).toList(), explicit, homes);
+        return new Selection(patterns, exclusions, Stream.concat(first, moves).toList(), mergings, explicit, homes);
     }
 
     /** Reads a pattern as this selection's own are read. */
@@ -75,7 +67,7 @@ public record Selection(
         if (tables.isEmpty()) {
             throw Failure.input("The list of tables is empty.", "Name some tables, or leave the list out for all.");
         }
-        return new Selection(tables.stream().map(TablePattern::new).toList(), exclusions, renamings, true);
+        return new Selection(tables.stream().map(TablePattern::new).toList(), exclusions, renamings, mergings, true, Set.of());
     }
 
     public boolean matches(TableName table) {
@@ -97,7 +89,29 @@ public record Selection(
         return table;
     }
 
-    public Set<String> excludedColumns(TableName table) {
+    /** The name of an object that is no table. It moves only with a whole schema. */
+public TableName moved(TableName object) {
+ return renamings.stream().filter(renaming -> renaming.table().equals("{table}") && renaming.tables().matches(object)).findFirst().map(renaming -> renaming.of(object)).orElse(object);
+}
+
+/** The same for several sources, each of which may have a table that a rule names. */
+Selection shared() {
+ return new Selection(patterns, exclusions, renamings, mergings.stream().map(old -> new Merging(old.tables(), true, old.shardColumn())).toList(), explicit, homes);
+}
+
+/** The same for tables that have their names and columns of the output already. */
+public Selection verbatim() { return new Selection(patterns, List.of(), List.of(), List.of(), true, homes); }
+
+public boolean merges() { return mergings.stream().anyMatch(Merging::merges); }
+
+/** Present for a shard, and empty text if its merged table has no such column. */
+public Optional<String> shardColumn(TableName table) {
+ return mergings.stream().filter(rule -> rule.tables().matches(table)).findFirst().filter(Merging::merges).map(Merging::shardColumn);
+}
+
+public boolean isShard(TableName table) { return shardColumn(table).isPresent(); }
+
+public Set<String> excludedColumns(TableName table) {
         return exclusions.stream()
                 .filter(exclusion -> exclusion.tables().matches(table))
                 .flatMap(exclusion -> exclusion.columns().stream())

@@ -1,5 +1,6 @@
 package dev.tidemark.pipeline;
 
+import java.util.HashSet;
 import static java.util.stream.Collectors.joining;
 
 import dev.tidemark.failure.Failure;
@@ -17,7 +18,8 @@ public final class TablePattern {
     private final String text;
     private final Pattern schema;
     private final Pattern table;
-    private final boolean wildcard;
+    private final boolean wildSchema;
+private final boolean wildTable;
 
     public TablePattern(String text) {
         this(text, Set.of());
@@ -27,7 +29,7 @@ public final class TablePattern {
         this.text = text;
         List<StringBuilder> parts = new ArrayList<>(List.of(new StringBuilder()));
         boolean quoted = false;
-        boolean wild = false;
+        Set<Integer> wild = new HashSet<>();
         int previous = 0;
         for (int c : text.codePoints().toArray()) {
             StringBuilder part = parts.get(parts.size() - 1);
@@ -38,7 +40,7 @@ public final class TablePattern {
                 parts.add(new StringBuilder());
             } else if (!quoted && (c == '*' || c == '?')) {
                 part.append(c == '*' ? ".*" : ".");
-                wild = true;
+                wild.add(parts.size());
             } else {
                 part.append(Pattern.quote(Character.toString(c)));
             }
@@ -49,7 +51,8 @@ public final class TablePattern {
                     "\"" + text + "\" is not a table name or pattern.",
                     "Write schema.table, such as public.orders or sales.*; put a name with a dot in double quotes.");
         }
-        this.wildcard = wild;
+        this.wildSchema = parts.size() == 2 && wild.contains(1);
+this.wildTable = wild.contains(parts.size());
         String bare = homes.stream().map(home -> "|" + Pattern.quote(home)).collect(joining("", "public", ""));
         this.schema = Pattern.compile(parts.size() == 2 ? parts.get(0).toString() : bare, Pattern.DOTALL);
         this.table = Pattern.compile(parts.get(parts.size() - 1).toString(), Pattern.DOTALL);
@@ -71,8 +74,10 @@ public final class TablePattern {
     }
 
     public boolean wildcard() {
-        return wildcard;
-    }
+        return wildSchema || wildTable; }
+
+/** Whether two tables that match may get one name from a template. */
+boolean outnumbers(String template) { return (wildSchema && !template.contains("{schema}")) || (wildTable && !template.contains("{table}")); }
 
     @Override
     public String toString() {

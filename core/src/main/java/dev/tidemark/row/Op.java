@@ -14,7 +14,9 @@ public enum Op {
     TRUNCATE,
     /** All rows of the schema's partition are gone. Only a replica sees this. */
     TRUNCATE_PART,
-    /** The rows whose key is before's are deleted, or get after's. See {@link Cascade}. Only a replica sees this. */
+    /** All rows of one shard are gone: before, which has only the last column. See {@link Sharding}. */
+EVICT,
+/** The rows whose key is before's are deleted, or get after's. See {@link Cascade}. Only a replica sees this. */
     CASCADE,
     /** A copy begins, which replaces all rows. */
     CLEAR,

@@ -99,7 +99,13 @@ public final class Schema {
                 name, id, part, kept, keyColumns.stream().map(kept::indexOf).toList());
     }
 
-    public List<Integer> columnIds() {
+    /** Without its last column, also in its key. */
+public Schema withoutLast() {
+ int last = columns.size() - 1;
+ return new Schema(name, id, part, columns.subList(0, last), key.stream().filter(column -> column != last).toList());
+}
+
+public List<Integer> columnIds() {
         return columns.stream().map(Column::id).toList();
     }
 

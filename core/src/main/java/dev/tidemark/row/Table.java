@@ -5,4 +5,13 @@ package dev.tidemark.row;
  *
  * @param loose whether the sink may lack a row that is changed, or have one that is inserted, as during a copy
  */
-public record Table(TableName name, Version version, Schema schema, boolean loose) {}
+public record Table(TableName name, Version version, Schema schema, boolean loose, Sharding sharding) {
+    public Table(TableName name, Version version, Schema schema, boolean loose) {
+        this(name, version, schema, loose, Sharding.NONE);
+    }
+
+    /** Its columns and key as readers see them. */
+    public Schema shown() {
+        return sharding == Sharding.HIDDEN ? schema.withoutLast() : schema;
+    }
+}

@@ -1,5 +1,6 @@
 package dev.tidemark.sink;
 
+import dev.tidemark.apply.Target;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
@@ -15,7 +16,16 @@ public interface Replica extends Sink {
     /** The same for tables of which only a schema is known, as from a feed. */
     List<Finding> rehearse(List<Schema> tables);
 
-    /** Whether it has the source's partitions. If not, a table that loses one is copied again. */
+    /** The same replica for tables that have their names here already. */
+Replica verbatim();
+
+/** Fences off the earlier epochs of a lane, or of the coordinator, and connects. */
+Target target(int node, long epoch);
+
+/** The name for a table of Tidemark's own. */
+TableName ownTable(String name);
+
+/** Whether it has the source's partitions. If not, a table that loses one is copied again. */
     boolean keepsPartitions();
 
     /** The columns and key of a table that exists here. */

@@ -1,5 +1,6 @@
 package dev.tidemark.sink;
 
+import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.StateStore;
@@ -23,7 +24,7 @@ public interface Sink {
      * Fences off the lane's earlier epochs (P7) and opens a writer.
      *
      * @param node the lane's number in its pipeline
-     * @param clock that of the lane's saved checkpoint
+     * @param clock the floor of the lane's saved checkpoint
      */
     Writer writer(int node, long epoch, long clock, Tasks tasks);
 

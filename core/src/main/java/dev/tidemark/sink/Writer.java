@@ -1,5 +1,8 @@
 package dev.tidemark.sink;
 
+import dev.tidemark.source.Source;
+import java.util.Map;
+import dev.tidemark.state.Checkpoint;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.row.ChangeBatch;
 import dev.tidemark.state.LaneState;
@@ -27,14 +30,17 @@ public interface Writer {
         throw new UnsupportedOperationException();
     }
 
-    /** Starts to finish all that it has taken. */
+    /** Tells of all sources of the pipeline, which it may ask about their rows. */
+default void consult(Map<String, Source> sources) {}
+
+/** Starts to finish all that it has taken. */
     void flush();
 
     /** Flushes at a transaction's end. The lane saves that checkpoint once this and all before it have called back. */
     void cut(LaneState state, Runnable done);
 
-    /** Tells that the checkpoint of a cut is saved. */
-    void saved(long clock);
+    /** Tells that a checkpoint with this {@linkplain Checkpoint#floor floor} is saved. */
+void saved(long floor);
 
     /** What is amiss without stopping the rows. */
     default List<Finding> warnings() {

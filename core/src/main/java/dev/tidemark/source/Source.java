@@ -1,5 +1,7 @@
 package dev.tidemark.source;
 
+import dev.tidemark.row.Schema;
+import java.util.Set;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.row.TableName;
@@ -41,7 +43,14 @@ public interface Source {
      */
     Session open(Bookmark from, List<SourceTable> known);
 
-    /** How many bytes of log the source keeps for this lane. */
+    /**
+ * Those of some keys that a table has now, with all that is in the log. None if it is gone.
+ *
+ * @param keys each value in its canonical form
+ */
+default Set<List<String>> holds(TableName table, List<List<String>> keys) { throw new UnsupportedOperationException(); }
+
+/** How many bytes of log the source keeps for this lane. */
     OptionalLong retainedLog(Map<String, String> anchor);
 
     /** Removes all that was created on the server, also if the anchor is lost, and names each thing removed. */
@@ -69,14 +78,14 @@ public interface Source {
     /**
      * The result of a preflight.
      *
-     * @param anchor the saved anchor, or the one to save before attaching
+     * @param shards those of the tables that go into merged ones
+* @param anchor the saved anchor, or the one to save before attaching
      * @param gap set if the log after the saved position is gone
      * @param first what a replica would begin with, if the lane has never attached
      */
     record Inspection(
             List<Finding> findings,
-            List<TableName> tables,
-            Map<String, String> anchor,
+            List<TableName> tables, List<Schema> shards, Map<String, String> anchor,
             @Nullable Finding gap,
             @Nullable Revision first) {}
 }

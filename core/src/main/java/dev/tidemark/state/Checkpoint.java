@@ -1,12 +1,14 @@
 package dev.tidemark.state;
 
-import dev.tidemark.row.TableName;
+import dev.tidemark.merge.GateState;
 import dev.tidemark.source.Source;
-import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
+import java.util.Objects;
+import dev.tidemark.row.TableName;
 import org.jspecify.annotations.Nullable;
+import static java.util.stream.Collectors.toMap;
+import java.io.Serializable;
 
 /**
  * A transaction's end in a log, with all that a lane needs to go on from there.
@@ -15,16 +17,25 @@ import org.jspecify.annotations.Nullable;
  * @param clock the lane's clock after that transaction
  * @param catalog see {@link Source.Bookmark}
  */
-public record Checkpoint(
-        @Nullable String position,
-        long clock,
-        List<CopyProgress> copies,
-        @Nullable String catalog) implements Serializable {
+public record Checkpoint(@Nullable String position, long clock, List<CopyProgress> copies, @Nullable String catalog, GateState gate) implements Serializable {
+    public Checkpoint {
+        gate = Objects.requireNonNullElse(gate, GateState.NONE);
+    }
+
     public Checkpoint(@Nullable String position, long clock, List<CopyProgress> copies) {
-        this(position, clock, copies, null);
+        this(position, clock, copies, null, GateState.NONE);
+    }
+
+    public Checkpoint at(@Nullable String place, long nanos) {
+        return new Checkpoint(place, nanos, copies, catalog, gate);
+    }
+
+    /** All output from here on lies above this clock value. It trails the clock while rows wait at the gate. */
+    public long floor() {
+        return gate.floor() < 0 ? clock : gate.floor();
     }
 
     public Map<TableName, CopyProgress> copiesByTable() {
-        return copies.stream().collect(Collectors.toMap(CopyProgress::table, copy -> copy));
+        return copies.stream().collect(toMap(CopyProgress::table, copy -> copy));
     }
 }

@@ -1,5 +1,6 @@
 package dev.tidemark.state;
 
+import static java.util.Objects.requireNonNull;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
@@ -19,7 +20,10 @@ import org.jspecify.annotations.Nullable;
  * <format> <CRC-32C of the rest>}, and a line of JSON. One thread uses it at a time.
  */
 public final class Document<T> {
-    private static final int FORMAT = 1;
+    /** The node number that stands for the coordinator. */
+public static final int COORDINATOR = 0;
+
+private static final int FORMAT = 1;
     private static final Pattern HEADER = Pattern.compile("tidemark-state (\\d{1,6}) ([0-9a-f]{8})\n");
     private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -50,7 +54,10 @@ public final class Document<T> {
         return new Document<>(store, "requests", Requests.class);
     }
 
-    public Optional<T> read() {
+    /** The latest epoch of a lane, or of the coordinator. */
+public static long epochOf(StateStore store, int node) { return node == COORDINATOR ? pipeline(store).require().epoch() : lane(store, node).require().epoch(); }
+
+public Optional<T> read() {
         Optional<byte[]> stored = store.read(key);
         seen = stored.orElse(null);
         return stored.map(this::decode);
@@ -89,7 +96,10 @@ public final class Document<T> {
         }
     }
 
-    /** The stored form. */
+    /** Removes it, unless someone else has written since this process read it. */
+public void remove() { store.remove(key, requireNonNull(seen)); seen = null; }
+
+/** The stored form. */
     public byte[] encode(T value) {
         try {
             String body = JSON.writeValueAsString(value) + "\n";

@@ -1,5 +1,9 @@
 package dev.tidemark.state;
 
+import java.util.Set;
+import java.util.Optional;
+import dev.tidemark.row.TableName;
+import static java.util.stream.Collectors.toSet;
 import dev.tidemark.source.Source;
 import dev.tidemark.stamp.Rulings;
 import java.io.Serializable;
@@ -37,7 +41,7 @@ public record LaneState(
 
     /** This state at the place where a session begins. */
     public LaneState at(Source.Bookmark place, long clock, long published) {
-        Checkpoint start = new Checkpoint(place.position(), clock, checkpoint.copies(), place.catalog());
+        Checkpoint start = new Checkpoint(place.position(), clock, checkpoint.copies(), place.catalog(), checkpoint.gate());
         return new LaneState(epoch, place.anchor(), start, published, rulings, selection, tables);
     }
 
@@ -45,7 +49,13 @@ public record LaneState(
         return new Source.Bookmark(anchor, checkpoint.position(), checkpoint.catalog());
     }
 
-    /** The tables that the lane carries now. */
+    /** The tables whose latest copy is finished at the checkpoint. */
+public Set<TableName> copied() {
+ Map<TableName, CopyProgress> copies = checkpoint.copiesByTable();
+ return tables.stream().filter(table -> Optional.ofNullable(copies.get(table.name())).filter(copy -> copy.generation() == table.order().generation() && copy.remaining().isEmpty()).isPresent()).map(TableState::name).collect(toSet());
+}
+
+/** The tables that the lane carries now. */
     public List<TableState> carried() {
         return tables.stream().filter(TableState::carried).toList();
     }

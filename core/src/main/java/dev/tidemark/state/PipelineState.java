@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * The coordinator's document.
  *
  * @param epoch counts the starts of the pipeline
- * @param lanes the name of each lane's source; a lane's node number is its place here, from 1
+ * @param lanes the name of each lane's source; a lane's node number is its place here, from 1. One that has left has an empty name.
  * @param resolved the clock of the last resolved stamp, or 0; after a crash the output may hold a later one
  */
 public record PipelineState(String name, long epoch, List<String> lanes, long resolved, Run run) {

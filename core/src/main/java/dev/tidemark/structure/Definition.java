@@ -1,5 +1,6 @@
 package dev.tidemark.structure;
 
+import java.io.Serializable;
 import dev.tidemark.row.TableName;
 import java.util.HashMap;
 import java.util.List;
@@ -20,7 +21,7 @@ public record Definition(
         String schema,
         String name,
         Map<String, String> traits,
-        List<String> needs) {
+        List<String> needs) implements Serializable {
 
     /** Empty if it lacks the trait. */
     public String trait(String key) {

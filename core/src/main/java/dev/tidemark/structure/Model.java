@@ -22,7 +22,10 @@ public final class Model {
 
     public final Map<String, Standing> standings = new HashMap<>();
 
-    private final BulkStore store;
+    /** See {@link Revision}. What has been made for them stays, so they need not be saved. */
+public final Set<String> shards = new HashSet<>();
+
+private final BulkStore store;
     private final String prefix;
     private final Map<String, Entry> saved = new HashMap<>();
 
@@ -62,6 +65,8 @@ public final class Model {
             }
         }
         revision.released().forEach(this::release);
+shards.clear();
+shards.addAll(revision.shards());
         revision.changes().forEach(source::take);
         standings.keySet().retainAll(listed);
         for (String id : listed) {

@@ -43,6 +43,9 @@ import org.jspecify.annotations.Nullable;
  *   <li>A marker is at most a saved cut, before which all is published. Every name still to come is above that cut, so
  *       no file appears before a marker.
  * </ol>
+ *
+ * <p>Rows that wait at the lane's gate keep their stamps. So the floor stays at the cut before them until all are released,
+ * and no marker comes meanwhile.
  */
 final class FeedWriter implements Writer {
     private static final int PARALLEL_WRITES = 4;
@@ -145,7 +148,7 @@ final class FeedWriter implements Writer {
         receipt.release();
     }
 
-    /** Writes under {@code _tidemark} what no record tells. Such a change is a batch of its own. */
+    /** Writes under {@code _tidemark} what no record tells.  */
     private void note(Op op, Table table, Stamp stamp, Receipt receipt) {
         if (table.version().digest().equals(table.schema().digest())) {
             var unused = outputFor(table, receipt);
@@ -175,7 +178,7 @@ final class FeedWriter implements Writer {
             encoder.add(batch, change++, buffer);
         } while (change < batch.size()
                 && buffer.size() < limit
-                && batch.table(change).equals(table));
+                && batch.table(change).equals(table) && batch.rows().isRow(batch.row(change)));
         gathered += buffer.size() - start;
         return change;
     }
@@ -262,13 +265,12 @@ final class FeedWriter implements Writer {
     @Override
     public void cut(LaneState state, Runnable done) {
         flush();
-        cut = state.checkpoint().clock();
+        cut = state.checkpoint().floor();
         done.run();
     }
 
     @Override
-    public void saved(long clock) {
-        saved = clock;
+    public void saved(long floor) { saved = floor;
         publish();
     }
 

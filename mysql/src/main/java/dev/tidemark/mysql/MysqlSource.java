@@ -1,5 +1,8 @@
 package dev.tidemark.mysql;
 
+import dev.tidemark.row.TableName;
+import java.util.Set;
+import dev.tidemark.mysql.copy.Lookup;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.mysql.catalog.Catalog;
 import dev.tidemark.mysql.catalog.Dictionary;
@@ -111,7 +114,9 @@ final class MysqlSource implements Source {
         return MysqlSession.open(uri, pipeline, from, use.replica() != null);
     }
 
-    /** The server keeps its binlog by its own rules, whoever reads it. */
+    @Override public Set<List<String>> holds(TableName table, List<List<String>> keys) { return connected(pool -> new Dictionary(pool, uri.database(), pipeline.selection()).read(table, 0).map(found -> pool.with(sql -> Lookup.of(sql, found, keys))).orElse(Set.of())); }
+
+/** The server keeps its binlog by its own rules, whoever reads it. */
     @Override
     public OptionalLong retainedLog(Map<String, String> anchor) {
         return OptionalLong.empty();

@@ -1,5 +1,7 @@
 package dev.tidemark.postgres;
 
+import dev.tidemark.postgres.copy.Lookup;
+import dev.tidemark.row.TableName;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.postgres.wire.PostgresUri;
@@ -74,7 +76,9 @@ final class PostgresSource implements Source {
                 .findFirst());
     }
 
-    /** The publication comes first: the slot decodes each change by the catalog of its own time. */
+    @Override public Set<List<String>> holds(TableName table, List<List<String>> keys) { return connected(sql -> Lookup.of(sql, table, keys)); }
+
+/** The publication comes first: the slot decodes each change by the catalog of its own time. */
     @Override
     public Origin attach(Map<String, String> saved, boolean afresh) {
         Anchor was = Anchor.of(saved);

@@ -1,5 +1,9 @@
 package dev.tidemark.testkit;
 
+import java.util.Optional;
+import java.util.stream.Stream;
+import java.util.HashMap;
+import static java.util.stream.Collectors.toMap;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -49,7 +53,10 @@ public final class FeedReplay {
 
     private final Function<String, String> contents;
     private final Map<String, TopicReplay> topics = new TreeMap<>();
-    private final List<Stamp> markers = new ArrayList<>();
+    private final Map<String, MergedReplay> merged = new TreeMap<>();
+private final Map<String, Optional<JsonNode>> schemas = new HashMap<>();
+private final Set<String> nodes = new TreeSet<>(List.of("1"));
+private final List<Stamp> markers = new ArrayList<>();
 
     /** A record as it was first seen. */
     public record Change(Stamp stamp, int version, JsonNode record) {}
@@ -127,14 +134,16 @@ public final class FeedReplay {
                 "P2: " + path + " does not hold its stamp");
         require(stamp.count() == Stamp.RESOLVED_COUNT, "P2: " + path + " falls inside a transaction");
         markers.add(stamp);
-        topics.values().forEach(topic -> topic.applyUpTo(stamp));
+        topics.values().forEach(topic -> topic.applyUpTo(stamp, Change::record));
+merged.values().forEach(topic -> topic.applyUpTo(stamp));
     }
 
     private void data(String path, Stamp floor, String node, String topic, String version) {
         require(floor.isAfter(resolved()), "P2: " + path + " is named below a resolved stamp");
         Set<String> columns = new HashSet<>();
-        json(contents.apply("_tidemark/schemas/" + node + "-" + topic + "-" + version + ".json"))
-                .required("columns")
+        nodes.add(node);
+JsonNode schema = schema(node, topic, version).orElseThrow(() -> new AssertionError(path + " has no schema"));
+schema.required("columns")
                 .forEach(column -> columns.add(column.required("name").asText()));
         String text = contents.apply(path);
         require(text.endsWith("\n"), path + " is not whole");
@@ -148,10 +157,22 @@ public final class FeedReplay {
                 record.path("unchanged").forEach(column -> named.add(column.asText()));
                 require(named.equals(columns), "P6: " + line + " does not fit the schema of " + path);
             }
-            topics.computeIfAbsent(topic, TopicReplay::new)
-                    .add(new Change(stamp, Integer.parseInt(version, 16), record));
-        }
-    }
+            Change change = new Change(stamp, Integer.parseInt(version, 16), record);
+if (schema.has("merged")) { merged.computeIfAbsent(topic, name -> new MergedReplay(name, number -> schema(name, number))).add(change, schema); } else { topics.computeIfAbsent(topic, TopicReplay::new).add(change); } } }
+
+private Optional<JsonNode> schema(String topic, int version) { return nodes.stream().flatMap(node -> schema(node, topic, Integer.toHexString(version)).stream()).findFirst(); }
+
+private Optional<JsonNode> schema(String node, String topic, String version) {
+ return schemas.computeIfAbsent("_tidemark/schemas/" + node + "-" + topic + "-" + version + ".json", path -> {
+  try { return Optional.of(json(contents.apply(path))); } catch (UncheckedIOException missing) { return Optional.empty(); }
+ });
+}
+
+/** A topic that is not merged is its only shard. */
+private Map<String, TopicReplay> shards(String topic) {
+ MergedReplay found = merged.get(topic);
+ return found != null ? found.shards() : Map.of("", topics.getOrDefault(topic, new TopicReplay(topic)));
+}
 
     static void require(boolean holds, String otherwise) {
         if (!holds) {
@@ -170,21 +191,22 @@ public final class FeedReplay {
 
     /** Whether the files before the last marker hold nothing later than it. */
     public boolean endsAtMarker() {
-        return topics.values().stream().allMatch(TopicReplay::allApplied);
+        return topics().stream().flatMap(topic -> shards(topic).values().stream()).allMatch(TopicReplay::allApplied);
     }
 
     public Set<String> topics() {
-        return topics.keySet();
+        return new TreeSet<>(Stream.concat(topics.keySet().stream(), merged.keySet().stream()).toList());
     }
 
     /** A topic's rows as of the last marker, in no order. */
     public List<JsonNode> rows(String topic) {
-        return topics.getOrDefault(topic, new TopicReplay(topic)).rows();
-    }
+        return rowsByShard(topic).values().stream().flatMap(List::stream).toList(); }
+
+public Map<String, List<JsonNode>> rowsByShard(String topic) { return shards(topic).entrySet().stream().collect(toMap(Map.Entry::getKey, shard -> shard.getValue().rows())); }
 
     /** A topic's changes, each once, in order. */
     public List<Change> changes(String topic) {
-        return topics.getOrDefault(topic, new TopicReplay(topic)).changes();
+        return shards(topic).values().stream().flatMap(shard -> shard.changes().stream()).sorted(Comparator.comparing(Change::stamp)).toList();
     }
 
     /** A topic's records, each once, in order, as text and without their stamps. */

@@ -1,5 +1,7 @@
 package dev.tidemark.testkit;
 
+import java.util.function.UnaryOperator;
+import java.util.function.Function;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tidemark.stamp.Stamp;
@@ -41,9 +43,16 @@ final class TopicReplay {
         changes.add(change);
     }
 
-    void applyUpTo(Stamp resolved) {
+    void reshape(UnaryOperator<JsonNode> carry) {
+ keyed.replaceAll((key, row) -> carry.apply(row));
+ Map<JsonNode, Integer> old = Map.copyOf(keyless);
+ keyless.clear();
+ old.forEach((row, count) -> keyless.merge(carry.apply(row), count, Integer::sum));
+}
+
+void applyUpTo(Stamp resolved, Function<FeedReplay.Change, JsonNode> reading) {
         for (; applied < changes.size() && !changes.get(applied).stamp().isAfter(resolved); applied++) {
-            JsonNode record = changes.get(applied).record();
+            JsonNode record = reading.apply(changes.get(applied));
             if (record.has("truncate")) {
                 keyed.clear();
                 keyless.clear();

@@ -56,7 +56,7 @@ record FaultySink(Sink sink, Fault fault) implements Sink {
             public void cut(LaneState state, Runnable done) {
                 writer.cut(state, done);
                 if (fault == Fault.NAMES_FROM_AN_UNSAVED_CHECKPOINT) {
-                    writer.saved(state.checkpoint().clock());
+                    writer.saved(state.checkpoint().floor());
                 }
             }
 

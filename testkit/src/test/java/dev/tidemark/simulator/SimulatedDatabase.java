@@ -1,5 +1,6 @@
 package dev.tidemark.simulator;
 
+import java.util.function.Function;
 import dev.tidemark.row.Column;
 import dev.tidemark.row.Op;
 import dev.tidemark.row.Schema;
@@ -64,12 +65,15 @@ final class SimulatedDatabase {
     private final Map<Integer, List<Write>> unapplied = new HashMap<>();
     private final Random random;
     private final LongSupplier clock;
-    private long serial;
+    long serial;
+/** Null if the story has none. */
+SimulatedShards shards;
+
     private int shapes;
     int attachedAt = -1;
     int confirmed;
 
-    SimulatedDatabase(String name, Random random, LongSupplier clock) {
+    SimulatedDatabase(String name, Random random, LongSupplier clock, Function<SimulatedDatabase, SimulatedShards> sharding) {
         this.name = name;
         this.random = random;
         this.clock = clock;
@@ -77,6 +81,7 @@ final class SimulatedDatabase {
         create("steady", true);
         create("other", true);
         create("keyless", false);
+shards = sharding.apply(this);
         remember();
     }
 
@@ -89,14 +94,16 @@ final class SimulatedDatabase {
         return new TableName("public", name + "_steady");
     }
 
-    private void create(String table, boolean keyed) {
-        Relation relation = new Relation(new TableName("public", name + "_" + table), keyed, "r" + ++shapes);
+    private void create(String table, boolean keyed) { create(new TableName("public", name + "_" + table), keyed); }
+
+Relation create(TableName table, boolean keyed) { Relation relation = new Relation(table, keyed, "r" + ++shapes);
         for (int id = 0; id < KEYS; id += 1 + random.nextInt(3)) {
             relation.logged.add(keyed ? new Row(id, ++serial, serial) : new Row(id % 3, 0, 0));
         }
         relation.visible.addAll(relation.logged);
         reshape(relation);
         tables.put(relation.name, relation);
+return relation;
     }
 
     /** {@code via} tells the checks whether a record came from the log, and the last column is always null. */
@@ -108,22 +115,20 @@ final class SimulatedDatabase {
     }
 
     /** The application does something. */
-    void act() {
-        Relation table = pick(List.copyOf(tables.values()));
+    void act() { if (shards != null && random.nextInt(5) == 0) { shards.act(); return; }
+Relation table = pick(tables.values().stream().filter(own -> !SimulatedShards.isShard(own.name)).toList());
         int choice = random.nextInt(100);
         if (choice < 88) {
             write();
             return;
         }
         awaitWriters(table);
-        List<Write> writes = new ArrayList<>();
         if (choice < 94) {
             reshape(table);
             table.rewrites += random.nextInt(2);
         } else if (choice < 96) {
-            table.logged.clear();
-            table.rewrites++;
-            writes.add(new Write(Op.TRUNCATE, table.name, table.schema, null, null));
+            truncate(table);
+return;
         } else if (choice < 98) {
             String late = "late" + random.nextInt(2);
             Optional.ofNullable(tables.get(new TableName("public", name + "_" + late)))
@@ -132,8 +137,9 @@ final class SimulatedDatabase {
         } else if (!table.name.equals(steady())) {
             tables.remove(table.name);
         }
-        reveal(commit(writes, null, null));
-    }
+        reveal(commit(List.of(), null, null)); }
+
+void truncate(Relation table) { table.logged.clear(); table.rewrites++; reveal(commit(List.of(new Write(Op.TRUNCATE, table.name, table.schema, null, null)), null, null)); }
 
     private void write() {
         List<Write> writes = new ArrayList<>();

@@ -1,5 +1,7 @@
 package dev.tidemark.simulator;
 
+import dev.tidemark.merge.GateState;
+import dev.tidemark.coordinator.Setup;
 import dev.tidemark.coordinator.Claim;
 import dev.tidemark.coordinator.Coordinator;
 import dev.tidemark.coordinator.Goal;
@@ -37,6 +39,7 @@ final class SimulatedProcess {
     private final Fault fault;
     private final Pipeline pipeline;
     private final Sink sink;
+final Setup setup;
     private final boolean serializes;
     private final SimulatedTasks tasks;
     private final Coordinator coordinator;
@@ -48,7 +51,8 @@ final class SimulatedProcess {
         this.fault = fault;
         this.pipeline = pipeline;
         this.sink = new FaultySink(sink, fault);
-        this.serializes = random.nextInt(30) == 0;
+        this.setup = new Setup(pipeline, sources, this.sink, sink.state().orElseThrow(), false);
+this.serializes = random.nextInt(30) == 0;
         this.tasks = new SimulatedTasks(random);
         Map<String, Map<String, String>> anchors = new HashMap<>();
         sources.keySet().forEach(name -> anchors.put(name, Map.of()));
@@ -62,7 +66,7 @@ final class SimulatedProcess {
                 InstantSource.fixed(Instant.EPOCH),
                 tasks,
                 (lane, message) -> lanes.get(lane).inbox.add(travel(message)));
-        sources.forEach((name, source) -> lanes.put(name, new Slot(name, source)));
+        sources.keySet().forEach(name -> lanes.put(name, new Slot(name)));
     }
 
     /** One event. A failure outside a lane, or one that does not pass, is thrown and ends the process. */
@@ -127,16 +131,14 @@ final class SimulatedProcess {
     /** A lane through its epochs. */
     private final class Slot {
         final String name;
-        final Source source;
+        
         final Deque<ToLane> inbox = new ArrayDeque<>();
         final Deque<ToCoordinator> outbox = new ArrayDeque<>();
         SimulatedTasks laneTasks;
         SimulatedSession session;
         Lane lane;
 
-        Slot(String name, Source source) {
-            this.name = name;
-            this.source = source;
+        Slot(String name) { this.name = name;
             outbox.add(new ToCoordinator.Start(name));
         }
 
@@ -146,7 +148,7 @@ final class SimulatedProcess {
                     advance(now);
                 } else if (inbox.poll() instanceof ToLane.Assigned assigned) {
                     laneTasks = new SimulatedTasks(random);
-                    Opening opening = Opening.of(plant(assigned), source, sink, laneTasks);
+                    Opening opening = Opening.of(name, plant(assigned), setup, laneTasks);
                     session = (SimulatedSession) opening.session();
                     lane = new Lane(name, pipeline, opening, laneTasks, message -> outbox.add(travel(plant(message))));
                 }
@@ -189,13 +191,19 @@ final class SimulatedProcess {
                 fault == Fault.JUMPS_FORGOTTEN ? Map.of() : was.rulings().jumps());
         boolean floorless =
                 fault == Fault.LATE_SOURCE_WITHOUT_A_FLOOR && was.checkpoint().position() == null;
-        Checkpoint checkpoint = floorless ? new Checkpoint(null, 0, List.of()) : was.checkpoint();
+        Checkpoint checkpoint = floorless ? new Checkpoint(null, 0, List.of()) : plant(was.checkpoint());
         LaneState state = new LaneState(
                 was.epoch(), was.anchor(), checkpoint, was.reach(), rulings, was.selection(), was.tables());
         return new ToLane.Assigned(assigned.node(), state, assigned.requests());
     }
 
-    private ToCoordinator plant(ToCoordinator message) {
+    private Checkpoint plant(Checkpoint was) {
+ GateState gate = was.gate();
+ GateState planted = new GateState(gate.turn(), gate.selection(), gate.shards(), gate.tables(), gate.firstPage(), fault == Fault.LAST_WAITING_PAGE_FORGOTTEN ? Math.max(gate.firstPage(), gate.endPage() - 1) : gate.endPage(), gate.cursor(), fault == Fault.FLOOR_OF_WAITING_ROWS_FORGOTTEN ? -1 : gate.floor());
+ return new Checkpoint(was.position(), was.clock(), was.copies(), was.catalog(), planted);
+}
+
+private ToCoordinator plant(ToCoordinator message) {
         return fault == Fault.MARKER_INSIDE_ANOTHER_LANES_COPY && message instanceof ToCoordinator.Report report
                 ? new ToCoordinator.Report(
                         report.lane(),

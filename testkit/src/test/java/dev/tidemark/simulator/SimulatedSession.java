@@ -1,5 +1,8 @@
 package dev.tidemark.simulator;
 
+import dev.tidemark.row.Column;
+import dev.tidemark.structure.Definitions;
+import dev.tidemark.structure.Alteration;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.row.Bytes;
@@ -72,12 +75,13 @@ final class SimulatedSession implements Session {
         List<LogBatch.Transaction> transactions = new ArrayList<>();
         String committed = null;
         Barrier barrier = null;
-        for (int budget = 1 + random.nextInt(12); budget > 0 && barrier == null && position < end; budget--) {
+Alteration alteration = null;
+for (int budget = 1 + random.nextInt(12); budget > 0 && barrier == null && alteration == null && position < end; budget--) {
             Transaction transaction = database.log.get(position);
             for (; write < transaction.writes().size() && budget > 0; write++, budget--) {
-                add(transaction.writes().get(write), rows);
-            }
-            boolean ends = write == transaction.writes().size();
+                Write next = transaction.writes().get(write);
+if (next.op() == Op.REDEFINE) { alteration = new Alteration(Definitions.NONE, List.of(new Alteration.Altered(next.schema().id(), next.schema(), List.of(), Alteration.Content.ROWS, false, Set.of()))); } else { add(next, rows); } }
+boolean ends = write == transaction.writes().size() && alteration == null;
             boolean commits = ends || fault == Fault.CHECKPOINT_INSIDE_A_TRANSACTION;
             transactions.add(
                     new LogBatch.Transaction(transaction.id(), transaction.commitNanos(), rows.size(), commits));
@@ -88,26 +92,25 @@ final class SimulatedSession implements Session {
                 barrier = equals(transaction.session()) ? transaction.barrier() : null;
             }
         }
-        return new LogBatch(rows, transactions, committed, barrier, null, database.now());
-    }
+        return new LogBatch(rows, transactions, committed, barrier, alteration, database.now()); }
 
-    private static void add(Write write, Rows rows) {
+    private void add(Write write, Rows rows) {
         boolean keyed = write.schema().keyed();
         int via = keyed ? VIA_LOG : 0;
-        int before = write.before() == null ? Rows.NONE : pack(write.before(), keyed, via, rows.data());
+        int before = write.before() == null ? Rows.NONE : pack(write.schema(), write.before(), keyed, via, rows.data());
         if (write.op() == Op.UPDATE) {
             boolean unchanged = keyed && write.before().big() == write.after().big();
-            rows.addUpdate(write.schema(), before, pack(write.after(), unchanged, via, rows.data()));
+            rows.addUpdate(write.schema(), before, pack(write.schema(), write.after(), unchanged, via, rows.data()));
         } else {
             rows.add(
                     write.op(),
                     write.schema(),
                     before,
-                    write.after() == null ? Rows.NONE : pack(write.after(), false, via, rows.data()));
+                    write.after() == null ? Rows.NONE : pack(write.schema(), write.after(), false, via, rows.data()));
         }
     }
 
-    private static int pack(Row row, boolean partial, int via, Bytes out) {
+    private int pack(Schema schema, Row row, boolean partial, int via, Bytes out) {
         int offset = out.size();
         long[] values = {row.id(), row.n(), row.big(), via};
         for (int column = 0; column < values.length; column++) {
@@ -115,7 +118,10 @@ final class SimulatedSession implements Session {
             out.addInt(partial && column >= 2 ? Tuple.ABSENT : text.length);
             out.add(text, 0, partial && column >= 2 ? 0 : text.length);
         }
-        out.addInt(Tuple.NULL);
+        for (Column column : schema.columns().subList(values.length, schema.columns().size())) {
+ Long value = SimulatedShards.isShard(schema.name()) ? database.shards.value(schema, column, row) : null;
+ out.addValue(value == null ? null : value.toString().getBytes(UTF_8));
+}
         return offset;
     }
 
@@ -134,7 +140,7 @@ final class SimulatedSession implements Session {
         database.tables.values().forEach(table -> table.published = true);
         List<SourceTable> tables = database.tables.values().stream()
                 .map(table ->
-                        new SourceTable(table.name, table.id, "", Shape.UNCHANGING, table.keyed, Map.of(), Set.of(), 0))
+                        new SourceTable(table.name, table.id, "", SimulatedShards.isShard(table.name) ? database.shards.shape(table) : Shape.UNCHANGING, table.keyed, Map.of(), Set.of(), 0))
                 .toList();
         return new Survey(tables, Map.of(), true, 0, "");
     }
@@ -230,7 +236,7 @@ final class SimulatedSession implements Session {
                                     Op.INSERT,
                                     schema,
                                     Rows.NONE,
-                                    pack(row.getValue(), false, table.keyed ? VIA_COPY : 0, rows.data()));
+                                    pack(schema, row.getValue(), false, table.keyed ? VIA_COPY : 0, rows.data()));
                             if (rows.size() == limit && range.kind() != Range.Kind.POINT) {
                                 rest = range.after(List.of(row.getKey().toString()));
                                 break;

@@ -1,5 +1,15 @@
 package dev.tidemark.simulator;
 
+import java.util.function.UnaryOperator;
+import dev.tidemark.coordinator.SavedState;
+import dev.tidemark.row.ShardName;
+import dev.tidemark.merge.Mergers;
+import dev.tidemark.merge.Lock;
+import dev.tidemark.merge.Court;
+import dev.tidemark.pipeline.Merging;
+import dev.tidemark.pipeline.Renaming;
+import dev.tidemark.pipeline.Selection;
+import dev.tidemark.pipeline.TablePattern;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tidemark.failure.Failure;
@@ -36,7 +46,12 @@ final class Simulation {
     private final List<SimulatedDatabase> databases = new ArrayList<>();
     private final Map<SimulatedDatabase, String> joined = new LinkedHashMap<>();
     private final Map<Option<?>, String> options = new LinkedHashMap<>();
-    private final Judge judge = new Judge(databases);
+    private final Judge judge;
+/** What the shards run; null if there are none. */
+private final List<SimulatedShards.Change> script;
+private final boolean keyedShards;
+private final String shardColumn;
+private final boolean meddles;
     private final SimulatedStore store;
     private final int turmoil;
     private SimulatedProcess process;
@@ -44,11 +59,21 @@ final class Simulation {
     private boolean revived;
     private boolean stormy = true;
     private long now;
+private int writes;
+private int fatalWrite = -1;
+private boolean dying;
 
-    Simulation(long seed, Fault fault) {
+    Simulation(long seed, Fault fault, boolean merges) {
         this.random = new Random(new SplittableRandom(seed).nextLong());
         this.fault = fault;
-        this.store = new SimulatedStore(fault != Fault.NO_FENCE, this::mishap, judge::published);
+        this.script = merges ? SimulatedShards.script(random) : null;
+this.keyedShards = !merges || !oneIn(6);
+this.shardColumn = merges && oneIn(3) ? "" : "origin";
+this.meddles = merges && oneIn(4);
+boolean optimistic = merges && oneIn(3);
+options.put(Option.SHARD_MODE, optimistic ? "optimistic" : "pessimistic");
+this.judge = new Judge(databases, optimistic, meddles);
+this.store = new SimulatedStore(fault != Fault.NO_FENCE, this::mishap, judge::published);
         this.turmoil = pick(1500, 4000, 12_000);
         options.put(Option.RESOLVED, pick("300ms", "1s"));
         options.put(Option.FILE_SIZE, pick("1", "400", "1MiB"));
@@ -57,9 +82,15 @@ final class Simulation {
         options.put(Option.COPY_WORKERS, pick("1", "3"));
         options.put(Option.PARTITION_FORMAT, pick("daily", "hourly", "flat"));
         addSource();
-    }
+for (int more = merges ? random.nextInt(3) : 0; more > 0; more--) { addSource(); } }
 
-    @SafeVarargs
+/** Makes the process die just before or just after one of its writes, and no other mishap happen. */
+Simulation dyingAt(int write) { fatalWrite = write; return this; }
+
+/** How many such places the story has had. */
+int writes() { return writes; }
+
+@SafeVarargs
     private <T> T pick(T... choices) {
         return choices[random.nextInt(choices.length)];
     }
@@ -69,7 +100,8 @@ final class Simulation {
     }
 
     private void mishap() {
-        if (stormy && oneIn(turmoil / 5)) {
+        dying |= stormy && writes++ == fatalWrite;
+if (dying || (stormy && fatalWrite < 0 && oneIn(turmoil / 5))) {
             throw new Failure(Failure.Kind.PASSING, "A write failed.", "None.", null);
         }
     }
@@ -77,23 +109,25 @@ final class Simulation {
     /** Its clock may be behind the others'. */
     private void addSource() {
         long skew = databases.isEmpty() ? 0 : pick(0L, Duration.ofSeconds(20).toNanos());
-        databases.add(new SimulatedDatabase("s" + databases.size(), random, () -> START + now - skew));
+        databases.add(new SimulatedDatabase("s" + databases.size(), random, () -> START + now - skew, database -> script == null ? null : new SimulatedShards(database, script, keyedShards, random)));
     }
 
     void run() throws IOException {
-        for (int step = 0; step < STORMY_STEPS; step++) {
+        for (int step = 0; step < (fatalWrite < 0 ? STORMY_STEPS : STORMY_STEPS / 4); step++) {
             storm();
             step();
         }
         stormy = false;
         databases.forEach(database -> List.copyOf(database.invisible).forEach(database::reveal));
-        now += Duration.ofMinutes(2).toNanos();
+        databases.stream().filter(database -> script != null).forEach(database -> database.shards.finish());
+now += Duration.ofMinutes(2).toNanos();
         // A run that begins now reaches its goal only when all that is committed is resolved.
         end();
-        for (int step = 0; process == null || !process.caughtUp(); step++) {
-            assertThat(step).as("the pipeline catches up").isLessThan(CALM_STEPS);
-            step();
-        }
+        for (int step = 0; process == null || !process.caughtUp() || !court().excluded().isEmpty(); step++) {
+ if (step >= CALM_STEPS) { throw new AssertionError("the pipeline does not catch up: " + court().locks()); }
+ if (step % 300 == 0 || (process != null && process.caughtUp())) { answer(); }
+ step();
+}
         end();
         judge.finish(store, joined);
     }
@@ -108,18 +142,35 @@ final class Simulation {
             store.deletedBefore = judge.lastMarker();
         } else if (oneIn(5000)) {
             requestRecopy(database);
-        } else if (process != null && oneIn(turmoil / 4)) {
-            disturb();
-        }
-    }
+        } else if (script != null && process != null && oneIn(700)) { answer(); } else if (process != null && fatalWrite < 0 && oneIn(turmoil / 4)) { disturb(); } }
+
+private Court court() { return SavedState.read(store.state("")).orElseThrow().court(process.setup); }
+
+/** A user lets each truncate and drop take effect. One who meddles also leaves shards out for a while. */
+private void answer() {
+ if (script == null || process == null) { return; }
+ Court court = court();
+ court.locks().stream().flatMap(lock -> lock.shards().stream()).filter(shard -> shard.state() == Lock.State.CONFLICT && !shard.statements().get(0).startsWith("ALTER")).forEach(shard -> decide(court, shard.shard(), Requests.Action.APPLY));
+ for (ShardName shard : court.excluded()) { decide(court, shard.toString(), Requests.Action.INCLUDE);
+  if (!stormy) { end(); } }
+ if (meddles && stormy && !court.shards().isEmpty() && oneIn(2)) { decide(court, pick(court.shards().toArray(String[]::new)), Requests.Action.EXCLUDE); }
+}
+
+private void decide(Court court, String shard, Requests.Action action) {
+ try { String subject = court.subject(shard, action); request(requests -> requests.plus(shard, action, subject, Mergers.in(store.state("")).require().decided())); } catch (Failure refused) { assertThat(refused.kind()).isEqualTo(Failure.Kind.INPUT); }
+}
+
+private void request(UnaryOperator<Requests> change) {
+ boolean was = stormy;
+ stormy = false;
+ Document.requests(store.state("")).update(requests -> change.apply(requests.orElse(Requests.NONE)));
+ stormy = was;
+}
 
     private void requestRecopy(SimulatedDatabase database) {
         TableName table = pick(database.tables.keySet().toArray(TableName[]::new));
-        stormy = false;
-        Document.requests(store.state(""))
-                .update(requests -> requests.orElse(Requests.NONE).plus(Set.of(table)));
-        stormy = true;
-    }
+        request(requests -> requests.plus(Set.of(table)));
+}
 
     private void disturb() {
         switch (random.nextInt(5)) {
@@ -156,15 +207,14 @@ final class Simulation {
                 process = start();
             }
             process.step(now);
-            if (process.finished()) {
-                end();
-            }
+            if (process.finished() || dying) { end(); }
         } catch (Failure failure) {
             // Only an injected failure may end the latest copy of the pipeline.
             assertThat(failure.kind()).as("P7: %s", failure.getMessage()).isEqualTo(Failure.Kind.PASSING);
             end();
         }
-        revived |= frozen != null && process != null && oneIn(200);
+        dying = false;
+revived |= frozen != null && process != null && oneIn(200);
         if (frozen != null && revived) {
             try {
                 frozen.step(now);
@@ -186,7 +236,11 @@ final class Simulation {
         }
         Pipeline.Builder builder = new Pipeline.Builder().sources(uris).sink("memory");
         options.forEach((option, value) -> builder.set(option, value, "simulation"));
-        Pipeline pipeline = builder.build();
+        if (script != null) {
+ TablePattern shards = new TablePattern(SimulatedShards.PREFIX + "*");
+ builder.selection(new Selection(List.of(new TablePattern("*.*")), List.of(), List.of(new Renaming(shards, "public", Judge.MERGED)), List.of(new Merging(shards, true, shardColumn)), true, Set.of()));
+}
+Pipeline pipeline = builder.build();
         SimulatedProcess started =
                 new SimulatedProcess(random, fault, pipeline, sources, new FeedSink(store, pipeline));
         for (SimulatedDatabase database : databases) {

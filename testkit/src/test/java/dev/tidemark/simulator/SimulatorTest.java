@@ -19,16 +19,30 @@ class SimulatorTest {
     @Test
     @Timeout(value = 1, unit = TimeUnit.DAYS) // For long runs by hand.
     void promisesHoldThroughCrashesFailedWritesSchemaChangesCopiesAndRevivedWriters() throws IOException {
-        for (int seed = FIRST_SEED; seed < FIRST_SEED + SEEDS; seed++) {
-            try {
-                new Simulation(seed, Fault.NONE).run();
-            } catch (AssertionError | RuntimeException e) {
-                throw new AssertionError("seed " + seed + ": " + e.getMessage(), e);
-            }
-        }
-    }
+        tell(SEEDS, false);
+}
 
-    @ParameterizedTest
+@Test
+@Timeout(value = 1, unit = TimeUnit.DAYS)
+void promisesHoldWhileShardsChangeAtTheirOwnPaceErrComeAndGo() throws IOException { tell(SEEDS / 2, true); }
+
+private static void tell(int seeds, boolean merges) throws IOException {
+ for (int seed = FIRST_SEED; seed < FIRST_SEED + seeds; seed++) { run("seed " + seed, new Simulation(seed, Fault.NONE, merges)); }
+}
+
+private static void run(String name, Simulation simulation) throws IOException {
+ try { simulation.run(); } catch (AssertionError | RuntimeException e) { throw new AssertionError(name + ": " + e.getMessage(), e); }
+}
+
+@Test
+void aMergeSurvivesACrashBeforeAndAfterEveryWrite() throws IOException {
+ Simulation whole = new Simulation(FIRST_SEED, Fault.NONE, true).dyingAt(Integer.MAX_VALUE);
+ whole.run();
+ assertThat(whole.writes()).isGreaterThan(100);
+ for (int write = 0; write < whole.writes(); write++) { run("write " + write, new Simulation(FIRST_SEED, Fault.NONE, true).dyingAt(write)); }
+}
+
+@ParameterizedTest
     @CsvSource({
         "EACH_BATCH_SAVES_ITS_OWN_POSITION, P3",
         "CHECKPOINT_INSIDE_A_TRANSACTION, P3",
@@ -40,8 +54,7 @@ class SimulatorTest {
         "CEILINGS_FORGOTTEN, same stamp",
         "REACH_FORGOTTEN, end exactly at each marker",
         "LATE_SOURCE_WITHOUT_A_FLOOR, would go backwards",
-        "MARKER_INSIDE_ANOTHER_LANES_COPY, had the state",
-    })
+        "MARKER_INSIDE_ANOTHER_LANES_COPY, had the state", "LAST_WAITING_PAGE_FORGOTTEN, P", "FLOOR_OF_WAITING_ROWS_FORGOTTEN, holds the earlier stamp", })
     void findsAPlantedFault(Fault fault, String complaint) {
         assertThat(IntStream.range(0, SEEDS_TO_FIND_A_FAULT)
                         .anyMatch(seed -> complaintOf(seed, fault).contains(complaint)))
@@ -51,7 +64,7 @@ class SimulatorTest {
 
     private static String complaintOf(int seed, Fault fault) {
         try {
-            new Simulation(seed, fault).run();
+            new Simulation(seed, fault, fault.name().contains("WAITING")).run();
             return "";
         } catch (AssertionError | IllegalStateException | IOException e) {
             return String.valueOf(e.getMessage());

@@ -1,5 +1,6 @@
 package dev.tidemark.feed.json;
 
+import dev.tidemark.row.Sharding;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -24,9 +25,11 @@ public final class RecordEncoder {
     private static final byte[] OLD_KEY = ascii(",\"old_key\":");
     private static final byte[] UNCHANGED = ascii(",\"unchanged\":");
     private static final byte[] TRUNCATE = ascii("\"truncate\":true");
-    private static final byte[] END = ascii("\"}\n");
+    private static final byte[] SHARD = ascii(",\"shard\":");
+private static final byte[] END = ascii("\"}\n");
 
-    private final Schema schema;
+    private final Schema rowSchema;
+private final boolean namesShard;
     private final byte[] opening;
     private final boolean withBefore;
     private final boolean diff;
@@ -43,7 +46,9 @@ public final class RecordEncoder {
 
     /** With {@code named}, each record starts with a {@code table} field. */
     public RecordEncoder(Table table, boolean diff, boolean named) {
-        this.schema = table.schema();
+        this.rowSchema = table.schema();
+Schema schema = table.shown();
+this.namesShard = table.sharding() == Sharding.HIDDEN;
         this.opening = (named ? tableField(Topic.readable(table.name())) : "{").getBytes(UTF_8);
         this.diff = diff;
         this.withBefore = diff || !schema.keyed();
@@ -66,17 +71,18 @@ public final class RecordEncoder {
     }
 
     public boolean fits(Table table) {
-        return schema.equals(table.schema());
+        return rowSchema.equals(table.schema());
     }
 
     public void add(ChangeBatch batch, int change, Bytes out) {
         out.add(opening);
         int row = batch.row(change);
-        if (batch.rows().op(row) == Op.TRUNCATE || batch.rows().op(row) == Op.CLEAR) {
-            out.add(TRUNCATE);
-        } else {
-            addFields(batch.rows(), row, out);
-        }
+        Rows rows = batch.rows();
+if (rows.isRow(row)) { addFields(rows, row, out); } else { out.add(TRUNCATE); }
+if (namesShard || rows.op(row) == Op.EVICT) {
+ out.add(SHARD);
+ addValue(rows.hasAfter(row) ? after : rows.before(row, before), rowSchema.columns().size() - 1, JsonScalar.STRING, out);
+}
         if (batch.nanos(change) != nanos) {
             nanos = batch.nanos(change);
             updated = ascii(",\"updated\":\"" + nanos + ".");

@@ -100,6 +100,7 @@ public final class RecordParser {
         Map<String, @Nullable Map<String, @Nullable String>> images = new HashMap<>();
         Map<String, List<String>> keys = new HashMap<>();
         boolean truncates = false;
+String shard = null;
         int unchanged = 0;
         for (String field = parser.nextFieldName(); field != null; field = parser.nextFieldName()) {
             JsonToken token = parser.nextToken();
@@ -107,7 +108,8 @@ public final class RecordParser {
                 case "after", "before" -> images.put(field, image(schema, false));
                 case "exact", "exact_before" -> images.put(field, image(schema, true));
                 case "key", "old_key" -> keys.put(field, key(schema));
-                case "truncate" -> truncates = token == JsonToken.VALUE_TRUE;
+                case "shard" -> shard = value(ValueType.Scalar.TEXT);
+case "truncate" -> truncates = token == JsonToken.VALUE_TRUE;
                 case "unchanged" -> {
                     while (token == JsonToken.START_ARRAY && parser.nextToken() == JsonToken.VALUE_STRING) {
                         unchanged++;
@@ -124,7 +126,7 @@ public final class RecordParser {
                 : (after != null || before != null)
                         && (before == null || before.size() == schema.columns().size());
         expect(truncates || identified, "does not say which row it is about");
-        return new ChangeRecord(truncates, after, before, keys.get("key"), keys.get("old_key"), unchanged);
+        return new ChangeRecord(truncates, after, before, keys.get("key"), keys.get("old_key"), unchanged, shard);
     }
 
     private static @Nullable Map<String, @Nullable String> exactly(

@@ -1,5 +1,6 @@
 package dev.tidemark.feed.json;
 
+import dev.tidemark.row.Sharding;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
@@ -21,9 +22,10 @@ import java.util.stream.IntStream;
 /**
  * The description of one schema version that a feed keeps.
  *
+ * @param schema that of a merged table has the shard's name as its last column, and in its key
  * @param since see {@link Version}
  */
-public record SchemaFile(Schema schema, Stamp since) {
+public record SchemaFile(Schema schema, int version, Stamp since, Sharding sharding) {
     private static final int FORMAT = 1;
     private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -35,7 +37,8 @@ public record SchemaFile(Schema schema, Stamp since) {
                 .put("table", table.name().table())
                 .put("version", version.number())
                 .put("since", version.since().toString());
-        List<Column> columns = table.schema().columns();
+        if (table.sharding() != Sharding.NONE) { List<Column> all = table.schema().columns(); file.put("merged", true).put("shard_column", table.sharding() == Sharding.COLUMN ? all.get(all.size() - 1).name() : null); }
+List<Column> columns = table.shown().columns();
         ArrayNode described = file.putArray("columns");
         describe(columns, described);
         if (!version.columnIds().contains(0)) {
@@ -44,7 +47,7 @@ public record SchemaFile(Schema schema, Stamp since) {
                             .put("id", version.columnIds().get(column)));
         }
         ArrayNode key = file.putArray("key");
-        table.schema().key().forEach(column -> key.add(columns.get(column).name()));
+        table.shown().key().forEach(column -> key.add(columns.get(column).name()));
         return file + "\n";
     }
 
@@ -89,7 +92,11 @@ public record SchemaFile(Schema schema, Stamp since) {
                 return Optional.empty();
             }
             Stamp since = Stamp.parse(file.required("since").asText());
-            return Optional.of(new SchemaFile(new Schema(name, id, null, columns, key), since));
+            int version = file.required("version").asInt();
+if (!file.path("merged").asBoolean()) { return Optional.of(new SchemaFile(new Schema(name, id, null, columns, key), version, since, Sharding.NONE)); }
+// All sources write one table.
+String shared = "merged" + id.substring(id.indexOf('-'));
+return Optional.of(file.hasNonNull("shard_column") ? new SchemaFile(new Schema(name, shared, null, columns, key), version, since, Sharding.COLUMN) : new SchemaFile(Sharding.widen(name, shared, columns, key, Sharding.HIDDEN_COLUMN), version, since, Sharding.HIDDEN));
         } catch (IOException | IllegalArgumentException e) {
             return Optional.empty();
         }

@@ -1,5 +1,7 @@
 package dev.tidemark.feed.read;
 
+import dev.tidemark.row.Sharding;
+import org.jspecify.annotations.Nullable;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.feed.json.ChangeRecord;
 import dev.tidemark.feed.json.SchemaFile;
@@ -39,7 +41,7 @@ interface Dialect extends AutoCloseable {
         return copies().stream()
                 .anyMatch(note -> !note.clears()
                         && note.stamp().isAfter(stamp)
-                        && !note.stamp().isAfter(marker));
+                        && !note.stamp().isAfter(marker)) || versions().stream().anyMatch(version -> version.sharding() != Sharding.NONE && version.since().isAfter(stamp) && !version.since().isAfter(marker));
     }
 
     /** Tells that only these files are still being read. */
@@ -48,6 +50,6 @@ interface Dialect extends AutoCloseable {
     @Override
     void close();
 
-    /** A record and the schema to apply it with. */
-    record Decoded(ChangeRecord record, Schema schema) {}
+    /** A record and its schema, with its version if its table is merged. */
+record Decoded(ChangeRecord record, Schema schema, @Nullable SchemaFile merged) { Decoded(ChangeRecord record, Schema schema) { this(record, schema, null); } }
 }

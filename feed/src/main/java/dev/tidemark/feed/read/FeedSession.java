@@ -1,5 +1,7 @@
 package dev.tidemark.feed.read;
 
+import dev.tidemark.row.Sharding;
+import dev.tidemark.feed.json.ChangeRecord;
 import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.failure.Failure;
@@ -55,7 +57,10 @@ final class FeedSession implements Session {
 
     private final Map<Schema, Schema> carried = new HashMap<>();
 
-    private Position position;
+    /** The latest version of each merged table that the replica has been given. */
+private final Map<String, SchemaFile> merged = new HashMap<>();
+
+private Position position;
     private Stamp listed;
     private Iterator<FeedFile> files = Collections.emptyIterator();
     /** Waits for the end of the files that were listed after it had been placed. */
@@ -73,11 +78,12 @@ final class FeedSession implements Session {
         this.merge = dialect.merge(from.stamp());
         this.position = from;
         this.listed = from.floor();
+dialect.versions().stream().filter(version -> version.sharding() != Sharding.NONE && !version.since().isAfter(from.stamp())).forEach(version -> merged.merge(version.schema().id(), version, (one, other) -> one.version() > other.version() ? one : other));
     }
 
     static Finding insideCopy(Stamp marker) {
         return Finding.obstacle(
-                "At --until a table's copy into the feed was unfinished, so its rows there are no state that the source had.",
+                "At --until a table's copy into the feed, or a change of its shards, was unfinished, so its rows there are no state that the source had.",
                 "Choose a resolved stamp. The next is " + marker + ", at " + marker.time() + ".");
     }
 
@@ -159,7 +165,7 @@ final class FeedSession implements Session {
             Stamp stamp = cursor.stamp();
             redefine(since -> stamp.isAfter(since));
             Schema schema = carried(decoded.schema());
-            if (!isReplaced(schema, stamp)) {
+            if (decoded.merged() != null) { merge(decoded.record(), decoded.merged()); } else if (!isReplaced(schema, stamp)) {
                 decoded.record().addTo(rows, schema);
                 if (decoded.record().truncates()) {
                     define(schema);
@@ -180,7 +186,25 @@ final class FeedSession implements Session {
         return take(end, position);
     }
 
-    private Schema carried(Schema schema) {
+    /** A shard that is behind goes on at an older version, so a merged table's records are carried over to its latest. */
+private void merge(ChangeRecord record, SchemaFile own) {
+ SchemaFile latest = advance(own);
+ if (record.truncates() || keyOf(own).equals(keyOf(latest))) { record.in(own.schema(), latest.schema()).addTo(rows, carried(latest.schema())); }
+}
+
+private static List<Integer> keyOf(SchemaFile version) { return version.schema().key().stream().map(version.schema().columnIds()::get).toList(); }
+
+/** Under another key, all shards are copied again. */
+private SchemaFile advance(SchemaFile version) {
+ SchemaFile was = merged.get(version.schema().id());
+ if (was != null && was.version() >= version.version()) { return was; }
+ if (was != null && !keyOf(was).equals(keyOf(version))) { rows.add(Op.TRUNCATE, carried(was.schema()), Rows.NONE, Rows.NONE); }
+ merged.put(version.schema().id(), version);
+ define(carried(version.schema()));
+ return version;
+}
+
+private Schema carried(Schema schema) {
         return selection.exclusions().isEmpty()
                 ? schema
                 : carried.computeIfAbsent(schema, whole -> carried(whole, selection));
@@ -190,7 +214,7 @@ final class FeedSession implements Session {
     private void redefine(Predicate<Stamp> due) {
         while (!versions.isEmpty() && due.test(versions.element().since())) {
             SchemaFile version = versions.remove();
-            if (!isReplaced(version.schema(), version.since())) {
+            if (version.sharding() != Sharding.NONE) { advance(version); } else if (!isReplaced(version.schema(), version.since())) {
                 define(carried(version.schema()));
             }
         }

@@ -1,5 +1,7 @@
 package dev.tidemark.feed.read;
 
+import java.util.HashMap;
+import dev.tidemark.row.Sharding;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.feed.json.ChangeRecord;
 import dev.tidemark.feed.json.SchemaFile;
@@ -18,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class OwnDialect implements Dialect {
     private final ObjectStore store;
     private final Histories histories;
+private final Map<SchemaFile, Schema> shown = new HashMap<>();
 
     OwnDialect(ObjectStore store) {
         this.store = store;
@@ -49,14 +52,16 @@ final class OwnDialect implements Dialect {
 
     @Override
     public Decoded decode(RecordCursor cursor) {
-        Schema schema = histories.of(cursor.file()).schema();
-        ChangeRecord record = cursor.parse(schema);
+        SchemaFile version = histories.of(cursor.file());
+Schema schema = shown.computeIfAbsent(version, unused -> version.sharding() == Sharding.HIDDEN ? version.schema().withoutLast() : version.schema());
+ChangeRecord record = cursor.parse(schema);
         Map<String, @Nullable String> after = record.after();
         if (after != null
                 && after.size() + record.unchanged() != schema.columns().size()) {
             throw cursor.damaged("does not have the columns of its schema");
         }
-        return new Decoded(record, schema);
+        if (version.sharding() != Sharding.NONE && (record.shard() != null) != (record.truncates() || version.sharding() == Sharding.HIDDEN)) { throw cursor.damaged("does not name its shard as its schema says"); }
+return new Decoded(record, version.schema(), version.sharding() == Sharding.NONE ? null : version);
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.tidemark.mysql.replica;
 
+import dev.tidemark.mysql.catalog.Field;
+import org.jspecify.annotations.Nullable;
 import dev.tidemark.apply.Rejection;
 import dev.tidemark.apply.Target;
 import dev.tidemark.apply.TargetTable;
@@ -48,7 +50,7 @@ final class MysqlTarget implements Target {
             String name = pipeline.get(Option.NAME);
             String lock = Sql.text("tidemark_" + Digest.of(StateTable.name(uri) + "\0" + name + "\0" + node, 32));
             while (!sql.holds("GET_LOCK(" + lock + ", 0.05)")) {
-                if (Document.lane(StateTable.on(sql, uri, name), node).require().epoch() > epoch) {
+                if (Document.epochOf(StateTable.on(sql, uri, name), node) > epoch) {
                     throw Failure.fenced();
                 }
                 sql.attempt("KILL " + sql.value("SELECT COALESCE(IS_USED_LOCK(" + lock + "), 0)"))
@@ -106,7 +108,14 @@ final class MysqlTarget implements Target {
         return new Loader(site, site.require(name), schema);
     }
 
-    private TableName borrow(TableName name) {
+    @Override public TargetTable merged(TableName table, Schema schema) { return new Loader(site, site.require(table), schema); }
+
+@Override public void evict(TableName table, String column, String shard, @Nullable TableName owners) {
+ String condition = Sql.name(column) + " = " + Sql.text(shard);
+ sql.execute(owners == null ? "DELETE FROM " + Sql.name(table) + " WHERE " + condition : "DELETE %1$s, %2$s FROM %1$s LEFT JOIN %2$s USING %3$s WHERE %1$s.%4$s".formatted(Sql.name(owners), Sql.name(table), Clause.names(site.require(owners).key().stream().map(Field::name).toList()), condition));
+}
+
+private TableName borrow(TableName name) {
         if (structure.borrow(name)) {
             copies.takeOver(name);
         }

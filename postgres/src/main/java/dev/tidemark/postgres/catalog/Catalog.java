@@ -48,7 +48,7 @@ public final class Catalog {
               FROM pg_inherits WHERE inhrelid = c.oid) h
             WHERE (c.relkind IN ('r', 'p') OR c.relkind = 'f' AND c.relispartition)
               AND n.nspname NOT LIKE 'pg\\_%' AND n.nspname <> 'information_schema'
-              AND n.nspname !~ '^tidemark_guard_' AND NOT (n.nspname = 'tidemark' AND c.relname ~ '^(state|copy_[0-9a-f]+)$')
+              AND n.nspname !~ '^tidemark_guard_' AND NOT (n.nspname = 'tidemark' AND c.relname ~ '^(state|(copy|owners)_[0-9a-f]+)$')
             """;
 
     private static final String ORDER = " ORDER BY n.nspname, c.relname";

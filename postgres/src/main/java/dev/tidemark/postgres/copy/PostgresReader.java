@@ -90,13 +90,14 @@ public final class PostgresReader implements TableReader {
      * A transaction keeps its locks until it is visible. So this also waits for those that are logged but not yet
      * visible, and for those that wrote before the table was published.
      */
-    private static void awaitWriters(Sql sql, SourceTable table) {
+    private static void awaitWriters(Sql sql, SourceTable table) { awaitWriters(sql, Stream.concat(Stream.of(table.id()), table.parts().keySet().stream())); }
+
+static void awaitWriters(Sql sql, Stream<String> relations) {
         String writers = """
                 SELECT virtualtransaction FROM pg_locks
                 WHERE locktype = 'relation' AND granted AND relation IN (%s)
                   AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-                  AND mode IN ('RowExclusiveLock', 'AccessExclusiveLock')""".formatted(Stream.concat(Stream.of(table.id()), table.parts().keySet().stream())
-                .collect(joining(",")));
+                  AND mode IN ('RowExclusiveLock', 'AccessExclusiveLock')""".formatted(relations.collect(joining(",")));
         String open = sql.values(writers).stream().distinct().map(Sql::text).collect(joining(","));
         if (!open.isEmpty()) {
             sql.await("NOT EXISTS (" + writers + " AND virtualtransaction IN (" + open + "))");

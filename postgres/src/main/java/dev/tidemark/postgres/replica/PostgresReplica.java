@@ -1,5 +1,6 @@
 package dev.tidemark.postgres.replica;
 
+import dev.tidemark.apply.Target;
 import dev.tidemark.apply.ReplicaWriter;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
@@ -35,10 +36,9 @@ public final class PostgresReplica implements Replica {
     private final Pool<Sql> pool;
 
     public PostgresReplica(PostgresUri uri, Pipeline pipeline) {
-        this.uri = uri;
-        this.pipeline = pipeline;
-        this.pool = new Pool<>(() -> Sql.connectToWrite(uri));
-    }
+        this(uri, pipeline, new Pool<>(() -> Sql.connectToWrite(uri))); }
+
+private PostgresReplica(PostgresUri uri, Pipeline pipeline, Pool<Sql> pool) { this.uri = uri; this.pipeline = pipeline; this.pool = pool; }
 
     @Override
     public String address() {
@@ -132,8 +132,13 @@ public final class PostgresReplica implements Replica {
 
     @Override
     public Writer writer(int node, long epoch, long clock, Tasks tasks) {
-        return new ReplicaWriter(this, PostgresTarget.open(uri, pipeline, node, epoch), node, epoch, pipeline, tasks);
-    }
+        return new ReplicaWriter(this, target(node, epoch), node, epoch, pipeline, tasks); }
+
+@Override public Target target(int node, long epoch) { return PostgresTarget.open(uri, pipeline, node, epoch); }
+
+@Override public Replica verbatim() { return new PostgresReplica(uri, pipeline.with(pipeline.selection().verbatim()), pool); }
+
+@Override public TableName ownTable(String name) { return new TableName("tidemark", name); }
 
     /** The coordinator's own document holds the resolved stamp. */
     @Override

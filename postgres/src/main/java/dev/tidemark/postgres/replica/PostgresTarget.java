@@ -1,5 +1,7 @@
 package dev.tidemark.postgres.replica;
 
+import org.jspecify.annotations.Nullable;
+import static java.util.stream.Collectors.joining;
 import dev.tidemark.apply.Rejection;
 import dev.tidemark.apply.Target;
 import dev.tidemark.apply.TargetTable;
@@ -68,7 +70,7 @@ final class PostgresTarget implements Target {
             StateTable state = StateTable.on(sql, uri, pipeline.get(Option.NAME));
             int lock = pipeline.get(Option.NAME).hashCode() & Integer.MAX_VALUE;
             while (!sql.holds("pg_try_advisory_lock(%s, %s)".formatted(lock, node))) {
-                if (Document.lane(state, node).require().epoch() > epoch) {
+                if (Document.epochOf(state, node) > epoch) {
                     throw Failure.fenced();
                 }
                 sql.execute("""
@@ -135,7 +137,15 @@ final class PostgresTarget implements Target {
                 .map(name -> new Loader(sql, require(sql, name), schema));
     }
 
-    private TableName borrow(TableName name) {
+    @Override public TargetTable merged(TableName table, Schema schema) { begin(); return new Loader(sql, require(sql, table), schema); }
+
+@Override public void evict(TableName table, String column, String shard, @Nullable TableName owners) {
+ begin();
+ String delete = "DELETE FROM " + require(sql, owners == null ? table : owners).from() + " WHERE " + Sql.name(column) + " = " + Sql.text(shard);
+ sql.execute(owners == null ? delete : "WITH gone AS (" + delete + " RETURNING *) DELETE FROM " + require(sql, table).from() + " t USING gone WHERE " + require(sql, owners).keys().get(0).entrySet().stream().map(key -> "t.%1$s OPERATOR(%2$s.=) gone.%1$s".formatted(Sql.name(key.getKey()), key.getValue())).collect(joining(" AND ")));
+}
+
+private TableName borrow(TableName name) {
         if (structure.borrow(name)) {
             copies.takeOver(require(sql, name));
         }

@@ -1,5 +1,6 @@
 package dev.tidemark.postgres.structure;
 
+import dev.tidemark.structure.Widening;
 import static java.util.stream.Collectors.joining;
 
 import dev.tidemark.failure.Finding;
@@ -19,9 +20,6 @@ import java.util.regex.Pattern;
 
 /** Whether a table that the user made on the target can take a source table's rows exactly. */
 final class Fitting {
-    private static final List<String> WIDENING = List.of("smallint", "integer", "bigint", "numeric");
-    private static final Pattern SIZED = Pattern.compile("(.*?)(?:\\((\\d+)(?:,(\\d+))?\\))?((?: with.*)?(?:\\[])?)");
-
     private final Sql sql;
     private final Inventory wanted;
     private final Definition table;
@@ -104,29 +102,9 @@ final class Fitting {
     }
 
     private static boolean takes(String type, String other) {
-        Matcher wide = SIZED.matcher(type);
-        Matcher narrow = SIZED.matcher(other);
-        if (type.equals(other) || type.equals("text") || type.equals("character varying")) {
-            return true;
-        } else if (!wide.matches() || !narrow.matches() || !wide.group(4).equals(narrow.group(4))) {
-            return false;
-        } else if (wide.group(2) == null) {
-            int place = WIDENING.indexOf(narrow.group(1));
-            return wide.group(1).equals(narrow.group(1)) || (place >= 0 && place < WIDENING.indexOf(wide.group(1)));
-        } else if (narrow.group(2) == null
-                || !wide.group(1).equals(narrow.group(1))
-                || wide.group(1).matches("character|bit")) {
-            return false;
-        }
-        int scale = number(wide, 3) - number(narrow, 3);
-        return scale >= 0 && number(wide, 2) - number(narrow, 2) >= scale;
-    }
+        return type.equals("text") || type.equals("character varying") || Widening.holds(type, other); }
 
-    private static int number(Matcher type, int group) {
-        return type.group(group) == null ? 0 : Integer.parseInt(type.group(group));
-    }
-
-    private void key(Existing found) {
+private void key(Existing found) {
         List<String> numbers = List.of(table.trait("key").split(",", -1));
         List<String> key = wanted.members(table.id()).stream()
                 .filter(column -> numbers.contains(column.trait("number")))

@@ -39,7 +39,7 @@ public final class Rehearsal {
     }
 
     public List<Finding> of(Revision first) {
-        model.take(new Revision(first.changes(), first.listed(), Set.of()), (id, standing) -> {});
+        model.take(new Revision(first.changes(), first.listed(), Set.of()).apart(first.shards()), (id, standing) -> {});
         return make(first.stale());
     }
 

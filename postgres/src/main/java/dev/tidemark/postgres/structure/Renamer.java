@@ -67,14 +67,8 @@ final class Renamer {
         } else if (Kind.TABLE.is(object)) {
             return selection.into(own);
         }
-        // Other objects move only with a whole schema.
-        return selection.renamings().stream()
-                .filter(renaming ->
-                        renaming.table().equals("{table}") && renaming.tables().matches(own))
-                .findFirst()
-                .map(renaming -> renaming.of(own))
-                .orElse(own);
-    }
+        return selection.moved(own);
+}
 
     /** What shares a schema's names with tables is renamed with its table, so that two tables' parts do not clash. */
     private TableName follow(Definition part, Definition whole) {

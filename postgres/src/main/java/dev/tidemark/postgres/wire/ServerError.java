@@ -96,7 +96,10 @@ public final class ServerError {
         return Stream.of("42710", "42P07", "42723", "42P06", "42701").anyMatch(state -> is(failure, state));
     }
 
-    /** The server's own words, without a full stop. */
+    /** Whether a statement failed on a unique index of the catalog. */
+public static boolean isRace(Failure failure) { return is(failure, "23505") && failure.getMessage().contains("\"pg_"); }
+
+/** The server's own words, without a full stop. */
     public static String reason(Failure failure) {
         return (failure.getCause() instanceof SQLException e ? message(e) : failure.getMessage())
                 .replaceFirst("\\.$", "");

@@ -14,7 +14,7 @@ space AS MATERIALIZED (
 rel AS MATERIALIZED (
   SELECT c.*, n.nspname, own.whole
   FROM own JOIN pg_class c ON own.class = 1259 AND c.oid = own.oid JOIN space n ON n.oid = c.relnamespace
-  WHERE NOT (n.nspname = 'tidemark' AND c.relname ~ '^(state|copy_[0-9a-f]+)$')),
+  WHERE NOT (n.nspname = 'tidemark' AND c.relname ~ '^(state|(copy|owners)_[0-9a-f]+)$')),
 holder AS MATERIALIZED (SELECT * FROM rel WHERE whole AND relkind IN ('r', 'p', 'v', 'm')),
 typ AS MATERIALIZED (
   SELECT t.*, n.nspname

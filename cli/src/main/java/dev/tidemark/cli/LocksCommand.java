@@ -1,0 +1,27 @@
+package dev.tidemark.cli;
+
+import dev.tidemark.coordinator.Setup;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+@Command(name = "locks", description = "Shows the merged tables whose rows wait for a shard, and why.", subcommands = ResolveCommand.class)
+final class LocksCommand extends PipelineCommand {
+    @CommandLine.Option(names = "--json", description = "Print one JSON object.")
+    private boolean json;
+
+    @Override
+    int call(Setup setup) {
+        ObjectNode result = new ObjectMapper().createObjectNode();
+        LockView.describe(setup, savedState(setup).map(saved -> saved.court(setup)), result);
+        if (json) {
+            Terminal.json(result);
+            return Main.DONE;
+        } else if (result.path("locks").isEmpty()) {
+            Terminal.result("There is no lock.");
+        }
+        LockView.print(result);
+        return Main.DONE;
+    }
+}

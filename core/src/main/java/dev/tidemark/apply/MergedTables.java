@@ -1,0 +1,76 @@
+package dev.tidemark.apply;
+
+import java.util.List;
+import java.util.HashMap;
+import dev.tidemark.row.Table;
+import dev.tidemark.row.Sharding;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.row.Rows;
+import dev.tidemark.source.Source;
+import java.util.Map;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.Tuple;
+import dev.tidemark.row.TableName;
+import dev.tidemark.sink.Replica;
+import dev.tidemark.merge.Design;
+import dev.tidemark.row.Column;
+/** Where the rows of merged tables go. The coordinator makes those tables, and every lane writes to them. */
+final class MergedTables {
+    private final Replica replica;
+    private final Target target;
+    private final Pipeline pipeline;
+    private final Map<TableName, Bindings> tables = new HashMap<>();
+    private Map<String, Source> sources = Map.of();
+
+    /** For one version of a table, by the digest of the rows' schema. */
+    private static final class Bindings {
+        final int version;
+        final Map<String, TargetTable> bySchema = new HashMap<>();
+        boolean loose;
+
+        Bindings(int version) {
+            this.version = version;
+        }
+    }
+
+    MergedTables(Replica replica, Target target, Pipeline pipeline) {
+        this.replica = replica;
+        this.target = target;
+        this.pipeline = pipeline;
+    }
+
+    void consult(Map<String, Source> all) {
+        sources = all;
+    }
+
+    /** {@code flush} applies the changes before, where they cannot be folded with those that follow. */
+    TargetTable bind(Table table, Runnable flush) {
+        Bindings known = tables.get(table.name());
+        if (known == null || known.version != table.version().number()) {
+            flush.run();
+            known = new Bindings(table.version().number());
+            tables.put(table.name(), known);
+        } else if (known.loose != table.loose()) {
+            flush.run();
+        }
+        known.loose = table.loose();
+        return known.bySchema.computeIfAbsent(table.schema().digest(), unused -> Customs.before(open(table), target.engine(), table.schema(), pipeline));
+    }
+
+    private TargetTable open(Table table) {
+        return table.sharding() == Sharding.COLUMN
+                ? target.merged(table.name(), table.schema())
+                : new Owned(target, table, owners(table), sources, pipeline.existingRows() == Option.ExistingRows.KEEP);
+    }
+
+    private TableName owners(Table table) {
+        return Design.owners(replica, pipeline, table.name());
+    }
+
+    /** Removes the rows of the shard that a change names. */
+    void evict(Table table, Rows rows, int row) {
+        List<Column> columns = table.schema().columns();
+        String shard = rows.before(row, new Tuple()).text(List.of(columns.size() - 1)).get(0);
+        target.evict(table.name(), columns.get(columns.size() - 1).name(), shard, table.sharding() == Sharding.HIDDEN ? owners(table) : null);
+    }
+}

@@ -1,0 +1,208 @@
+package dev.tidemark.apply;
+
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.HashMap;
+import dev.tidemark.row.Table;
+import dev.tidemark.row.ShardName;
+import dev.tidemark.row.Bytes;
+import java.util.HashSet;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.row.TableName;
+import dev.tidemark.row.Schema;
+import dev.tidemark.source.Source;
+import java.util.Set;
+import java.util.Map;
+import java.util.LinkedHashMap;
+import dev.tidemark.row.Tuple;
+import java.time.Duration;
+import static java.util.Objects.requireNonNull;
+/**
+ * Stands before a merged table without a shard column, and keeps each key's shard in a table beside it. A shard changes only
+ * its own rows, so a row survives a move whose delete comes after its insert, as from a source that lags.
+ *
+ * <p>When a shard brings a key that another has here, the sources are asked who has it now. A shard that has not will delete
+ * it later in its log, and so loses nothing by giving way. If both have, the run stops.
+ */
+final class Owned implements TargetTable {
+    /** How long an application may take to delete a row that it has copied to another shard. */
+    private static final Duration GRACE = Duration.ofSeconds(5);
+
+    private final TargetTable table;
+    private final TargetTable owners;
+    private final Table merged;
+    private final Map<String, Source> sources;
+    private final boolean keeps;
+    private final int columns;
+    private final int[] key;
+    private final int[] claimKey;
+    private final Tuple tuple = new Tuple();
+
+    /** Some rows, by whether their keys are their shard's, nobody's, or those of the shard that is named. */
+    private record Sorted(Tuples own, Tuples free, Map<List<String>, Tuples> contested) {}
+
+    /** With {@code keeps}, the table may hold rows of nobody's. */
+    Owned(Target target, Table merged, TableName ownersName, Map<String, Source> sources, boolean keeps) {
+        Schema schema = merged.schema();
+        this.merged = merged;
+        this.sources = sources;
+        this.keeps = keeps;
+        this.columns = schema.columns().size();
+        this.key = merged.shown().key().stream().mapToInt(Integer::intValue).toArray();
+        this.claimKey = IntStream.range(0, key.length).toArray();
+        this.table = target.merged(merged.name(), merged.shown());
+        this.owners = target.merged(
+                ownersName,
+                new Schema(ownersName, "", null, schema.key().stream().map(schema.columns()::get).toList(), IntStream.of(claimKey).boxed().toList()));
+    }
+
+    /** Each row's key and shard. */
+    private Tuples claims(Tuples rows) {
+        Bytes packed = new Bytes(48 * rows.size());
+        int[] offsets = new int[rows.size()];
+        for (int row = 0; row < rows.size(); row++) {
+            offsets[row] = packed.size();
+            rows.get(row, tuple);
+            for (int column : key) {
+                tuple.addValue(column, packed);
+            }
+            tuple.addValue(columns - 1, packed);
+        }
+        Tuples claims = new Tuples(key.length + 1);
+        IntStream.of(offsets).forEach(offset -> claims.add(packed.array(), offset));
+        return claims;
+    }
+
+    private Sorted sort(Tuples rows) {
+        Tuples found = owners.find(claims(rows));
+        Map<Image, String> byKey = new HashMap<>();
+        for (int row = 0; row < found.size(); row++) {
+            byKey.put(Image.of(found.get(row, tuple), claimKey), tuple.text(List.of(key.length)).get(0));
+        }
+        Set<Image> matched = new HashSet<>();
+        Sorted sorted = new Sorted(new Tuples(columns), new Tuples(columns), new LinkedHashMap<>());
+        for (int row = 0; row < rows.size(); row++) {
+            Image image = Image.of(rows.get(row, tuple), key);
+            String owner = rows.size() == 1 ? byKey.values().stream().findFirst().orElse(null) : byKey.get(image);
+            String shard = tuple.text(List.of(columns - 1)).get(0);
+            if (owner != null) {
+                matched.add(image);
+            }
+            (owner == null ? sorted.free() : owner.equals(shard) ? sorted.own() : sorted.contested().computeIfAbsent(List.of(owner, shard), unused -> new Tuples(columns)))
+                    .add(tuple.data(), tuple.offset());
+        }
+        if (matched.size() < byKey.size()) {
+            // The target spells a key in its own way, so the run must try fewer rows at once.
+            throw new Rejection("has a key that the target spells otherwise");
+        }
+        return sorted;
+    }
+
+    @Override
+    public void insert(Tuples rows) {
+        replace(rows);
+    }
+
+    @Override
+    public void replace(Tuples rows) {
+        Sorted sorted = sort(rows);
+        if (sorted.free().size() > 0) {
+            owners.insert(claims(sorted.free()));
+            if (keeps) {
+                table.replace(sorted.free());
+            } else {
+                table.insert(sorted.free());
+            }
+        }
+        if (sorted.own().size() > 0) {
+            table.replace(sorted.own());
+        }
+        if (sorted.contested().size() > 1) {
+            throw new Rejection("is one of several that claim other shards' keys");
+        }
+        sorted.contested().forEach((shards, contested) -> {
+            Tuples won = contest(shards.get(0), shards.get(1), contested);
+            if (won.size() > 0) {
+                owners.replace(claims(won));
+                table.replace(won);
+            }
+        });
+    }
+
+    /** The rows whose keys their owner no longer has. */
+    private Tuples contest(String owner, String claimant, Tuples rows) {
+        List<List<String>> keys = IntStream.range(0, rows.size()).mapToObj(row -> rows.get(row, tuple).text(merged.shown().key())).toList();
+        for (long began = System.nanoTime(); ; LockSupport.parkNanos(GRACE.toNanos() / 50)) {
+            Set<List<String>> kept = held(owner, keys);
+            Set<List<String>> both = kept.isEmpty() ? kept : held(claimant, List.copyOf(kept));
+            if (both.isEmpty()) {
+                Tuples won = new Tuples(columns);
+                IntStream.range(0, rows.size()).filter(row -> !kept.contains(keys.get(row))).forEach(row -> won.add(rows.get(row, tuple).data(), tuple.offset()));
+                return won;
+            } else if (System.nanoTime() - began > GRACE.toNanos()) {
+                throw Failure.fatal(
+                        "The shards %s and %s both have %s, and %s has no shard column."
+                                .formatted(owner, claimant, merged.shown().identify(rows.get(keys.indexOf(both.iterator().next()), tuple)), merged.name()),
+                        "Delete one of the two rows, or change its key, at its source and run again; or merge into another table, with a `shard_column`. Nothing is overwritten.");
+            }
+        }
+    }
+
+    /** A shard whose source has left the pipeline cannot be asked, and is taken to have its rows. */
+    private Set<List<String>> held(String shard, List<List<String>> keys) {
+        return ShardName.parse(shard, sources.keySet())
+                .map(name -> requireNonNull(sources.get(name.source())).holds(name.table(), keys))
+                .orElseGet(() -> Set.copyOf(keys));
+    }
+
+    @Override
+    public long update(Tuples rows) {
+        Sorted sorted = sort(rows);
+        if (keeps && sorted.free().size() > 0) {
+            var unused = table.update(sorted.free());
+        }
+        return sorted.own().size() == 0 ? rows.size() : rows.size() - sorted.own().size() + table.update(sorted.own());
+    }
+
+    @Override
+    public long delete(Tuples rows) {
+        Sorted sorted = sort(rows);
+        if (keeps && sorted.free().size() > 0) {
+            var unused = table.delete(sorted.free());
+        }
+        if (sorted.own().size() == 0) {
+            return rows.size();
+        }
+        var unused = owners.delete(claims(sorted.own()));
+        return rows.size() - sorted.own().size() + table.delete(sorted.own());
+    }
+
+    /** The values that the log lacks are in the old row, which must still be the shard's. */
+    @Override
+    public boolean move(Tuples before, Tuples after) {
+        if (!sort(before).contested().isEmpty()) {
+            return false;
+        }
+        Sorted taken = sort(after);
+        for (List<String> shards : taken.contested().keySet()) {
+            if (contest(shards.get(0), shards.get(1), after).size() == 0) {
+                return false;
+            }
+        }
+        if (taken.free().size() == 0) {
+            var unused = table.delete(after);
+        }
+        var unused = owners.delete(claims(before));
+        boolean found = table.move(before, after);
+        if (found) {
+            owners.replace(claims(after));
+        }
+        return found;
+    }
+
+    @Override
+    public Tuples find(Tuples rows) {
+        throw new IllegalStateException("no cascade reaches a merged table");
+    }
+}

@@ -1,0 +1,50 @@
+package dev.tidemark.coordinator;
+
+import java.util.ArrayList;
+import java.util.Set;
+import java.util.List;
+import java.util.Map;
+import java.util.HashMap;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.row.TableName;
+import dev.tidemark.pipeline.Selection;
+import java.util.HashSet;
+/** Which source writes under each name of the output. Only shards may share one. */
+final class Carriers {
+    private final Selection selection;
+    private final Map<TableName, String> carriers = new HashMap<>();
+    private final Set<TableName> merged = new HashSet<>();
+
+    Carriers(Selection selection) {
+        this.selection = selection;
+    }
+
+    /** Takes in all tables of a source, in place of those that it had, and returns their clashes. */
+    List<Finding> claim(String source, List<TableName> tables) {
+        List<Finding> clashes = new ArrayList<>();
+        carriers.values().removeIf(source::equals);
+        for (TableName table : tables) {
+            TableName output = selection.into(table);
+            boolean shard = selection.isShard(table);
+            String other = shard ? carriers.get(output) : carriers.putIfAbsent(output, source);
+            if (shard) {
+                merged.add(output);
+            }
+            if (other != null || (!shard && merged.contains(output))) {
+                clashes.add(clash(output, shard || other == null ? source : other, source));
+            }
+        }
+        return clashes.stream().distinct().toList();
+    }
+
+    private static Finding clash(TableName table, String source, String otherSource) {
+        if (source.equals(otherSource)) {
+            return Finding.obstacle(
+                    "Several tables would be written as " + table + ".",
+                    "Give each a name of its own: in `into`, {schema} and {table} stand for the matched names. To merge them, give each a rule with that name in `into`.");
+        }
+        return Finding.obstacle(
+                "The sources " + source + " and " + otherSource + " both have a table " + table + ".",
+                "Leave it out with `tables`, give each source a pipeline of its own, or merge the two by a rule with `into` or `shard_column`.");
+    }
+}

@@ -1,0 +1,299 @@
+package dev.tidemark.merge;
+
+import java.util.List;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.row.ShardName;
+import java.util.HashSet;
+import java.util.function.Function;
+import dev.tidemark.state.LaneState;
+import java.util.ArrayList;
+import java.util.Set;
+import java.util.Optional;
+import dev.tidemark.pipeline.Pipeline;
+import java.util.Map;
+import java.util.LinkedHashMap;
+import java.util.Comparator;
+import dev.tidemark.row.TableName;
+import java.util.stream.Stream;
+import static java.util.stream.Collectors.toSet;
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.counting;
+/**
+ * Decides for one merged table, from its lanes' saved checkpoints alone. It admits each shard's stages once the table can
+ * take their rows, and has a shard copied again wherever its way to a shape has given its rows other values than the table's.
+ */
+final class Arbiter {
+    private static final int REMEMBERED_SHAPES = 64;
+
+    final List<Member> members;
+    final boolean optimistic;
+    final boolean needsKey;
+    private final Merger saved;
+    private final boolean heardAll;
+    private final boolean portable;
+    private final List<String> past;
+    private final Set<String> former;
+    private Layout layout;
+    private int version;
+    private long since;
+    private Merger.Task task;
+
+    /** {@code lanes} are by their sources' names. */
+    Arbiter(Merger saved, Map<String, LaneState> lanes, Pipeline pipeline, boolean toReplica) {
+        this.saved = saved;
+        this.optimistic = pipeline.get(Option.SHARD_MODE) == Option.ShardMode.OPTIMISTIC;
+        this.needsKey = toReplica && saved.shardColumn().isEmpty();
+        this.past = new ArrayList<>(saved.past());
+        this.former = new HashSet<>(saved.former());
+        this.layout = saved.layout();
+        this.version = saved.version();
+        this.since = saved.since();
+        this.task = saved.task();
+        this.portable = Stream.concat(Stream.of(layout), lanes.values().stream().flatMap(this::shards).map(Shard::layout))
+                .flatMap(some -> some.fields().stream().limit(1))
+                .map(field -> field.column().engine())
+                .distinct()
+                .count() > 1;
+        this.members = lanes.entrySet().stream().flatMap(lane -> members(lane.getKey(), lane.getValue())).toList();
+        this.heardAll = lanes.values().stream().allMatch(lane -> lane.checkpoint().gate().selection().equals(pipeline.selection().texts()))
+                && members.stream().noneMatch(member -> member.shard.stages().isEmpty());
+        Set<String> present = members.stream().map(Arbiter::seat).collect(toSet());
+        saved.seats().forEach((seat, held) -> {
+ String name = seat.substring(seat.indexOf(' ') + 1);
+ if (!present.contains(seat) && held.ruling().admitted() != 0 && ShardName.parse(name, lanes.keySet()).filter(shard -> pipeline.selection().matches(shard.table())).isEmpty()) { former.add(name); }
+});
+}
+
+    private Stream<Shard> shards(LaneState lane) {
+        return lane.checkpoint().gate().shards().stream().filter(shard -> shard.into().equals(saved.name()));
+    }
+
+    private Stream<Member> members(String source, LaneState lane) {
+        Set<TableName> copied = lane.copied();
+        return shards(lane).map(shard -> {
+            ShardName name = new ShardName(source, shard.name());
+            Merger.Seat seat = saved.seats().getOrDefault(Merger.seat(name, shard.born()), new Merger.Seat(shard.ruling(), Set.of(), Set.of()));
+            return new Member(name, shard, seat, lane.checkpoint().gate().cursor() >= 0, copied.contains(shard.name()), portable);
+        });
+    }
+
+    private static String seat(Member member) {
+        return Merger.seat(member.name, member.shard.born());
+    }
+
+    TableName name() {
+        return saved.name();
+    }
+
+    String shardColumn() { return saved.shardColumn(); }
+
+Optional<Member> member(String name) { return members.stream().filter(member -> member.name.toString().equals(name)).findFirst(); }
+
+/** Notes that the table keeps rows which no shard has. */
+void keepStrays() { former.add(""); }
+
+Layout layout() {
+        return portable ? layout.portable() : layout;
+    }
+
+    /** How many changes the table has had. */
+    int applied() {
+        return Math.max(0, version - 1);
+    }
+
+    boolean hadShape(String shape) {
+        return past.contains(shape);
+    }
+
+    boolean heardAll() {
+        return heardAll;
+    }
+
+    List<Member> joined() {
+        return members.stream().filter(Member::joined).toList();
+    }
+
+    /** A table that is made again under an old name waits until its predecessor has left. */
+    List<Member> joiners() {
+        Set<ShardName> names = new HashSet<>();
+        return members.stream()
+                .filter(member -> names.add(member.name) && !member.joined() && !member.ruling().excludes() && !member.shard.stages().isEmpty())
+                .toList();
+    }
+
+    /** Admits all that can be. */
+    void decide() {
+        if (!heardAll) {
+            return;
+        }
+        List<Member> joiners = joiners().stream().filter(Member::settled).toList();
+        if (joined().isEmpty()) {
+            found(joiners);
+        }
+        joiners.stream().filter(member -> !member.joined() && version > 0).forEach(this::moveAlone);
+        joined().stream().filter(Member::settled).forEach(this::moveAlone);
+        moveTogether();
+    }
+
+    /** The table takes the shape that most of its first shards have, and of those the narrowest. */
+    private void found(List<Member> joiners) {
+        Map<String, Long> votes = joiners.stream().collect(groupingBy(member -> member.pending().get(0).shape(), counting()));
+        var unused = joiners.stream().sorted(Comparator.<Member>comparingLong(member -> -votes.getOrDefault(member.pending().get(0).shape(), 0L))
+                        .thenComparingInt(member -> member.pending().get(0).layout().fields().size()))
+                .anyMatch(member -> move(Map.of(member, member.pending().get(0)), true));
+    }
+
+    /** In pessimistic mode, only to the shape that the table has. */
+    private void moveAlone(Member member) {
+        List<Member.Step> pending = member.pending();
+        if (pending.isEmpty()) {
+            return;
+        } else if (optimistic) {
+            var unused = pending.stream().anyMatch(step -> move(Map.of(member, step), false));
+            return;
+        }
+        String shape = member.joined() ? member.head().shape() : layout().shape();
+        List<String> shapes = Member.shapes(pending);
+        int place = member.joined() ? shapes.lastIndexOf(shape) : shapes.indexOf(shape);
+        if (place >= 0) {
+            admit(member, pending.get(place), layout);
+        }
+    }
+
+    /** To the first shape that all have reached; or in optimistic mode, all that wait to their next or their last. */
+    private void moveTogether() {
+        List<Member> joined = joined();
+        List<Member> arrived = joined.stream()
+                .filter(member -> member.settled() && !member.pending().isEmpty())
+                .sorted(Comparator.comparingLong(member -> member.pending().get(0).stage().since()))
+                .toList();
+        if (arrived.isEmpty()) {
+            return;
+        } else if (optimistic) {
+            var unused = move(each(arrived, member -> member.pending().get(0)), false)
+                    || move(each(arrived, member -> member.pending().get(member.pending().size() - 1)), false);
+            return;
+        }
+        for (String shape : Member.shapes(arrived.get(0).path())) {
+            Map<Member, Member.Step> moves = new LinkedHashMap<>();
+            arrived.forEach(member -> member.path().stream().skip(1).filter(step -> step.shape().equals(shape)).forEach(step -> moves.put(member, step)));
+            if (!moves.isEmpty()
+                    && joined.stream().allMatch(member -> moves.containsKey(member) || member.head().shape().equals(shape))
+                    && move(moves, true)) {
+                return;
+            }
+        }
+    }
+
+    private static Map<Member, Member.Step> each(List<Member> some, Function<Member, Member.Step> step) {
+        Map<Member, Member.Step> moves = new LinkedHashMap<>();
+        some.forEach(member -> moves.put(member, step.apply(member)));
+        return moves;
+    }
+
+    /** The table after some shards' moves, if it can take those and the rows of the others. */
+    Optional<Layout> join(Map<Member, Member.Step> moves, List<Member> others, boolean exact) {
+        List<Join.Move> all = new ArrayList<>();
+        moves.forEach((member, step) -> all.add(new Join.Move(member.joined() ? member.head().layout() : Layout.EMPTY, step.layout())));
+        others.stream().filter(member -> !moves.containsKey(member)).forEach(member -> all.add(new Join.Move(member.head().layout(), member.head().layout())));
+        return Join.of(layout, all, exact).filter(next -> !(needsKey && next.key().isEmpty()) && next.field(saved.shardColumn()).isEmpty());
+    }
+
+    private boolean move(Map<Member, Member.Step> moves, boolean exact) {
+        List<Member> others = joined().stream().filter(member -> !moves.containsKey(member)).toList();
+        Layout next = join(moves, others, exact).orElse(null);
+        // A column is made anew, and the table emptied, only while no row with it flows.
+ boolean steady = next != null && (others.isEmpty() || Set.copyOf(next.key()).equals(Set.copyOf(layout.key()))) && others.stream().flatMap(member -> member.head().layout().fields().stream()).allMatch(field -> next.field(field.name()).map(Field::id).equals(layout.field(field.name()).map(Field::id)));
+ if (next != null && steady) { take(next, moves); }
+ return steady;
+}
+
+/** Makes one shard's move while the rows of all others wait. They must be taken to have made it too. */
+boolean force(Member member, Member.Step step, List<Member> others) {
+ Optional<Layout> next = join(Map.of(member, step), others, !optimistic);
+ next.ifPresent(joined -> take(joined, Map.of(member, step)));
+ return next.isPresent();
+}
+
+private void take(Layout next, Map<Member, Member.Step> moves) {
+ Layout was = layout;
+ reshape(next, moves.values().stream().mapToLong(step -> step.stage().since()).max().orElseThrow());
+ moves.forEach((member, step) -> admit(member, step, was));
+}
+
+/** Gives the table another layout, where no row that flows is at odds with it. */
+    private void reshape(Layout next, long at) {
+        if (!next.fields().stream().map(Field::column).toList().equals(layout.fields().stream().map(Field::column).toList()) || !next.key().equals(layout.key())) {
+            if (version == 0) {
+                task = Merger.Task.TAKE_OVER;
+            } else if (!Set.copyOf(next.key()).equals(Set.copyOf(layout.key())) && task == Merger.Task.NONE) {
+                task = Merger.Task.EMPTY;
+            }
+            past.add(layout().shape());
+            past.subList(0, Math.max(0, past.size() - REMEMBERED_SHAPES)).clear();
+            // Changes that no lane has heard of yet are one.
+            version = saved.version() + 1;
+            since = Math.max(since, at);
+            members.forEach(member -> member.seat = new Merger.Seat(member.ruling(), member.seat.left(), Set.of()));
+        }
+        layout = next;
+    }
+
+    /** Lets a shard's rows flow up to a stage. {@code was} is the table before this move. */
+    void admit(Member member, Member.Step step, Layout was) {
+        Ruling ruling = member.ruling();
+        List<Member.Step> passed = member.before(step);
+        Set<Integer> left = new HashSet<>(member.seat.left());
+        Set<String> detours = new HashSet<>(member.seat.detours());
+        detours.addAll(Member.shapes(passed));
+        
+        boolean stale = member.joined()
+                ? isStale(member.head().layout(), passed, step.layout(), was, left)
+                : former.remove(member.name.toString()) || !passed.isEmpty();
+        member.seat = new Merger.Seat(ruling, stale ? Set.of() : left, detours);
+        member.rule(new Ruling(ruling.born(), step.stage().serial(), ruling.copies() + (stale ? 1 : 0), Ruling.Course.FLOW, ruling.lens().at(step.stage().layout())));
+    }
+
+    /** Whether the table's rows of a shard, with those that wait, would not be what the shard has after some changes. */
+    private boolean isStale(Layout before, List<Member.Step> passed, Layout after, Layout was, Set<Integer> left) {
+        before.fields().stream()
+                .filter(field -> !field.has(Field.PHANTOM) && after.field(field.id()).filter(kept -> !kept.has(Field.PHANTOM)).isEmpty())
+                .forEach(field -> was.field(field.name()).ifPresent(column -> left.add(column.id())));
+        left.removeIf(id -> layout.field(id).isEmpty());
+        // Without a key, a row is found by all its values.
+        if (task == Merger.Task.EMPTY || (after.key().isEmpty() && !left.isEmpty()) || passed.stream().anyMatch(step -> !step.layout().key().equals(after.key()))) {
+            return true;
+        }
+        for (Field field : after.fields()) {
+            Field column = layout.field(field.name()).orElseThrow();
+            Field old = before.field(field.id()).orElse(null);
+            List<Field> between = passed.stream().flatMap(step -> step.layout().field(field.id()).stream()).toList();
+            boolean same = old != null
+                    ? was.field(old.name()).filter(origin -> origin.id() == column.id()).isPresent()
+                    : field.trait(Field.FILL).equals(column.trait(Field.FILL))
+                            && !field.has(Field.DOUBTED)
+                            && !left.contains(column.id())
+                            && was.field(column.id()).filter(origin -> !origin.name().equals(column.name())).isEmpty()
+                            && (between.size() == passed.size() || !field.has(Field.FILL));
+            if (!field.has(Field.PHANTOM) && !field.has(Field.EXPRESSION) && !(same && between.stream().allMatch(own -> column.holds(own) && (own.has(Field.NOT_NULL) || !column.has(Field.NOT_NULL) || layout.key().contains(column.id()))))) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    Merger result() {
+        List<Member> joined = joined();
+        if (heardAll) {
+            List<Layout> heads = joined.stream().map(member -> member.head().layout()).toList();
+            if (optimistic && !joined.isEmpty()) {
+                // The last shard that had a column may have left.
+                join(Map.of(), joined, false).ifPresent(next -> reshape(next, since));
+            }
+            boolean quiet = joined.stream().allMatch(member -> member.settled() && member.copied && member.waiting().isEmpty());
+            layout = Trim.of(layout, heads, quiet, former.isEmpty() && joined.size() == members.size());
+        }
+        return new Merger(saved.name(), saved.shardColumn(), layout, version, since, past, members.stream().collect(toMap(Arbiter::seat, member -> member.seat)), former, task);
+    }
+}

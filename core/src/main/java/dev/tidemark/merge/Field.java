@@ -1,0 +1,73 @@
+package dev.tidemark.merge;
+
+import java.util.HashMap;
+import dev.tidemark.row.Column;
+import dev.tidemark.structure.Widening;
+import dev.tidemark.structure.Definition;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.io.Serializable;
+
+/**
+ * A column of a shard or of a merged table. Its id is given here, and stays when it is renamed.
+ *
+ * @param traits those of its {@link Definition}, as far as they are known
+ */
+public record Field(Column column, Map<String, String> traits) implements Serializable {
+    /** Its number at the source. */
+    static final String NUMBER = "number";
+    /** The value that the rows got which were there when it was added. */
+    static final String FILL = "missing";
+    /** Marks a field that may be an old one under a new name. */
+    static final String DOUBTED = "doubted";
+    /** Marks a field that a shard is only taken to have. */
+    static final String PHANTOM = "phantom";
+
+    static final String NOT_NULL = "notNull";
+    static final String DEFAULT = "default";
+    static final String EXPRESSION = "expression";
+    private static final Pattern QUALIFIER = Pattern.compile("^(?:\"(?:[^\"]|\"\")*+\"|\\w++)\\.");
+
+    int id() {
+        return column.id();
+    }
+
+    String name() {
+        return column.name();
+    }
+
+    String trait(String key) {
+        return traits.getOrDefault(key, "");
+    }
+
+    boolean has(String key) {
+        return traits.containsKey(key);
+    }
+
+    /** An empty value removes the trait. */
+    Field with(String key, String value) {
+        Map<String, String> changed = new HashMap<>(traits);
+        changed.compute(key, (unused, was) -> value.isEmpty() ? null : value);
+        return new Field(column, changed);
+    }
+
+    Field as(int id, String name) {
+        return new Field(new Column(name, column.type(), column.declared(), id, column.engine(), column.portable()), traits);
+    }
+
+    /** Without what only its own engine understands. */
+    Field portable() {
+        Map<String, String> common = new HashMap<>(traits);
+        common.keySet().removeIf(key -> key.startsWith("mysql"));
+        return new Field(new Column(name(), column.type(), column.portable(), id()), common);
+    }
+
+    /** Its type for comparing. Each shard may have a user's type in a schema of its own. */
+    String type() {
+        return QUALIFIER.matcher(column.declared()).replaceFirst("") + (has(EXPRESSION) ? " GENERATED ALWAYS AS (" + trait(EXPRESSION) + ")" : "");
+    }
+
+    boolean holds(Field other) {
+        return column.engine() == other.column.engine() ? Widening.holds(type(), other.type()) : Widening.holds(portable().type(), other.portable().type());
+    }
+}

@@ -1,0 +1,85 @@
+package dev.tidemark.merge;
+
+import dev.tidemark.structure.Definition;
+import dev.tidemark.row.Digest;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
+import java.io.Serializable;
+
+/**
+ * The structure of a shard, or of a merged table without its shard column.
+ *
+ * @param key the ids of its key's fields
+ * @param slots the highest id that a field has ever had
+ * @param indexes each needs the names of its columns
+ */
+public record Layout(List<Field> fields, List<Integer> key, int slots, List<Definition> indexes) implements Serializable {
+    static final Layout EMPTY = new Layout(List.of(), List.of(), 0, List.of());
+
+    Optional<Field> field(int id) {
+        return fields.stream().filter(field -> field.id() == id).findFirst();
+    }
+
+    Optional<Field> field(String name) {
+        return fields.stream().filter(field -> field.name().equals(name)).findFirst();
+    }
+
+    List<String> keyNames() {
+        return key.stream().map(id -> field(id).orElseThrow().name()).toList();
+    }
+
+    Layout with(List<Field> others) {
+        return new Layout(others, key, slots, indexes);
+    }
+
+    Layout portable() {
+        return with(fields.stream().map(Field::portable).toList());
+    }
+
+    /** Equal where the rows are alike: in their columns' names and types, in whatever order, and in their key. */
+    String shape() {
+        return Digest.of(
+                fields.stream().map(field -> field.name() + "\0" + field.type()).sorted().collect(joining("\0"))
+                        + "\0\0" + keyNames().stream().sorted().collect(joining("\0")),
+                16);
+    }
+
+    /** The clauses of an ALTER TABLE that lead from here to a later layout of the same table. */
+    String changeTo(Layout later) {
+        return clauses(later, field -> later.field(field.id()));
+    }
+
+    /** The same for another table's, whose columns go by name. */
+    String differenceTo(Layout other) {
+        return clauses(other, field -> other.field(field.name()));
+    }
+
+    private String clauses(Layout other, Function<Field, Optional<Field>> counterpart) {
+        List<String> clauses = new ArrayList<>();
+        List<Field> added = new ArrayList<>(other.fields);
+        for (Field was : fields) {
+            Field now = counterpart.apply(was).orElse(null);
+            added.remove(now);
+            if (now == null) {
+                clauses.add("DROP COLUMN " + was.name());
+                continue;
+            } else if (!now.name().equals(was.name())) {
+                clauses.add("RENAME COLUMN " + was.name() + " TO " + now.name());
+            }
+            if (!now.type().equals(was.type())) {
+                clauses.add("ALTER COLUMN " + now.name() + " TYPE " + now.type());
+            }
+        }
+        added.forEach(field -> clauses.add("ADD COLUMN " + field.name() + " " + field.type()));
+        Set<Optional<Field>> kept = key.stream().map(id -> field(id).flatMap(counterpart)).collect(toSet());
+        if (!kept.equals(other.key.stream().map(other::field).collect(toSet()))) {
+            clauses.add(other.key.isEmpty() ? "DROP PRIMARY KEY" : "ADD PRIMARY KEY (" + String.join(", ", other.keyNames()) + ")");
+        }
+        return String.join(", ", clauses);
+    }
+}

@@ -1,0 +1,86 @@
+package dev.tidemark.merge;
+
+import java.util.stream.IntStream;
+import java.util.List;
+import dev.tidemark.row.Table;
+import dev.tidemark.row.ShardName;
+import dev.tidemark.row.Bytes;
+import dev.tidemark.row.Rows;
+import java.util.ArrayList;
+import dev.tidemark.row.Tuple;
+import dev.tidemark.row.Op;
+import dev.tidemark.row.Column;
+import static java.nio.charset.StandardCharsets.UTF_8;
+/** Turns the rows of one shard at one schema into those of its merged table. */
+final class Projection {
+    private final Table strict;
+    private final Table loose;
+    /** For each column of the merged table, where the shard's rows have it, or -1. */
+    private final int[] places;
+    private final boolean asItIs;
+    private final byte[] shard;
+    private final Tuple tuple = new Tuple();
+
+    /** Gives all shards whose rows are alike the same table, so that their changes are written together. */
+    interface Tables {
+        Table of(List<Column> columns, boolean loose);
+    }
+
+    /**
+     * Finds each column by way of its id.
+     *
+     * @param own the layout of the rows' stage
+     * @param admitted that of the admitted stage, whose names are the merged table's
+     * @param whole whether columns that the shard lacks are NULL. Otherwise they are left to the sink.
+     */
+    Projection(List<Column> logged, Layout own, Layout admitted, Merged merged, boolean whole, ShardName name, Tables tables) {
+        List<String> names = logged.stream().map(Column::name).toList();
+        List<Column> columns = new ArrayList<>();
+        List<Integer> found = new ArrayList<>();
+        for (Column column : merged.columns()) {
+            int place = admitted.field(column.name())
+                    .flatMap(field -> own.field(field.id()))
+                    .filter(field -> !field.has(Field.EXPRESSION))
+                    .map(field -> names.indexOf(field.name()))
+                    .orElse(-1);
+            if (whole || place >= 0) {
+                Column typed = place >= 0 && (!whole || logged.get(place).declared().equals(column.declared())) ? logged.get(place) : column;
+                columns.add(new Column(column.name(), typed.type(), typed.declared(), column.id(), typed.engine(), typed.portable()));
+                found.add(place);
+            }
+        }
+        this.places = found.stream().mapToInt(Integer::intValue).toArray();
+        this.asItIs = found.equals(IntStream.range(0, logged.size()).boxed().toList());
+        this.shard = name.toString().getBytes(UTF_8);
+        this.strict = tables.of(columns, false);
+        this.loose = whole ? strict : tables.of(columns, true);
+    }
+
+    Table table(boolean isLoose) {
+        return isLoose ? loose : strict;
+    }
+
+    /** Adds a change to other rows. One that ends all rows ends only the shard's. */
+    void add(Rows rows, int row, Rows out) {
+        Op op = rows.op(row);
+        if (op == Op.TRUNCATE || op == Op.CLEAR) {
+            out.addEviction(strict.schema(), shard);
+        } else {
+            int before = rows.hasBefore(row) ? pack(rows.before(row, tuple), out.data()) : Rows.NONE;
+            out.add(op, strict.schema(), before, rows.hasAfter(row) ? pack(rows.after(row, tuple), out.data()) : Rows.NONE);
+        }
+    }
+
+    private int pack(Tuple values, Bytes out) {
+        int offset = asItIs ? values.addTo(out) : out.size();
+        for (int column = 0; !asItIs && column < places.length; column++) {
+            if (places[column] < 0) {
+                out.addInt(Tuple.NULL);
+            } else {
+                values.addValue(places[column], out);
+            }
+        }
+        out.addValue(shard);
+        return offset;
+    }
+}

@@ -1,0 +1,63 @@
+package dev.tidemark.merge;
+
+import java.util.List;
+import java.util.Set;
+import dev.tidemark.row.TableName;
+import java.util.HashSet;
+import java.io.Serializable;
+
+/**
+ * One table of a lane that flows into a merged table.
+ *
+ * @param id that of the table at its source
+ * @param born is used once in its lane, so that a table which is made again under an old name is another shard
+ * @param stages its own sequence, from the stage whose rows flow; empty until its layout is known
+ * @param ruling the last that the lane has taken up
+ */
+public record Shard(TableName name, String id, TableName into, long born, List<Stage> stages, Ruling ruling, Set<Mark> marks) implements Serializable {
+    /** What has happened to it. */
+    public enum Mark {
+        /** The merged table may have rows of it, or some are waiting. */
+        STORED,
+        /** Its changes are left out until a new copy begins. */
+        WIPED,
+        /** The source has dropped it. It leaves once it has no stage. */
+        GONE
+    }
+
+    boolean is(Mark mark) {
+        return marks.contains(mark);
+    }
+
+    Shard with(Mark mark, boolean set) {
+        Set<Mark> changed = new HashSet<>(marks);
+        var unused = set ? changed.add(mark) : changed.remove(mark);
+        return new Shard(name, id, into, born, stages, ruling, changed);
+    }
+
+    Shard with(List<Stage> others) {
+        return new Shard(name, id, into, born, others, ruling, marks);
+    }
+
+    Shard with(Ruling next) {
+        return new Shard(name, id, into, born, stages, next, marks);
+    }
+
+    Stage last() {
+        return stages.get(stages.size() - 1);
+    }
+
+    Layout layout() {
+        return stages.isEmpty() ? Layout.EMPTY : last().layout();
+    }
+
+    /** Where a stage is in its sequence, or -1. */
+    int place(long serial) {
+        return stages.stream().map(Stage::serial).toList().indexOf(serial);
+    }
+
+    /** Whether a change that comes now cannot go to the sink yet. */
+    boolean waits() {
+        return stages.isEmpty() || (!ruling.excludes() && last().serial() != ruling.admitted());
+    }
+}

@@ -1,0 +1,162 @@
+package dev.tidemark.merge;
+
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.HashMap;
+import java.util.function.LongSupplier;
+import dev.tidemark.source.SourceTable;
+import org.jspecify.annotations.Nullable;
+import java.util.ArrayList;
+import java.util.Set;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import dev.tidemark.row.TableName;
+/** A lane's shards, each with its own sequence of stages. */
+final class Shards {
+    private final Map<Long, Shard> byBirth = new LinkedHashMap<>();
+    private final Map<TableName, Shard> live = new HashMap<>();
+    private final Spool spool;
+    private final LongSupplier clock;
+    private final Runnable onChange;
+    private @Nullable List<Shard> listing;
+    private boolean waiting;
+    private long turn;
+
+    Shards(GateState saved, Spool spool, LongSupplier clock, Runnable onChange) {
+        this.spool = spool;
+        this.clock = clock;
+        this.onChange = onChange;
+        this.turn = saved.turn();
+        saved.shards().forEach(this::note);
+    }
+
+    long turn() {
+        return turn;
+    }
+
+    /** Counts a change that the coordinator must hear of. */
+    long nextTurn() {
+        return ++turn;
+    }
+
+    /** The same list for as long as nothing changes. */
+    List<Shard> all() {
+        if (listing == null) {
+            listing = List.copyOf(byBirth.values());
+            waiting = listing.stream().anyMatch(Shard::waits);
+        }
+        return listing;
+    }
+
+    boolean anyWaits() {
+        return !all().isEmpty() && waiting;
+    }
+
+    /** The one that the source has under a name. */
+    @Nullable Shard find(TableName name) {
+        return live.get(name);
+    }
+
+    /** Keeps what only the lane needs to know. */
+    Shard note(Shard shard) {
+        byBirth.put(shard.born(), shard);
+        live.computeIfPresent(shard.name(), (name, other) -> other.born() == shard.born() ? null : other);
+        if (!shard.is(Shard.Mark.GONE)) {
+            live.put(shard.name(), shard);
+        }
+        listing = null;
+        return shard;
+    }
+
+    Shard put(Shard shard) {
+        nextTurn();
+        onChange.run();
+        return note(shard);
+    }
+
+    void add(SourceTable table, TableName into, boolean stored) {
+        long born = nextTurn();
+        put(new Shard(table.name(), table.id(), into, born, List.of(), Ruling.none(born), stored ? Set.of(Shard.Mark.STORED) : Set.of()));
+    }
+
+    void remove(Shard shard) {
+        put(shard.with(Shard.Mark.GONE, true));
+        byBirth.remove(shard.born());
+    }
+
+    /** Begins a stage if the layout is another. */
+    Shard follow(Shard shard, Layout layout) {
+        return layout.equals(shard.layout()) || layout.fields().isEmpty() ? shard : begin(shard, layout, null);
+    }
+
+    /** Of a shard that is left out, only the latest layout is of use. */
+    Shard begin(Shard shard, Layout layout, Stage.@Nullable Question question) {
+        List<Stage> stages = new ArrayList<>(shard.ruling().excludes() ? List.of() : shard.stages());
+        stages.add(new Stage(nextTurn(), layout, clock.getAsLong(), spool.end(), question));
+        return put(shard.with(stages));
+    }
+
+    /** Gives up the rows that wait. */
+    private Shard discard(Shard shard) {
+        spool.seal();
+        return shard.with(shard.stages().stream().map(stage -> stage.from(spool.end())).toList());
+    }
+
+    /** The source has dropped it. */
+    void drop(Shard shard, boolean asks) {
+        Shard gone = shard.with(Shard.Mark.GONE, true);
+        var unused = asks && shard.is(Shard.Mark.STORED) && shard.ruling().admitted() != 0 && !shard.ruling().excludes()
+                ? begin(gone, shard.layout(), Stage.Question.DROP)
+                : put(gone.with(List.<Stage>of()));
+    }
+
+    /** Takes up a new ruling, and returns whether it calls for a new copy. */
+    boolean obey(Shard was, Ruling ruling) {
+        Shard shard = was.with(ruling);
+        boolean copies = ruling.copies() > was.ruling().copies();
+        if (ruling.excludes() && shard.is(Shard.Mark.GONE)) {
+            shard = shard.with(List.<Stage>of());
+        } else if (ruling.excludes() && !shard.stages().isEmpty()) {
+            shard = begin(shard, shard.layout(), null);
+        } else if (ruling.course() == Ruling.Course.HALT && !shard.waits()) {
+            shard = begin(shard, shard.layout(), null);
+        }
+        put(copies ? discard(shard).with(Shard.Mark.WIPED, true).with(Shard.Mark.STORED, true) : shard);
+        return copies && !shard.is(Shard.Mark.GONE);
+    }
+
+    /** The stages that are admitted and may still have rows waiting. */
+    static List<Stage> releasable(Shard shard) {
+        return shard.stages().subList(0, shard.place(shard.ruling().admitted()) + 1).stream()
+                .filter(stage -> stage.page() >= 0)
+                .toList();
+    }
+
+    /** All their rows have been released. */
+    void released() {
+        for (Shard shard : all()) {
+            if (releasable(shard).isEmpty()) {
+                continue;
+            }
+            List<Stage> stages = new ArrayList<>(shard.stages().subList(shard.place(shard.ruling().admitted()), shard.stages().size()));
+            stages.set(0, stages.get(0).from(-1));
+            if (stages.get(0).question() != Stage.Question.DROP) {
+                put(shard.with(stages));
+            } else if (shard.ruling().course() == Ruling.Course.KEEP) {
+                remove(shard);
+            } else {
+                put(shard.with(List.<Stage>of()));
+            }
+        }
+    }
+
+    /** The first page that may hold a row that is yet to be released. */
+    OptionalLong firstPage() {
+        return all().stream()
+                .filter(shard -> !shard.ruling().excludes())
+                .flatMap(shard -> shard.stages().stream())
+                .mapToLong(Stage::page)
+                .filter(page -> page >= 0)
+                .min();
+    }
+}

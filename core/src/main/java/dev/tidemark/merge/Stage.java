@@ -1,0 +1,24 @@
+package dev.tidemark.merge;
+
+import org.jspecify.annotations.Nullable;
+import java.io.Serializable;
+
+/**
+ * A stretch of a shard's changes with one layout. Its rows wait until it is admitted.
+ *
+ * @param serial is used once in its lane
+ * @param since the lane's clock where it began
+ * @param page the first page that may hold its rows
+ * @param question the statement that began it, if only a user can admit it
+ */
+public record Stage(long serial, Layout layout, long since, long page, @Nullable Question question) implements Serializable {
+    /** A statement that ends all rows of a shard, where no shard column tells which of the table's those are. */
+    public enum Question {
+        TRUNCATE,
+        DROP
+    }
+
+    Stage from(long later) {
+        return new Stage(serial, layout, since, later, question);
+    }
+}
