@@ -34,7 +34,8 @@ public final class Bench {
         int records = 2_000_000;
         List<String> all = Stream.concat(
                         Stream.of(Workload.values()).map(Workload::label),
-                        Stream.concat(BinlogTrial.LABELS.stream(), Stream.of(LatencyTrial.LABEL)))
+                        Stream.of(BinlogTrial.LABELS, ShardTrial.WORKLOADS.keySet(), List.of(LatencyTrial.LABEL))
+                                .flatMap(Collection::stream))
                 .toList();
         Set<String> chosen = new HashSet<>();
         for (String argument : List.of(arguments).subList(1, arguments.length)) {
@@ -74,6 +75,11 @@ public final class Bench {
         for (String label : BinlogTrial.LABELS) {
             if (chosen.contains(label)) {
                 new BinlogTrial(rig, label, records).run(rounds).print(records);
+            }
+        }
+        for (String label : ShardTrial.WORKLOADS.keySet()) {
+            if (chosen.contains(label)) {
+                new ShardTrial(rig, label, records).run(rounds, SETTINGS);
             }
         }
         if (chosen.contains(LatencyTrial.LABEL)) {

@@ -1,5 +1,8 @@
 package dev.tidemark.bench;
 
+import static java.util.stream.Collectors.joining;
+
+import java.util.List;
 import java.util.Locale;
 
 /**
@@ -38,42 +41,51 @@ enum Workload {
     }
 
     String[] table(int records) {
+        return table("t", records);
+    }
+
+    String[] table(String name, int records) {
         String columns = wide
                 ? "id int PRIMARY KEY, k int, c char(120), pad char(60)"
                 : "id bigint PRIMARY KEY, k bigint, amount numeric(12,2), at timestamptz, note text, open boolean, doc jsonb, ref uuid";
         return new String[] {
-            "CREATE TABLE t (" + columns + ")",
-            insert("1", Integer.toString(isCopy() ? records : records / 2)),
-            "VACUUM ANALYZE t"
+            "CREATE TABLE " + name + " (" + columns + ")",
+            insert(name, "1", Integer.toString(isCopy() ? records : records / 2)),
+            "VACUUM ANALYZE " + name
         };
     }
 
-    private String insert(String first, String last) {
+    private String insert(String table, String first, String last) {
         String values = wide
                 ? "n, n % 1000, rpad(md5(n::text), 120, md5((-n)::text)), rpad(md5(n::text), 60, '-')"
                 : "n, n % 1000, n / 7.0, '2026-01-01Z'::timestamptz + n * interval '1.001 s', 'note \"' || md5(n::text) || '\"',"
                         + " n % 2 = 0, jsonb_build_object('n', n, 'tags', ARRAY['a', 'b']), md5(n::text)::uuid";
-        return "INSERT INTO t SELECT " + values + " FROM generate_series(" + first + ", " + last + ") n";
+        return "INSERT INTO " + table + " SELECT " + values + " FROM generate_series(" + first + ", " + last + ") n";
     }
 
     String backlog(int records) {
+        return backlog(List.of("t"), records);
+    }
+
+    /** Each table gets so many records, and they take turns. */
+    String backlog(List<String> tables, int records) {
+        String turns = tables.stream()
+                .map(table ->
+                        """
+    %2$s;
+    UPDATE %1$s SET k = k + 1 WHERE id BETWEEN first AND first + 2 * fifth - 1;
+    DELETE FROM %1$s WHERE id BETWEEN kept + i * fifth + 1 AND kept + (i + 1) * fifth;
+    COMMIT;
+    """.formatted(table, insert(table, "rows + i * 2 * fifth + 1", "rows + (i + 1) * 2 * fifth")))
+                .collect(joining());
         return """
-                DO $$
-                DECLARE fifth int := %d; rows int := %d; kept int := rows * 3 / 5; first int;
-                BEGIN
-                  PERFORM set_config('synchronous_commit', 'off', false);
-                  FOR i IN 0..%d LOOP
-                    %s;
-                    first := i * 2 * fifth %% kept + 1;
-                    UPDATE t SET k = k + 1 WHERE id BETWEEN first AND first + 2 * fifth - 1;
-                    DELETE FROM t WHERE id BETWEEN kept + i * fifth + 1 AND kept + (i + 1) * fifth;
-                    COMMIT;
-                  END LOOP;
-                END $$""".formatted(
-                        perTransaction / 5,
-                        records / 2,
-                        records / perTransaction - 1,
-                        insert("rows + i * 2 * fifth + 1", "rows + (i + 1) * 2 * fifth"));
+    DO $$ DECLARE fifth int := %d; rows int := %d; kept int := rows * 3 / 5; first int; BEGIN
+      PERFORM set_config('synchronous_commit', 'off', false);
+      FOR i IN 0..%d LOOP
+        first := i * 2 * fifth %% kept + 1;
+        %s
+      END LOOP;
+    END $$""".formatted(perTransaction / 5, records / 2, records / perTransaction - 1, turns);
     }
 
     /** The table's rows as the server writes them in JSON. */

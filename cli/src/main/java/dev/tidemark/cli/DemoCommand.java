@@ -24,7 +24,8 @@ import picocli.CommandLine.Command;
 
 @Command(
         name = "demo",
-        description = "Starts an embedded PostgreSQL with a small shop, and follows it into a feed and a replica. Then it merges shards.")
+        description =
+                "Starts an embedded PostgreSQL with a small shop, and follows it into a feed and a replica. Then it merges shards.")
 final class DemoCommand implements Callable<Integer> {
     @CommandLine.Option(names = "--seconds", paramLabel = "N", description = "How long the shop trades. Default: 10.")
     private int seconds = 10;
@@ -71,8 +72,11 @@ final class DemoCommand implements Callable<Integer> {
                 Terminal.result("Replaying the feed gives exactly the database's "
                         + Terminal.count(view.rows().size(), "row") + ".");
                 Terminal.result("The feed is kept. See all of it with: tidemark read " + folder);
-                replicate(server, shop, connection); }
-if (!Shutdown.asked()) { new ShardDemo(server).run(); }
+                replicate(server, shop, connection);
+            }
+            if (!Shutdown.asked()) {
+                new ShardDemo(server).run();
+            }
             return Main.DONE;
         }
     }

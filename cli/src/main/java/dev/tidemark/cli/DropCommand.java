@@ -1,7 +1,5 @@
 package dev.tidemark.cli;
 
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import dev.tidemark.coordinator.SavedState;
 import dev.tidemark.coordinator.Setup;
 import dev.tidemark.failure.Failure;
@@ -10,20 +8,32 @@ import dev.tidemark.state.LaneState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
 @Command(name = "drop", description = "Removes all that Tidemark created on the source, and keeps the output.")
 final class DropCommand extends PipelineCommand {
-    @CommandLine.Option(names = "--only", paramLabel = "SOURCE", description = "Only for this source, which is to leave the pipeline.")
-private @Nullable String only;
+    @CommandLine.Option(
+            names = "--only",
+            paramLabel = "SOURCE",
+            description = "Only for this source, which is to leave the pipeline.")
+    private @Nullable String only;
 
-@Override int call(Setup setup) {
-if (only != null && !setup.sources().containsKey(only)) { throw Failure.input("The pipeline has no source \"" + only + "\".", "Give one of: " + String.join(", ", setup.sources().keySet()) + "."); }
+    @Override
+    int call(Setup setup) {
+        if (only != null && !setup.sources().containsKey(only)) {
+            throw Failure.input(
+                    "The pipeline has no source \"" + only + "\".",
+                    "Give one of: " + String.join(", ", setup.sources().keySet()) + ".");
+        }
         Map<String, LaneState> lanes = lanes(setup);
         List<String> removed = new ArrayList<>();
         setup.sources().forEach((name, source) -> {
-            if (only != null && !only.equals(name)) { return; }
-LaneState lane = lanes.get(name);
+            if (only != null && !only.equals(name)) {
+                return;
+            }
+            LaneState lane = lanes.get(name);
             for (String thing : source.drop(lane == null ? null : lane.anchor())) {
                 Terminal.result("Removed the " + thing + " from " + source.address() + ".");
                 removed.add(thing);

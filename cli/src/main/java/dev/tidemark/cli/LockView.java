@@ -1,15 +1,15 @@
 package dev.tidemark.cli;
 
-import dev.tidemark.merge.Lock;
-import java.util.List;
-import java.util.Optional;
-import dev.tidemark.coordinator.Setup;
-import dev.tidemark.merge.Court;
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.tidemark.pipeline.Option;
-import java.util.Locale;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.merge.Court;
+import dev.tidemark.merge.Lock;
+import dev.tidemark.pipeline.Option;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
 
 /** Schema locks and excluded shards, as {@code locks} and {@code status} show them. */
 final class LockView {
@@ -46,11 +46,17 @@ final class LockView {
 
     static void print(JsonNode described) {
         for (JsonNode lock : described.path("locks")) {
-            Terminal.field("lock", lock.path("table").asText() + ": " + lock.path("state").asText() + ", after " + Terminal.count(lock.path("applied").asLong(), "change"));
+            Terminal.field(
+                    "lock",
+                    lock.path("table").asText() + ": " + lock.path("state").asText() + ", after "
+                            + Terminal.count(lock.path("applied").asLong(), "change"));
             Terminal.field("  cause", lock.path("cause").asText());
             Terminal.field("  remedy", lock.path("remedy").asText());
             for (JsonNode shard : lock.path("shards")) {
-                Terminal.field("  shard", shard.path("shard").asText() + ": " + shard.path("state").asText() + ", at " + shard.path("position"));
+                Terminal.field(
+                        "  shard",
+                        shard.path("shard").asText() + ": "
+                                + shard.path("state").asText() + ", at " + shard.path("position"));
                 shard.path("statements").forEach(statement -> Terminal.field("", "  " + statement.asText()));
             }
         }

@@ -1,12 +1,15 @@
 package dev.tidemark.cli;
 
-import dev.tidemark.coordinator.Setup;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tidemark.coordinator.Setup;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
-@Command(name = "locks", description = "Shows the merged tables whose rows wait for a shard, and why.", subcommands = ResolveCommand.class)
+@Command(
+        name = "locks",
+        description = "Shows the merged tables whose rows wait for a shard, and why.",
+        subcommands = ResolveCommand.class)
 final class LocksCommand extends PipelineCommand {
     @CommandLine.Option(names = "--json", description = "Print one JSON object.")
     private boolean json;

@@ -30,16 +30,22 @@ import picocli.CommandLine.ScopeType;
             RunCommand.class,
             StatusCommand.class,
             ReadCommand.class,
-            RecopyCommand.class, LocksCommand.class,
+            RecopyCommand.class,
+            LocksCommand.class,
             DropCommand.class
         },
         exitCodeListHeading = "%nExit status:%n",
-        exitCodeList = {"0:done", "1:failed while running", "2:bad arguments, configuration or preflight", "4:waiting for a decision"})
+        exitCodeList = {
+            "0:done",
+            "1:failed while running",
+            "2:bad arguments, configuration or preflight",
+            "4:waiting for a decision"
+        })
 public final class Main {
     static final int DONE = 0;
     static final int FAILED = 1;
     static final int BAD_INPUT = 2;
-static final int AWAITS_DECISION = 4;
+    static final int AWAITS_DECISION = 4;
 
     @CommandLine.Option(names = "--verbose", scope = ScopeType.INHERIT, description = "Print stack traces.")
     private boolean verbose;
@@ -95,7 +101,11 @@ static final int AWAITS_DECISION = 4;
             thrown.printStackTrace(new PrintWriter(trace));
             trace.toString().lines().forEach(line -> Terminal.log(Secrets.hide(line.replace("\t", "  "))));
         }
-        return switch (failure.kind()) { case INPUT -> BAD_INPUT; case DECISION -> AWAITS_DECISION; case PASSING, GAP, FATAL -> FAILED; };
+        return switch (failure.kind()) {
+            case INPUT -> BAD_INPUT;
+            case DECISION -> AWAITS_DECISION;
+            case PASSING, GAP, FATAL -> FAILED;
+        };
     }
 
     /** Reads the version that the build wrote down. */

@@ -1,6 +1,5 @@
 package dev.tidemark.cli;
 
-import java.util.List;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.host.ProcessHost;
 import dev.tidemark.pipeline.Option;
@@ -10,6 +9,7 @@ import dev.tidemark.state.LaneStatus;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
@@ -38,7 +38,8 @@ final class Progress implements ProcessHost.Observer {
     }
 
     @Override
-    public void observe(long resolvedClock, Map<String, LaneStatus> lanes, List<Finding> waits) { long now = System.nanoTime();
+    public void observe(long resolvedClock, Map<String, LaneStatus> lanes, List<Finding> waits) {
+        long now = System.nanoTime();
         resolved = resolvedClock;
         changes = lanes.values().stream().mapToLong(LaneStatus::changes).sum();
         if (now - lookedAt < SECOND / 10) {
@@ -90,8 +91,9 @@ final class Progress implements ProcessHost.Observer {
     }
 
     /** A warning is repeated only after it has stopped being true. */
-    private void warn(Map<String, LaneStatus> lanes, List<Finding> waits, long now) { Map<String, Finding> current = new LinkedHashMap<>();
-waits.forEach(wait -> current.put(wait.cause(), Finding.warning(wait.cause(), wait.remedy())));
+    private void warn(Map<String, LaneStatus> lanes, List<Finding> waits, long now) {
+        Map<String, Finding> current = new LinkedHashMap<>();
+        waits.forEach(wait -> current.put(wait.cause(), Finding.warning(wait.cause(), wait.remedy())));
         lanes.forEach((name, lane) -> {
             lane.waiting().forEach(waiting -> current.put(waiting.reason().cause(), waiting.reason()));
             lane.warnings().forEach(warning -> current.put(warning.cause(), warning));

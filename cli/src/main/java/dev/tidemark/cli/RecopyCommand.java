@@ -1,12 +1,12 @@
 package dev.tidemark.cli;
 
-import dev.tidemark.row.ShardName;
 import dev.tidemark.coordinator.SavedState;
 import dev.tidemark.coordinator.Setup;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.pipeline.Spelling;
 import dev.tidemark.pipeline.TablePattern;
+import dev.tidemark.row.ShardName;
 import dev.tidemark.row.TableName;
 import dev.tidemark.source.Recording;
 import dev.tidemark.state.Document;
@@ -64,12 +64,20 @@ final class RecopyCommand implements Callable<Integer> {
                 setup.pipeline().selection(),
                 patterns,
                 carried(saved).map(TableState::name).toList());
-        List<ShardName> excluded = saved.court(setup).excluded().stream().filter(shard -> tables.contains(shard.table())).toList();
-Document.requests(setup.state()).update(found -> {
- Requests requests = found.orElse(Requests.NONE).plus(tables);
- for (ShardName shard : excluded) { requests = requests.plus(shard.toString(), Requests.Action.INCLUDE, "", saved.mergers().decided()); }
- return requests;
-});
+        List<ShardName> excluded = saved.court(setup).excluded().stream()
+                .filter(shard -> tables.contains(shard.table()))
+                .toList();
+        Document.requests(setup.state()).update(found -> {
+            Requests requests = found.orElse(Requests.NONE).plus(tables);
+            for (ShardName shard : excluded) {
+                requests = requests.plus(
+                        shard.toString(),
+                        Requests.Action.INCLUDE,
+                        "",
+                        saved.mergers().decided());
+            }
+            return requests;
+        });
         String when = takenUp(setup) ? "is being copied again." : "will be copied again when the pipeline next runs.";
         tables.forEach(table -> Terminal.result(table + " " + when));
         return Main.DONE;

@@ -1,19 +1,20 @@
 package dev.tidemark.cli;
 
-import java.util.Arrays;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import java.util.List;
-import dev.tidemark.pipeline.Spelling;
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.coordinator.SavedState;
 import dev.tidemark.coordinator.Setup;
-import dev.tidemark.merge.Court;
 import dev.tidemark.failure.Failure;
-import org.jspecify.annotations.Nullable;
+import dev.tidemark.merge.Court;
+import dev.tidemark.pipeline.Spelling;
 import dev.tidemark.state.Document;
 import dev.tidemark.state.Requests;
-import dev.tidemark.coordinator.SavedState;
 import java.time.Duration;
-import static java.util.Objects.requireNonNull;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
@@ -21,33 +22,57 @@ import picocli.CommandLine.Command;
 final class ResolveCommand extends PipelineCommand {
     private static final Duration PATIENCE = Duration.ofSeconds(15);
 
-    @CommandLine.Option(names = "--apply", paramLabel = "SHARD", description = "Apply this shard's next change now, as if every shard had made it.")
+    @CommandLine.Option(
+            names = "--apply",
+            paramLabel = "SHARD",
+            description = "Apply this shard's next change now, as if every shard had made it.")
     private @Nullable String apply;
 
-    @CommandLine.Option(names = "--skip", paramLabel = "SHARD", description = "Let this shard's rows go on as if it had not made its next change.")
+    @CommandLine.Option(
+            names = "--skip",
+            paramLabel = "SHARD",
+            description = "Let this shard's rows go on as if it had not made its next change.")
     private @Nullable String skip;
 
-    @CommandLine.Option(names = "--exclude", paramLabel = "SHARD", description = "Go on without this shard. The rows that it has in the table stay as they are.")
+    @CommandLine.Option(
+            names = "--exclude",
+            paramLabel = "SHARD",
+            description = "Go on without this shard. The rows that it has in the table stay as they are.")
     private @Nullable String exclude;
 
-    @CommandLine.Option(names = "--include", paramLabel = "SHARD", description = "Copy an excluded shard again, and follow it.")
+    @CommandLine.Option(
+            names = "--include",
+            paramLabel = "SHARD",
+            description = "Copy an excluded shard again, and follow it.")
     private @Nullable String include;
 
     @Override
     int call(Setup setup) throws InterruptedException {
         List<@Nullable String> given = Arrays.asList(apply, skip, exclude, include);
-        List<Integer> chosen = IntStream.range(0, given.size()).filter(place -> given.get(place) != null).boxed().toList();
+        List<Integer> chosen = IntStream.range(0, given.size())
+                .filter(place -> given.get(place) != null)
+                .boxed()
+                .toList();
         if (chosen.size() != 1) {
-            throw Failure.input("Give one of --apply, --skip, --exclude and --include, with a shard.", "`tidemark locks` shows the shards.");
+            throw Failure.input(
+                    "Give one of --apply, --skip, --exclude and --include, with a shard.",
+                    "`tidemark locks` shows the shards.");
         }
-        Requests.Action action = List.of(Requests.Action.APPLY, Requests.Action.SKIP, Requests.Action.EXCLUDE, Requests.Action.INCLUDE).get(chosen.get(0));
-        SavedState saved = savedState(setup).orElseThrow(() -> Failure.input("This pipeline has not run yet.", "It has no lock to settle."));
+        Requests.Action action = List.of(
+                        Requests.Action.APPLY, Requests.Action.SKIP, Requests.Action.EXCLUDE, Requests.Action.INCLUDE)
+                .get(chosen.get(0));
+        SavedState saved = savedState(setup)
+                .orElseThrow(() -> Failure.input("This pipeline has not run yet.", "It has no lock to settle."));
         Court court = saved.court(setup);
         String shard = find(requireNonNull(given.get(chosen.get(0))), court.shards());
         String subject = court.subject(shard, action);
         Requests requests = Document.requests(setup.state())
-                .update(found -> found.orElse(Requests.NONE).plus(shard, action, subject, saved.mergers().decided()));
-        Terminal.result(takenUp(setup, requests.lastDecision()) ? "Done for " + shard + "." : "Noted for " + shard + ". The pipeline acts on it as soon as it runs and can.");
+                .update(found -> found.orElse(Requests.NONE)
+                        .plus(shard, action, subject, saved.mergers().decided()));
+        Terminal.result(
+                takenUp(setup, requests.lastDecision())
+                        ? "Done for " + shard + "."
+                        : "Noted for " + shard + ". The pipeline acts on it as soon as it runs and can.");
         return Main.DONE;
     }
 
@@ -55,15 +80,20 @@ final class ResolveCommand extends PipelineCommand {
     private static String find(String given, List<String> shards) {
         List<String> matches = shards.contains(given)
                 ? List.of(given)
-                : shards.stream().filter(shard -> shard.endsWith("/" + given) || shard.endsWith("." + given)).toList();
+                : shards.stream()
+                        .filter(shard -> shard.endsWith("/" + given) || shard.endsWith("." + given))
+                        .toList();
         if (matches.size() > 1) {
-            throw Failure.input("Several shards are called " + given + ".", "Name one in full, such as " + matches.get(0) + ".");
+            throw Failure.input(
+                    "Several shards are called " + given + ".", "Name one in full, such as " + matches.get(0) + ".");
         }
         return matches.stream()
                 .findFirst()
                 .orElseThrow(() -> Failure.input(
                         "This pipeline has no shard " + given + ".",
-                        Spelling.nearest(given, shards).map(nearest -> "Did you mean " + nearest + "?").orElse("It merges no table.")));
+                        Spelling.nearest(given, shards)
+                                .map(nearest -> "Did you mean " + nearest + "?")
+                                .orElse("It merges no table.")));
     }
 
     private static boolean takenUp(Setup setup, long number) throws InterruptedException {

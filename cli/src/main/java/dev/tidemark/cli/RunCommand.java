@@ -156,7 +156,9 @@ final class RunCommand extends PipelineCommand {
             return reached;
         } catch (Failure failure) {
             // Whatever its cause, it is now a failure while running.
-            throw failure.kind() == Failure.Kind.DECISION ? failure : new Failure(Failure.Kind.FATAL, failure.getMessage(), failure.remedy(), failure);
+            throw failure.kind() == Failure.Kind.DECISION
+                    ? failure
+                    : new Failure(Failure.Kind.FATAL, failure.getMessage(), failure.remedy(), failure);
         } finally {
             if (setup.temporary()) {
                 releaseIfReachable(setup);

@@ -1,22 +1,21 @@
 package dev.tidemark.cli;
 
-import dev.tidemark.sandbox.PostgresServer;
-import dev.tidemark.coordinator.Goal;
-import java.util.HashSet;
-import java.util.List;
-import dev.tidemark.coordinator.Setup;
-import java.util.Map;
-import java.io.IOException;
-import dev.tidemark.failure.Failure;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.tidemark.coordinator.Goal;
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.failure.Failure;
 import dev.tidemark.pipeline.PipelineFile;
-import java.util.Set;
-import java.util.Locale;
+import dev.tidemark.sandbox.PostgresServer;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.sql.SQLException;
 import java.sql.Connection;
-import java.sql.Statement;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
 
 /** The demo's last part: three shards in two databases flow into one table, and get a column one after another. */
 final class ShardDemo {
@@ -56,7 +55,9 @@ final class ShardDemo {
         DemoCommand.run(setup, new Goal.Now(), Shutdown::asked, (resolved, lanes, waits) -> {
             ship();
             // Each shard follows once the lock has said that it waits for it.
-            if (altered < SHARDS.size() && !waits.isEmpty() && !waits.get(0).cause().equals(shown)) {
+            if (altered < SHARDS.size()
+                    && !waits.isEmpty()
+                    && !waits.get(0).cause().equals(shown)) {
                 shown = waits.get(0).cause();
                 Terminal.result("lock     " + shown);
                 alterNext();
@@ -66,12 +67,20 @@ final class ShardDemo {
         if (!Shutdown.asked()) {
             Set<JsonNode> rows = new HashSet<>();
             for (String shard : SHARDS) {
-                rows.addAll(rows(database(shard), "(SELECT *, '" + shard.replace("/", "/public.") + "' AS origin FROM " + table(shard) + ")"));
+                rows.addAll(rows(
+                        database(shard),
+                        "(SELECT *, '" + shard.replace("/", "/public.") + "' AS origin FROM " + table(shard) + ")"));
             }
             DemoCommand.compare(rows("depot", "parcels"), rows, "The merged table does not have its shards' rows.");
-            Terminal.result("merged   " + String.join("", rows("depot", "(SELECT * FROM parcels ORDER BY kg DESC LIMIT 1)").stream().map(JsonNode::toString).toList()));
+            Terminal.result("merged   "
+                    + String.join(
+                            "",
+                            rows("depot", "(SELECT * FROM parcels ORDER BY kg DESC LIMIT 1)").stream()
+                                    .map(JsonNode::toString)
+                                    .toList()));
             Terminal.result("");
-            Terminal.result("The merged table got the column once, and has exactly its shards' " + Terminal.count(rows.size(), "row") + ".");
+            Terminal.result("The merged table got the column once, and has exactly its shards' "
+                    + Terminal.count(rows.size(), "row") + ".");
         }
     }
 

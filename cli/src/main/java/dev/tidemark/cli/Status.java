@@ -1,11 +1,5 @@
 package dev.tidemark.cli;
 
-import dev.tidemark.merge.Lock;
-import java.util.Set;
-import dev.tidemark.merge.Court;
-import java.util.Comparator;
-import dev.tidemark.row.ShardName;
-import java.util.stream.Stream;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -14,7 +8,10 @@ import dev.tidemark.coordinator.Setup;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.host.ProcessHost;
+import dev.tidemark.merge.Court;
+import dev.tidemark.merge.Lock;
 import dev.tidemark.pipeline.Option;
+import dev.tidemark.row.ShardName;
 import dev.tidemark.row.TableName;
 import dev.tidemark.source.Source;
 import dev.tidemark.stamp.Stamp;
@@ -26,9 +23,12 @@ import dev.tidemark.state.TableState;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a pipeline's saved state says about it. */
@@ -38,14 +38,14 @@ final class Status {
     private final Setup setup;
     private final @Nullable SavedState saved;
     private final @Nullable Court court;
-private final Instant now;
+    private final Instant now;
     private final boolean running;
 
     Status(Setup setup, Optional<SavedState> saved, Instant now) {
         this.setup = setup;
         this.saved = saved.orElse(null);
         this.court = saved.map(state -> state.court(setup)).orElse(null);
-this.now = now;
+        this.now = now;
         this.running = saved.filter(state -> isRunning(state, now)).isPresent();
     }
 
@@ -74,7 +74,9 @@ this.now = now;
         LockView.describe(setup, Optional.ofNullable(court), status);
         ArrayNode warnings = status.putArray("warnings");
         if (saved != null) {
-            Stream.concat(saved.mergers().warnings().stream(), saved.pipeline().run().lanes().values().stream().flatMap(lane -> lane.warnings().stream()))
+            Stream.concat(
+                            saved.mergers().warnings().stream(),
+                            saved.pipeline().run().lanes().values().stream().flatMap(lane -> lane.warnings().stream()))
                     .forEach(warning ->
                             warnings.addObject().put("cause", warning.cause()).put("remedy", warning.remedy()));
         }
@@ -84,8 +86,10 @@ this.now = now;
                 .map(table -> table.path("table").asText())
                 .toList();
         List<Lock> locks = court == null ? List.of() : court.locks();
-status.put("state", state(trouble().isPresent(), locks.stream().anyMatch(Lock::conflict), !copying.isEmpty()));
-Optional<Finding> trouble = trouble().or(() -> locks.stream().max(Comparator.comparing(Lock::conflict)).map(Lock::reason));
+        status.put("state", state(trouble().isPresent(), locks.stream().anyMatch(Lock::conflict), !copying.isEmpty()));
+        Optional<Finding> trouble = trouble()
+                .or(() ->
+                        locks.stream().max(Comparator.comparing(Lock::conflict)).map(Lock::reason));
         status.put(
                 "blocked_by",
                 trouble.map(Finding::cause)
@@ -121,7 +125,10 @@ Optional<Finding> trouble = trouble().or(() -> locks.stream().max(Comparator.com
     private String state(boolean troubled, boolean conflict, boolean copying) {
         if (saved == null) {
             return "new";
-        } else if (conflict && !troubled) { return "blocked"; } else if (running) { return troubled ? "reconnecting" : copying ? "copying" : "running";
+        } else if (conflict && !troubled) {
+            return "blocked";
+        } else if (running) {
+            return troubled ? "reconnecting" : copying ? "copying" : "running";
         }
         return switch (saved.pipeline().run().phase()) {
             case RUNNING, STOPPED -> "stopped";
@@ -146,12 +153,12 @@ Optional<Finding> trouble = trouble().or(() -> locks.stream().max(Comparator.com
         }
         Map<TableName, CopyProgress> copies = lane.checkpoint().copiesByTable();
         Set<TableName> copied = lane.copied();
-List<ShardName> leftOut = court == null ? List.of() : court.excluded();
-for (TableState table : lane.carried()) {
+        List<ShardName> leftOut = court == null ? List.of() : court.excluded();
+        for (TableState table : lane.carried()) {
             CopyProgress copy = copies.get(table.name());
             boolean begun = copy != null && copy.generation() == table.order().generation();
             boolean done = copied.contains(table.name()) && !saved.requests().openFor(table);
-boolean excluded = leftOut.contains(new ShardName(name, table.name()));
+            boolean excluded = leftOut.contains(new ShardName(name, table.name()));
             tables.addObject()
                     .put("table", table.name().toString())
                     .put("source", name)

@@ -6,7 +6,6 @@ import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Units;
 import dev.tidemark.stamp.Stamp;
 import java.time.Instant;
-import java.util.Locale;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
@@ -74,7 +73,7 @@ final class StatusCommand extends PipelineCommand {
                                     : ""));
         }
         LockView.print(status);
-for (JsonNode table : status.path("tables")) {
+        for (JsonNode table : status.path("tables")) {
             Terminal.field(
                     "table",
                     table.path("table").asText() + ": " + table.path("state").asText() + ", "
@@ -83,6 +82,4 @@ for (JsonNode table : status.path("tables")) {
                                     : Terminal.count(table.path("copied_rows").asLong(), "row") + " copied"));
         }
     }
-
-    
 }

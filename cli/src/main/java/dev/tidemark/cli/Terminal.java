@@ -72,6 +72,8 @@ final class Terminal {
         return line.replaceAll("\\p{Cc}", " ");
     }
 
-/** A result with a label before it. */
-static void field(String label, String text) { result(String.format(Locale.ROOT, "%-11s %s", label, text)); }
+    /** A result with a label before it. */
+    static void field(String label, String text) {
+        result(String.format(Locale.ROOT, "%-11s %s", label, text));
+    }
 }

@@ -41,7 +41,9 @@ class CommandsTest extends EndToEnd {
                         ".ndjson",
                         "Replaying the feed gives exactly",
                         "\"wrapped\":false",
-                        "The replica has exactly", "waits for us/public.parcels_1.", "has exactly its shards");
+                        "The replica has exactly",
+                        "waits for us/public.parcels_1.",
+                        "has exactly its shards");
     }
 
     @Test

@@ -1,23 +1,24 @@
 package dev.tidemark.cli;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.List;
-import dev.tidemark.row.Engine;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.stream.Stream;
-import java.nio.file.Files;
-import dev.tidemark.testkit.Load;
 import static org.assertj.core.api.Assertions.assertThat;
-import com.fasterxml.jackson.databind.node.ObjectNode;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.tidemark.row.Engine;
+import dev.tidemark.testkit.Load;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What merging does on every engine. */
 abstract class MergeContract extends Merging {
     private static final List<String> CHANGES = List.of(
-            "ALTER TABLE %s ADD a int DEFAULT 7", "ALTER TABLE %s RENAME COLUMN note TO label", "ALTER TABLE %s DROP COLUMN w");
+            "ALTER TABLE %s ADD a int DEFAULT 7",
+            "ALTER TABLE %s RENAME COLUMN note TO label", "ALTER TABLE %s DROP COLUMN w");
 
     private final Engine engine;
 
@@ -31,19 +32,25 @@ abstract class MergeContract extends Merging {
     }
 
     private Load load(String source) {
-        List<String> own = shards.stream().filter(shard -> shard.startsWith(source)).map(Merging::table).toList();
+        List<String> own = shards.stream()
+                .filter(shard -> shard.startsWith(source))
+                .map(Merging::table)
+                .toList();
         AtomicInteger ids = new AtomicInteger(1000);
         return closing(new Load(sources.get(source), source.hashCode(), (client, random) -> {
             String table = own.get(random.nextInt(own.size()));
             int id = ids.incrementAndGet();
-            client.execute("INSERT INTO " + table + " (id, v) VALUES (" + id + ", 0)",
+            client.execute(
+                    "INSERT INTO " + table + " (id, v) VALUES (" + id + ", 0)",
                     "UPDATE " + table + " SET v = v + 1 WHERE id > " + (id - 9),
                     "DELETE FROM " + table + " WHERE id = " + (id - random.nextInt(20)));
         }));
     }
 
     private void change(int from, int to, String... some) {
-        Stream.of(some).forEach(shard -> CHANGES.subList(from, to).forEach(change -> on(shard, change, "UPDATE %s SET v = v + 100")));
+        Stream.of(some)
+                .forEach(shard ->
+                        CHANGES.subList(from, to).forEach(change -> on(shard, change, "UPDATE %s SET v = v + 100")));
     }
 
     @ParameterizedTest
@@ -52,7 +59,13 @@ abstract class MergeContract extends Merging {
         if (toReplica) {
             useReplica(engine);
         }
-        create("v int, w int DEFAULT 1, note varchar(20) DEFAULT 'x'", "eu/ord_1", "eu/ord_2", "eu/ord_3", "us/ord_1", "us/ord_2");
+        create(
+                "v int, w int DEFAULT 1, note varchar(20) DEFAULT 'x'",
+                "eu/ord_1",
+                "eu/ord_2",
+                "eu/ord_3",
+                "us/ord_1",
+                "us/ord_2");
         source().execute("CREATE TABLE other (id int PRIMARY KEY)");
         others.add("other");
         Load eu = load("eu");
@@ -72,12 +85,16 @@ abstract class MergeContract extends Merging {
         run = start("run");
         source().execute("INSERT INTO other VALUES (1)");
         on("us/ord_2", "INSERT INTO %s (id, v) VALUES (5, 5)");
-        run.runsUntil("other tables and the shard that is behind flow", () -> toReplica
-                ? replica.holds("(SELECT count(*) FROM other) + (SELECT count(*) FROM ord WHERE id = 5) = 2")
-                : !files("-other-1.ndjson").isEmpty());
+        run.runsUntil(
+                "other tables and the shard that is behind flow",
+                () -> toReplica
+                        ? replica.holds("(SELECT count(*) FROM other) + (SELECT count(*) FROM ord WHERE id = 5) = 2")
+                        : !files("-other-1.ndjson").isEmpty());
         assertThat(columns()).doesNotContain("a");
         assertThat(files("-ord-2.ndjson")).as("P6").isEmpty();
-        assertThat(status().path("resolved")).as("no stamp is resolved inside a lock").isEqualTo(status.path("resolved"));
+        assertThat(status().path("resolved"))
+                .as("no stamp is resolved inside a lock")
+                .isEqualTo(status.path("resolved"));
 
         change(0, 3, "us/ord_2");
         run.says("RENAME COLUMN note TO label` waits for " + label("eu/ord_3"));
@@ -91,12 +108,15 @@ abstract class MergeContract extends Merging {
         assertMerged(run);
         assertThat(columns()).containsExactlyInAnyOrder("id", "v", "label", "a", "origin");
         assertThat(locks()).isEmpty();
-        run.runsUntil("no row waits any more", () -> toReplica
-                ? replica.documents("waiting-1-0").isEmpty()
-                : !Files.exists(feed.resolve("_tidemark/state/waiting-1-0")));
+        run.runsUntil(
+                "no row waits any more",
+                () -> toReplica
+                        ? replica.documents("waiting-1-0").isEmpty()
+                        : !Files.exists(feed.resolve("_tidemark/state/waiting-1-0")));
         if (!toReplica) {
             useReplica(engine);
-            tidemark("run", "--from", feed.toString(), "--to", to, "--until", "now").succeeds();
+            tidemark("run", "--from", feed.toString(), "--to", to, "--until", "now")
+                    .succeeds();
             assertMerged();
         }
     }
@@ -110,10 +130,12 @@ abstract class MergeContract extends Merging {
         // Case 45: it clears by itself.
         on("eu/ord_1", "ALTER TABLE %s ADD tag int", "UPDATE %s SET tag = 1");
         on("eu/ord_2", "ALTER TABLE %s ADD tag date", "UPDATE %s SET v = 9, tag = '2026-03-14'");
-        start("run", "--until", "now").fails(4, label("eu/ord_1"), label("eu/ord_2"), "ADD COLUMN tag int", "ADD COLUMN tag date");
+        start("run", "--until", "now")
+                .fails(4, label("eu/ord_1"), label("eu/ord_2"), "ADD COLUMN tag int", "ADD COLUMN tag date");
         JsonNode status = status();
         assertThat(status.path("state").asText()).isEqualTo("blocked");
-        assertThat(status.at("/locks/0/shards").findValuesAsText("state")).containsExactly("waiting", "conflict", "behind");
+        assertThat(status.at("/locks/0/shards").findValuesAsText("state"))
+                .containsExactly("waiting", "conflict", "behind");
         on("eu/ord_2", "ALTER TABLE %s DROP tag", "ALTER TABLE %s ADD tag int");
         on("us/ord_1", "ALTER TABLE %s ADD tag int");
         Tidemark run = start("run");
@@ -155,8 +177,10 @@ abstract class MergeContract extends Merging {
         on("us/ord_1", "TRUNCATE TABLE %s", "INSERT INTO %s VALUES (8, 8)");
         assertMerged(run);
 
-        // In the middle of a sequence, one comes with the old columns, one with the new, and one goes that held the lock.
-        Stream.of("eu/ord_1", "eu/ord_2", "us/ord_1").forEach(shard -> on(shard, "ALTER TABLE %s ADD a int", "UPDATE %s SET a = 1"));
+        // In the middle of a sequence, one comes with the old columns, one with the new, and one goes that held the
+        // lock.
+        Stream.of("eu/ord_1", "eu/ord_2", "us/ord_1")
+                .forEach(shard -> on(shard, "ALTER TABLE %s ADD a int", "UPDATE %s SET a = 1"));
         run.says("waits for " + label("us/ord_2") + ".");
         create("v int", "eu/ord_3");
         create("v int, a int", "us/ord_3");
@@ -169,9 +193,10 @@ abstract class MergeContract extends Merging {
         shards.set(shards.indexOf("eu/ord_3"), "eu/ord_4");
         shards.forEach(shard -> on(shard, "CREATE UNIQUE INDEX %s_v ON %s (v, id)"));
         assertMerged(run);
-        assertThat(replica.values(engine == Engine.POSTGRES
-                        ? "SELECT indexdef FROM pg_indexes WHERE tablename = 'ord' AND indexdef LIKE 'CREATE INDEX % (v, id)'"
-                        : "SHOW INDEX FROM ord WHERE Column_name = 'v' AND Non_unique = 1"))
+        assertThat(replica.values(
+                        engine == Engine.POSTGRES
+                                ? "SELECT indexdef FROM pg_indexes WHERE tablename = 'ord' AND indexdef LIKE 'CREATE INDEX % (v, id)'"
+                                : "SHOW INDEX FROM ord WHERE Column_name = 'v' AND Non_unique = 1"))
                 .hasSize(1);
     }
 
@@ -184,7 +209,11 @@ abstract class MergeContract extends Merging {
 
         // Case 44. The first server lags, since its log has so much else before its deletes.
         source().execute("BEGIN", "DELETE FROM ord_1 WHERE id = 101", "INSERT INTO ord_2 VALUES (101, 50)", "COMMIT");
-        on("eu/ord_1", "INSERT INTO %s SELECT 1000 + n, 0 FROM " + source().numbers(20_000), "UPDATE %s SET v = 51 WHERE id = 102", "DELETE FROM %s WHERE id > 101");
+        on(
+                "eu/ord_1",
+                "INSERT INTO %s SELECT 1000 + n, 0 FROM " + source().numbers(20_000),
+                "UPDATE %s SET v = 51 WHERE id = 102",
+                "DELETE FROM %s WHERE id > 101");
         on("us/ord_1", "INSERT INTO %s VALUES (102, 52), (103, 53)", "UPDATE %s SET v = 54 WHERE id = 102");
         Tidemark run = start("run");
         assertMerged(run);
@@ -199,7 +228,8 @@ abstract class MergeContract extends Merging {
 
         on("eu/ord_2", "TRUNCATE TABLE %s", "INSERT INTO %s (id) VALUES (9)");
         run.says("ran `TRUNCATE TABLE");
-        assertThat(replica.value("SELECT count(*) FROM ord WHERE id IN (202, 9)")).isEqualTo("1");
+        assertThat(replica.value("SELECT count(*) FROM ord WHERE id IN (202, 9)"))
+                .isEqualTo("1");
         resolve("--apply", "eu/ord_2");
         assertMerged(run);
 
@@ -230,7 +260,11 @@ abstract class MergeContract extends Merging {
         assertMerged(run);
 
         on("eu/ord_1", "ALTER TABLE %s ADD a int DEFAULT 7", "UPDATE %s SET a = 8 WHERE v = 1");
-        on("us/ord_1", "ALTER TABLE %s DROP extra", "ALTER TABLE %s DROP score", "INSERT INTO %s VALUES (1, 5000000000)");
+        on(
+                "us/ord_1",
+                "ALTER TABLE %s DROP extra",
+                "ALTER TABLE %s DROP score",
+                "INSERT INTO %s VALUES (1, 5000000000)");
         awaitMarker(run);
         assertThat(columns()).containsExactlyInAnyOrder("id", "v", "score", "a", "origin");
         on("eu/ord_2", "ALTER TABLE %s DROP score", "ALTER TABLE %s ADD a int DEFAULT 9");

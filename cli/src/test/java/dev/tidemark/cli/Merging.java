@@ -1,19 +1,20 @@
 package dev.tidemark.cli;
 
-import java.util.List;
-import dev.tidemark.row.Engine;
-import java.util.ArrayList;
-import java.util.Map;
-import dev.tidemark.testkit.TestDatabase;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.Set;
-import java.util.stream.Stream;
-import dev.tidemark.testkit.Database;
-import java.util.LinkedHashMap;
-import dev.tidemark.testkit.FeedReplay;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tidemark.row.Engine;
+import dev.tidemark.testkit.Database;
+import dev.tidemark.testkit.FeedReplay;
+import dev.tidemark.testkit.TestDatabase;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /** Gives each test two servers with shards {@code ord_*}, and a pipeline file that merges them into {@code ord}. */
 abstract class Merging extends Commands {
@@ -45,12 +46,19 @@ abstract class Merging extends Commands {
 
     @Override
     Tidemark start(String command, String... more) {
-        String text = sources.entrySet().stream().map(source -> "  " + source.getKey() + ": " + uri(source.getValue()) + "\n").collect(joining("", "sources:\n", ""))
+        String text = sources.entrySet().stream()
+                        .map(source -> "  " + source.getKey() + ": " + uri(source.getValue()) + "\n")
+                        .collect(joining("", "sources:\n", ""))
                 + "sink: " + to + "\ntables:\n"
                 + others.stream().map(table -> "  - " + table + "\n").collect(joining())
-                + Stream.of(match.split(",", -1)).map(pattern -> "  - match: " + pattern + "\n    into: ord\n" + (column.isEmpty() ? "" : "    shard_column: " + column + "\n")).collect(joining());
+                + Stream.of(match.split(",", -1))
+                        .map(pattern -> "  - match: " + pattern + "\n    into: ord\n"
+                                + (column.isEmpty() ? "" : "    shard_column: " + column + "\n"))
+                        .collect(joining());
         String file = write("pipeline" + text.hashCode() + ".yaml", text).toString();
-        return tidemark(Stream.of(List.of(command.split(" ", -1)), List.of(file), flags, List.of(more)).flatMap(List::stream).toArray(String[]::new));
+        return tidemark(Stream.of(List.of(command.split(" ", -1)), List.of(file), flags, List.of(more))
+                .flatMap(List::stream)
+                .toArray(String[]::new));
     }
 
     String uri(TestDatabase source) {
@@ -76,19 +84,31 @@ abstract class Merging extends Commands {
 
     /** What the shard column holds. */
     String label(String shard) {
-        return shard.replace("/", "/" + (server(shard) instanceof Database ? "public" : server(shard).name()) + ".");
+        return shard.replace(
+                "/",
+                "/"
+                        + (server(shard) instanceof Database
+                                ? "public"
+                                : server(shard).name()) + ".");
     }
 
     /** {@code %s} stands for the shard's table. */
     void on(String shard, String... statements) {
-        server(shard).execute(Stream.of(statements).map(statement -> statement.replace("%s", table(shard))).toArray(String[]::new));
+        server(shard)
+                .execute(Stream.of(statements)
+                        .map(statement -> statement.replace("%s", table(shard)))
+                        .toArray(String[]::new));
     }
 
     /** Each shard gets three rows, with ids that no other has. */
     void create(String columns, String... names) {
         for (String shard : names) {
             shards.add(shard);
-            on(shard, "CREATE TABLE %s (id int PRIMARY KEY, " + columns + ")", "INSERT INTO %s (id, v) SELECT " + 100 * shards.size() + " + n, n FROM " + server(shard).numbers(3));
+            on(
+                    shard,
+                    "CREATE TABLE %s (id int PRIMARY KEY, " + columns + ")",
+                    "INSERT INTO %s (id, v) SELECT " + 100 * shards.size() + " + n, n FROM "
+                            + server(shard).numbers(3));
         }
     }
 
@@ -97,11 +117,16 @@ abstract class Merging extends Commands {
     }
 
     List<JsonNode> rowsOf(String shard) {
-        return server(shard).rows(table(shard)).stream().<JsonNode>map(row -> column.isEmpty() ? row : row.<ObjectNode>deepCopy().put(column, label(shard))).toList();
+        return server(shard).rows(table(shard)).stream()
+                .<JsonNode>map(row ->
+                        column.isEmpty() ? row : row.<ObjectNode>deepCopy().put(column, label(shard)))
+                .toList();
     }
 
     void assertMerged() {
-        assertSameRows(merged(), shards.stream().flatMap(shard -> rowsOf(shard).stream()).toList());
+        assertSameRows(
+                merged(),
+                shards.stream().flatMap(shard -> rowsOf(shard).stream()).toList());
     }
 
     void assertMerged(Tidemark run) {
@@ -111,7 +136,10 @@ abstract class Merging extends Commands {
 
     /** The merged table's columns, as its rows show them. */
     Set<String> columns() {
-        return merged().stream().flatMap(row -> row.properties().stream()).map(Map.Entry::getKey).collect(toSet());
+        return merged().stream()
+                .flatMap(row -> row.properties().stream())
+                .map(Map.Entry::getKey)
+                .collect(toSet());
     }
 
     JsonNode locks() {

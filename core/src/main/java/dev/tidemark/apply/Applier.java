@@ -1,7 +1,5 @@
 package dev.tidemark.apply;
 
-import dev.tidemark.sink.Replica;
-import dev.tidemark.row.Sharding;
 import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.pipeline.Pipeline;
@@ -10,7 +8,9 @@ import dev.tidemark.row.ChangeBatch;
 import dev.tidemark.row.Op;
 import dev.tidemark.row.Rows;
 import dev.tidemark.row.Schema;
+import dev.tidemark.row.Sharding;
 import dev.tidemark.row.Table;
+import dev.tidemark.sink.Replica;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.Checkpoint;
 import dev.tidemark.structure.Revision;
@@ -24,7 +24,7 @@ import java.util.Set;
 final class Applier {
     final MergedTables merged;
 
-private final Target target;
+    private final Target target;
     private final Pipeline pipeline;
     private final boolean flat;
     private final Run run;
@@ -44,8 +44,9 @@ private final Target target;
 
     private record Binding(String digest, boolean fresh, TargetTable into) {}
 
-    Applier(Replica replica, Target target, Pipeline pipeline) { this.flat = !replica.keepsPartitions();
-this.merged = new MergedTables(replica, target, pipeline);
+    Applier(Replica replica, Target target, Pipeline pipeline) {
+        this.flat = !replica.keepsPartitions();
+        this.merged = new MergedTables(replica, target, pipeline);
         this.target = target;
         this.pipeline = pipeline;
         this.run = new Run(target, cascade -> requireNonNull(referring.get(cascade)));
@@ -62,9 +63,11 @@ this.merged = new MergedTables(replica, target, pipeline);
     }
 
     /** Rows that the gate releases have earlier stamps. */
-private void reach(Stamp stamp) { reached = stamp.isAfter(reached) ? stamp : reached; }
+    private void reach(Stamp stamp) {
+        reached = stamp.isAfter(reached) ? stamp : reached;
+    }
 
-private static Stamp stamp(ChangeBatch batch, int change) {
+    private static Stamp stamp(ChangeBatch batch, int change) {
         return new Stamp(batch.nanos(change), batch.count(change));
     }
 
@@ -89,7 +92,8 @@ private static Stamp stamp(ChangeBatch batch, int change) {
             Table table = batch.table(from);
             int first = batch.row(from);
             to = from + 1;
-            if (!rows.isRow(first)) { command(rows, first, table);
+            if (!rows.isRow(first)) {
+                command(rows, first, table);
                 continue;
             }
             boolean inserts = rows.op(first) == Op.INSERT;
@@ -101,7 +105,11 @@ private static Stamp stamp(ChangeBatch batch, int change) {
                 inserts &= rows.op(row) == Op.INSERT;
             }
             Cascade cascade = table.schema().cascade();
-            if (table.sharding() != Sharding.NONE) { run.add(new Run.Span(batch, from, to, merged.bind(table, run::flush), false, position)); continue; } else if (cascade != null) { cascade.reach().forEach(this::bind);
+            if (table.sharding() != Sharding.NONE) {
+                run.add(new Run.Span(batch, from, to, merged.bind(table, run::flush), false, position));
+                continue;
+            } else if (cascade != null) {
+                cascade.reach().forEach(this::bind);
                 run.add(new Run.Span(batch, from, to, null, false, position));
                 continue;
             }
@@ -149,8 +157,11 @@ private static Stamp stamp(ChangeBatch batch, int change) {
         return binding.into();
     }
 
-    private void command(Rows rows, int row, Table table) { run.flush(); Op op = rows.op(row); switch (op) {
-case EVICT -> merged.evict(table, rows, row);
+    private void command(Rows rows, int row, Table table) {
+        run.flush();
+        Op op = rows.op(row);
+        switch (op) {
+            case EVICT -> merged.evict(table, rows, row);
             case TRUNCATE, TRUNCATE_PART -> target.truncate(table);
             case REDEFINE -> {
                 var unused = bind(table);

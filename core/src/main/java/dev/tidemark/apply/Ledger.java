@@ -1,14 +1,13 @@
 package dev.tidemark.apply;
 
-import dev.tidemark.merge.GateState;
 import dev.tidemark.failure.Failure;
+import dev.tidemark.merge.GateState;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.Checkpoint;
 import dev.tidemark.state.Document;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.state.StateStore;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,7 +46,8 @@ final class Ledger {
                     saved.checkpoint().position(),
                     saved.checkpoint().clock(),
                     List.of(),
-                    saved.checkpoint().catalog(), GateState.NONE);
+                    saved.checkpoint().catalog(),
+                    GateState.NONE);
             return new LaneState(epoch, saved.anchor(), start, 0, saved.rulings(), List.of(), List.of());
         } else if (at.epoch() > epoch) {
             throw Failure.fenced();

@@ -1,26 +1,27 @@
 package dev.tidemark.apply;
 
-import java.util.List;
-import java.util.HashMap;
-import dev.tidemark.row.Table;
-import dev.tidemark.row.Sharding;
-import dev.tidemark.pipeline.Option;
-import dev.tidemark.row.Rows;
-import dev.tidemark.source.Source;
-import java.util.Map;
-import dev.tidemark.pipeline.Pipeline;
-import dev.tidemark.row.Tuple;
-import dev.tidemark.row.TableName;
-import dev.tidemark.sink.Replica;
 import dev.tidemark.merge.Design;
+import dev.tidemark.merge.Witnesses;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.Column;
+import dev.tidemark.row.Rows;
+import dev.tidemark.row.Sharding;
+import dev.tidemark.row.Table;
+import dev.tidemark.row.TableName;
+import dev.tidemark.row.Tuple;
+import dev.tidemark.sink.Replica;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
 /** Where the rows of merged tables go. The coordinator makes those tables, and every lane writes to them. */
 final class MergedTables {
     private final Replica replica;
     private final Target target;
     private final Pipeline pipeline;
     private final Map<TableName, Bindings> tables = new HashMap<>();
-    private Map<String, Source> sources = Map.of();
+    private Witnesses witnesses = new Witnesses(Map.of());
 
     /** For one version of a table, by the digest of the rows' schema. */
     private static final class Bindings {
@@ -39,8 +40,8 @@ final class MergedTables {
         this.pipeline = pipeline;
     }
 
-    void consult(Map<String, Source> all) {
-        sources = all;
+    void consult(Witnesses all) {
+        witnesses = all;
     }
 
     /** {@code flush} applies the changes before, where they cannot be folded with those that follow. */
@@ -54,13 +55,16 @@ final class MergedTables {
             flush.run();
         }
         known.loose = table.loose();
-        return known.bySchema.computeIfAbsent(table.schema().digest(), unused -> Customs.before(open(table), target.engine(), table.schema(), pipeline));
+        return known.bySchema.computeIfAbsent(
+                table.schema().digest(),
+                unused -> Customs.before(open(table), target.engine(), table.schema(), pipeline));
     }
 
     private TargetTable open(Table table) {
         return table.sharding() == Sharding.COLUMN
                 ? target.merged(table.name(), table.schema())
-                : new Owned(target, table, owners(table), sources, pipeline.existingRows() == Option.ExistingRows.KEEP);
+                : new Owned(
+                        target, table, owners(table), witnesses, pipeline.existingRows() == Option.ExistingRows.KEEP);
     }
 
     private TableName owners(Table table) {
@@ -70,7 +74,12 @@ final class MergedTables {
     /** Removes the rows of the shard that a change names. */
     void evict(Table table, Rows rows, int row) {
         List<Column> columns = table.schema().columns();
-        String shard = rows.before(row, new Tuple()).text(List.of(columns.size() - 1)).get(0);
-        target.evict(table.name(), columns.get(columns.size() - 1).name(), shard, table.sharding() == Sharding.HIDDEN ? owners(table) : null);
+        String shard =
+                rows.before(row, new Tuple()).text(List.of(columns.size() - 1)).get(0);
+        target.evict(
+                table.name(),
+                columns.get(columns.size() - 1).name(),
+                shard,
+                table.sharding() == Sharding.HIDDEN ? owners(table) : null);
     }
 }

@@ -1,23 +1,19 @@
 package dev.tidemark.apply;
 
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.concurrent.locks.LockSupport;
-import java.util.HashMap;
-import dev.tidemark.row.Table;
-import dev.tidemark.row.ShardName;
+import dev.tidemark.merge.Witnesses;
 import dev.tidemark.row.Bytes;
-import java.util.HashSet;
-import dev.tidemark.failure.Failure;
-import dev.tidemark.row.TableName;
 import dev.tidemark.row.Schema;
-import dev.tidemark.source.Source;
-import java.util.Set;
-import java.util.Map;
-import java.util.LinkedHashMap;
+import dev.tidemark.row.Table;
+import dev.tidemark.row.TableName;
 import dev.tidemark.row.Tuple;
-import java.time.Duration;
-import static java.util.Objects.requireNonNull;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+
 /**
  * Stands before a merged table without a shard column, and keeps each key's shard in a table beside it. A shard changes only
  * its own rows, so a row survives a move whose delete comes after its insert, as from a source that lags.
@@ -26,13 +22,10 @@ import static java.util.Objects.requireNonNull;
  * it later in its log, and so loses nothing by giving way. If both have, the run stops.
  */
 final class Owned implements TargetTable {
-    /** How long an application may take to delete a row that it has copied to another shard. */
-    private static final Duration GRACE = Duration.ofSeconds(5);
-
     private final TargetTable table;
     private final TargetTable owners;
     private final Table merged;
-    private final Map<String, Source> sources;
+    private final Witnesses witnesses;
     private final boolean keeps;
     private final int columns;
     private final int[] key;
@@ -43,10 +36,10 @@ final class Owned implements TargetTable {
     private record Sorted(Tuples own, Tuples free, Map<List<String>, Tuples> contested) {}
 
     /** With {@code keeps}, the table may hold rows of nobody's. */
-    Owned(Target target, Table merged, TableName ownersName, Map<String, Source> sources, boolean keeps) {
+    Owned(Target target, Table merged, TableName ownersName, Witnesses witnesses, boolean keeps) {
         Schema schema = merged.schema();
         this.merged = merged;
-        this.sources = sources;
+        this.witnesses = witnesses;
         this.keeps = keeps;
         this.columns = schema.columns().size();
         this.key = merged.shown().key().stream().mapToInt(Integer::intValue).toArray();
@@ -54,7 +47,12 @@ final class Owned implements TargetTable {
         this.table = target.merged(merged.name(), merged.shown());
         this.owners = target.merged(
                 ownersName,
-                new Schema(ownersName, "", null, schema.key().stream().map(schema.columns()::get).toList(), IntStream.of(claimKey).boxed().toList()));
+                new Schema(
+                        ownersName,
+                        "",
+                        null,
+                        schema.key().stream().map(schema.columns()::get).toList(),
+                        IntStream.of(claimKey).boxed().toList()));
     }
 
     /** Each row's key and shard. */
@@ -78,18 +76,26 @@ final class Owned implements TargetTable {
         Tuples found = owners.find(claims(rows));
         Map<Image, String> byKey = new HashMap<>();
         for (int row = 0; row < found.size(); row++) {
-            byKey.put(Image.of(found.get(row, tuple), claimKey), tuple.text(List.of(key.length)).get(0));
+            byKey.put(
+                    Image.of(found.get(row, tuple), claimKey),
+                    tuple.text(List.of(key.length)).get(0));
         }
         Set<Image> matched = new HashSet<>();
         Sorted sorted = new Sorted(new Tuples(columns), new Tuples(columns), new LinkedHashMap<>());
         for (int row = 0; row < rows.size(); row++) {
             Image image = Image.of(rows.get(row, tuple), key);
-            String owner = rows.size() == 1 ? byKey.values().stream().findFirst().orElse(null) : byKey.get(image);
+            String owner =
+                    rows.size() == 1 ? byKey.values().stream().findFirst().orElse(null) : byKey.get(image);
             String shard = tuple.text(List.of(columns - 1)).get(0);
             if (owner != null) {
                 matched.add(image);
             }
-            (owner == null ? sorted.free() : owner.equals(shard) ? sorted.own() : sorted.contested().computeIfAbsent(List.of(owner, shard), unused -> new Tuples(columns)))
+            (owner == null
+                            ? sorted.free()
+                            : owner.equals(shard)
+                                    ? sorted.own()
+                                    : sorted.contested()
+                                            .computeIfAbsent(List.of(owner, shard), unused -> new Tuples(columns)))
                     .add(tuple.data(), tuple.offset());
         }
         if (matched.size() < byKey.size()) {
@@ -132,28 +138,16 @@ final class Owned implements TargetTable {
 
     /** The rows whose keys their owner no longer has. */
     private Tuples contest(String owner, String claimant, Tuples rows) {
-        List<List<String>> keys = IntStream.range(0, rows.size()).mapToObj(row -> rows.get(row, tuple).text(merged.shown().key())).toList();
-        for (long began = System.nanoTime(); ; LockSupport.parkNanos(GRACE.toNanos() / 50)) {
-            Set<List<String>> kept = held(owner, keys);
-            Set<List<String>> both = kept.isEmpty() ? kept : held(claimant, List.copyOf(kept));
-            if (both.isEmpty()) {
-                Tuples won = new Tuples(columns);
-                IntStream.range(0, rows.size()).filter(row -> !kept.contains(keys.get(row))).forEach(row -> won.add(rows.get(row, tuple).data(), tuple.offset()));
-                return won;
-            } else if (System.nanoTime() - began > GRACE.toNanos()) {
-                throw Failure.fatal(
-                        "The shards %s and %s both have %s, and %s has no shard column."
-                                .formatted(owner, claimant, merged.shown().identify(rows.get(keys.indexOf(both.iterator().next()), tuple)), merged.name()),
-                        "Delete one of the two rows, or change its key, at its source and run again; or merge into another table, with a `shard_column`. Nothing is overwritten.");
-            }
-        }
-    }
-
-    /** A shard whose source has left the pipeline cannot be asked, and is taken to have its rows. */
-    private Set<List<String>> held(String shard, List<List<String>> keys) {
-        return ShardName.parse(shard, sources.keySet())
-                .map(name -> requireNonNull(sources.get(name.source())).holds(name.table(), keys))
-                .orElseGet(() -> Set.copyOf(keys));
+        List<Integer> places = merged.shown().key();
+        List<List<String>> keys = IntStream.range(0, rows.size())
+                .mapToObj(row -> rows.get(row, tuple).text(places))
+                .toList();
+        Set<List<String>> kept = witnesses.keptBy(owner, claimant, keys, merged);
+        Tuples won = new Tuples(columns);
+        IntStream.range(0, rows.size())
+                .filter(row -> !kept.contains(keys.get(row)))
+                .forEach(row -> won.add(rows.get(row, tuple).data(), tuple.offset()));
+        return won;
     }
 
     @Override
@@ -162,7 +156,9 @@ final class Owned implements TargetTable {
         if (keeps && sorted.free().size() > 0) {
             var unused = table.update(sorted.free());
         }
-        return sorted.own().size() == 0 ? rows.size() : rows.size() - sorted.own().size() + table.update(sorted.own());
+        return sorted.own().size() == 0
+                ? rows.size()
+                : rows.size() - sorted.own().size() + table.update(sorted.own());
     }
 
     @Override

@@ -1,10 +1,9 @@
 package dev.tidemark.apply;
 
-import dev.tidemark.source.Source;
-import java.util.Map;
 import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.failure.Finding;
+import dev.tidemark.merge.Witnesses;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.ChangeBatch;
 import dev.tidemark.sink.Replica;
@@ -149,9 +148,15 @@ public final class ReplicaWriter implements Writer {
     }
 
     /** Only a change of structure commits rows past the checkpoint. */
-@Override public long reach() { return ledger.through().nanos(); }
+    @Override
+    public long reach() {
+        return ledger.through().nanos();
+    }
 
-@Override public void consult(Map<String, Source> sources) { applier.merged.consult(sources); }
+    @Override
+    public void consult(Witnesses witnesses) {
+        applier.merged.consult(witnesses);
+    }
 
     @Override
     public void saved(long floor) {}

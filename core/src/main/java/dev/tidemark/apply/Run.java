@@ -62,8 +62,11 @@ final class Run {
         Span span = some.get(0);
         if (span.to() - span.from() == 1) {
             // Another lane may just have brought the same key of a merged table.
-target.attempt(() -> fold(some)).ifPresent(how -> { throw failure(span, how); });
-return; }
+            target.attempt(() -> fold(some)).ifPresent(how -> {
+                throw failure(span, how);
+            });
+            return;
+        }
         int middle = (span.from() + span.to()) / 2;
         apply(List.of(span.part(span.from(), middle)));
         apply(List.of(span.part(middle, span.to())));

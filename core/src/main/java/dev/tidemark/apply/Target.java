@@ -1,17 +1,17 @@
 package dev.tidemark.apply;
 
-import dev.tidemark.row.TableName;
-import org.jspecify.annotations.Nullable;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.row.Cascade;
 import dev.tidemark.row.Engine;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.Table;
+import dev.tidemark.row.TableName;
 import dev.tidemark.state.StateStore;
 import dev.tidemark.structure.Revision;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A lane's connection to a replica: all that an engine supplies for applying. Whatever is done through it belongs to one
@@ -39,16 +39,16 @@ public interface Target {
     Optional<TargetTable> referring(Schema schema);
 
     /** Where rows go in a table that the coordinator has made. Valid for one version of it. */
-TargetTable merged(TableName table, Schema schema);
+    TargetTable merged(TableName table, Schema schema);
 
-/**
- * Deletes the rows of a merged table that a shard has.
- *
- * @param owners the table that has the column and the merged table's key, if that has not the column itself
- */
-void evict(TableName table, String column, String shard, @Nullable TableName owners);
+    /**
+     * Deletes the rows of a merged table that a shard has.
+     *
+     * @param owners the table that has the column and the merged table's key, if that has not the column itself
+     */
+    void evict(TableName table, String column, String shard, @Nullable TableName owners);
 
-/** From here on the table's rows go to an empty place, and readers keep what they have. */
+    /** From here on the table's rows go to an empty place, and readers keep what they have. */
     void beginCopy(Table table);
 
     /** Shows readers the copied rows in place of all others. */

@@ -1,14 +1,15 @@
 package dev.tidemark.coordinator;
 
+import dev.tidemark.failure.Finding;
+import dev.tidemark.pipeline.Selection;
+import dev.tidemark.row.TableName;
 import java.util.ArrayList;
-import java.util.Set;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.HashMap;
-import dev.tidemark.failure.Finding;
-import dev.tidemark.row.TableName;
-import dev.tidemark.pipeline.Selection;
-import java.util.HashSet;
+import java.util.Set;
+
 /** Which source writes under each name of the output. Only shards may share one. */
 final class Carriers {
     private final Selection selection;

@@ -1,9 +1,8 @@
 package dev.tidemark.coordinator;
 
-import dev.tidemark.merge.Mergers;
-import java.util.ArrayList;
 import static java.util.Objects.requireNonNull;
 
+import dev.tidemark.merge.Mergers;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.sink.Sink;
@@ -14,6 +13,7 @@ import dev.tidemark.state.PipelineState;
 import dev.tidemark.state.Requests;
 import dev.tidemark.state.StateStore;
 import dev.tidemark.task.Tasks;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,9 +27,9 @@ public final class Claim {
     final Document<Requests> requestsDocument;
     final Requests requests;
     final Consumer<Stamp> resolver;
-final Sink sink;
-final Document<Mergers> mergersDocument;
-final Mergers mergers;
+    final Sink sink;
+    final Document<Mergers> mergersDocument;
+    final Mergers mergers;
 
     /**
      * Takes the next epoch.
@@ -53,27 +53,33 @@ final Mergers mergers;
         // the resolved stamp, and its files sort after all that other lanes wrote about any key it takes over.
         long floor = 0;
         List<String> names = new ArrayList<>();
-for (String source : taken.lanes()) {
- names.add(pipeline.sources().containsKey(source) ? source : "");
- Document<LaneState> lane = Document.lane(store, names.size());
- LaneState saved = lane.update(found -> found.orElseGet(lane::require).nextEpoch());
- floor = Math.max(floor, Math.max(saved.checkpoint().clock(), saved.reach()) + 1);
- if (pipeline.sources().containsKey(source)) { lanes.put(source, new LaneRecord(names.size(), lane, saved, tasks)); }
-}
-for (String source : pipeline.sources().keySet()) {
- if (!lanes.containsKey(source)) {
-  names.add(source);
-  LaneState fresh = LaneState.fresh(requireNonNull(anchors.get(source)), floor);
-  Document<LaneState> lane = Document.lane(store, names.size());
-  LaneState saved = lane.update(found -> found.filter(other -> other.epoch() > 0).orElse(fresh));
-  lanes.put(source, new LaneRecord(names.size(), lane, saved, tasks));
- }
-}
-this.sink = sink;
-mergersDocument = Mergers.in(store);
-mergers = pipeline.selection().merges() || mergersDocument.read().isPresent() ? mergersDocument.update(found -> found.orElse(Mergers.NONE).inEpoch(taken.epoch())) : Mergers.NONE;
-state = new PipelineState(taken.name(), taken.epoch(), names, taken.resolved(), run);
-document.write(state);
+        for (String source : taken.lanes()) {
+            names.add(pipeline.sources().containsKey(source) ? source : "");
+            Document<LaneState> lane = Document.lane(store, names.size());
+            LaneState saved =
+                    lane.update(found -> found.orElseGet(lane::require).nextEpoch());
+            floor = Math.max(floor, Math.max(saved.checkpoint().clock(), saved.reach()) + 1);
+            if (pipeline.sources().containsKey(source)) {
+                lanes.put(source, new LaneRecord(names.size(), lane, saved, tasks));
+            }
+        }
+        for (String source : pipeline.sources().keySet()) {
+            if (!lanes.containsKey(source)) {
+                names.add(source);
+                LaneState fresh = LaneState.fresh(requireNonNull(anchors.get(source)), floor);
+                Document<LaneState> lane = Document.lane(store, names.size());
+                LaneState saved = lane.update(
+                        found -> found.filter(other -> other.epoch() > 0).orElse(fresh));
+                lanes.put(source, new LaneRecord(names.size(), lane, saved, tasks));
+            }
+        }
+        this.sink = sink;
+        mergersDocument = Mergers.in(store);
+        mergers = pipeline.selection().merges() || mergersDocument.read().isPresent()
+                ? mergersDocument.update(found -> found.orElse(Mergers.NONE).inEpoch(taken.epoch()))
+                : Mergers.NONE;
+        state = new PipelineState(taken.name(), taken.epoch(), names, taken.resolved(), run);
+        document.write(state);
         requestsDocument = Document.requests(store);
         requests = requestsDocument.read().orElse(Requests.NONE);
     }

@@ -1,22 +1,15 @@
 package dev.tidemark.coordinator;
 
-import dev.tidemark.merge.Lock;
-import dev.tidemark.merge.Arbitration;
-import java.util.List;
-import java.util.Set;
-import java.util.Optional;
-import java.util.HashSet;
-import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
+import dev.tidemark.merge.Arbitration;
+import dev.tidemark.merge.Lock;
 import dev.tidemark.message.ToCoordinator;
 import dev.tidemark.message.ToLane;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
-import dev.tidemark.pipeline.Selection;
-import dev.tidemark.row.TableName;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.state.LaneStatus;
@@ -28,9 +21,14 @@ import java.time.Duration;
 import java.time.InstantSource;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,7 +41,7 @@ public final class Coordinator {
     private final Claim claim;
     private final Goal goal;
     private final Arbitration arbitration;
-private final long patience;
+    private final long patience;
     private final long spacing;
     private final InstantSource wallClock;
     private final Tasks tasks;
@@ -51,8 +49,8 @@ private final long patience;
     private final Frontier frontier = new Frontier();
     private final Carriers carriers;
     private final Map<String, Long> caughtUp = new HashMap<>();
-/** The lanes that have told of every change to their shards from before this run. */
-private final Set<String> heardOut = new HashSet<>();
+    /** The lanes that have told of every change to their shards from before this run. */
+    private final Set<String> heardOut = new HashSet<>();
 
     private final Map<String, LaneStatus> statuses = new LinkedHashMap<>();
 
@@ -77,11 +75,17 @@ private final Set<String> heardOut = new HashSet<>();
         this.claim = claim;
         this.goal = goal;
         this.carriers = new Carriers(pipeline.selection());
-// Without event triggers, a shard's correction shows only at a survey after the heartbeat.
-this.patience = pipeline.beat().multipliedBy(2).toNanos();
-this.arbitration = new Arbitration(pipeline, claim.mergersDocument, claim.mergers, claim.sink, tasks, rulings -> claim.lanes.keySet().forEach(lane -> lanes.accept(lane, new ToLane.Ruled(rulings))));
-claim.lanes.forEach((name, lane) -> arbitration.hear(name, lane.latest()));
-arbitration.hear(claim.requests);
+        // Without event triggers, a shard's correction shows only at a survey after the heartbeat.
+        this.patience = pipeline.beat().multipliedBy(2).toNanos();
+        this.arbitration = new Arbitration(
+                pipeline,
+                claim.mergersDocument,
+                claim.mergers,
+                claim.sink,
+                tasks,
+                rulings -> claim.lanes.keySet().forEach(lane -> lanes.accept(lane, new ToLane.Ruled(rulings))));
+        claim.lanes.forEach((name, lane) -> arbitration.hear(name, lane.latest()));
+        arbitration.hear(claim.requests);
         // Cuts come about a beat apart, so half a beat of tolerance keeps one from being skipped for coming early.
         this.spacing = pipeline.get(Option.RESOLVED)
                 .minus(pipeline.beat().dividedBy(2))
@@ -105,7 +109,10 @@ arbitration.hear(claim.requests);
         LaneRecord lane = requireNonNull(claim.lanes.get(name));
         if (message instanceof ToCoordinator.Start) {
             LaneState next = lane.latest().nextEpoch();
-            lane.save(next, () -> { lanes.accept(name, new ToLane.Assigned(lane.node(), next, requests)); arbitration.rulings().ifPresent(rulings -> lanes.accept(name, new ToLane.Ruled(rulings))); });
+            lane.save(next, () -> {
+                lanes.accept(name, new ToLane.Assigned(lane.node(), next, requests));
+                arbitration.rulings().ifPresent(rulings -> lanes.accept(name, new ToLane.Ruled(rulings)));
+            });
         } else if (message instanceof ToCoordinator.Report report && lane.accepts(report.state())) {
             claimTables(name, report.state());
             lane.save(report.state(), () -> saved(report));
@@ -118,30 +125,42 @@ arbitration.hear(claim.requests);
 
     /** Refuses two tables that would be written under one name, before either pledge lets a row out. */
     private void claimTables(String lane, LaneState now) {
-        carriers.claim(lane, now.carried().stream().map(TableState::name).toList()).stream().findFirst().ifPresent(clash -> { throw Failure.fatal(clash.cause(), clash.remedy()); });
-}
+        carriers.claim(lane, now.carried().stream().map(TableState::name).toList()).stream()
+                .findFirst()
+                .ifPresent(clash -> {
+                    throw Failure.fatal(clash.cause(), clash.remedy());
+                });
+    }
 
     private void saved(ToCoordinator.Report report) {
         frontier.advance(report.lane(), report.complete().to());
         completeFrom = Math.max(completeFrom, report.complete().from());
-        if (report.caughtUp() > 0 && caughtUp.putIfAbsent(report.lane(), report.caughtUp()) == null && goal instanceof Goal.Now && caughtUp.size() == claim.lanes.size()) {
+        if (report.caughtUp() > 0
+                && caughtUp.putIfAbsent(report.lane(), report.caughtUp()) == null
+                && goal instanceof Goal.Now
+                && caughtUp.size() == claim.lanes.size()) {
             target = Collections.max(caughtUp.values());
         }
         LaneState state = report.state();
-arbitration.hear(report.lane(), state);
-if (report.caughtUp() > 0 && state.checkpoint().clock() > report.caughtUp() + patience) { heardOut.add(report.lane()); }
+        arbitration.hear(report.lane(), state);
+        if (report.caughtUp() > 0 && state.checkpoint().clock() > report.caughtUp() + patience) {
+            heardOut.add(report.lane());
+        }
         lanes.accept(report.lane(), new ToLane.Saved(state.epoch(), report.revision(), state.checkpoint()));
     }
 
     /** Does whatever has become possible or due. Times are nanoseconds on a clock that never goes back. */
     public void step(long now) {
         arbitration.step(now);
-if (publishing || finished()) {
+        if (publishing || finished()) {
             return;
         }
         long least = frontier.least() >= completeFrom ? frontier.least() : 0;
         boolean ending = phase != PipelineState.Phase.RUNNING;
-        boolean resolves = least > resolved && error == null && arbitration.idle() && (now >= nextMarkerAt || least >= target || ending);
+        boolean resolves = least > resolved
+                && error == null
+                && arbitration.idle()
+                && (now >= nextMarkerAt || least >= target || ending);
         if (resolves) {
             nextMarkerAt = now + spacing;
         }
@@ -172,7 +191,7 @@ if (publishing || finished()) {
                     savedPhase = run.phase();
                     if (!found.equals(requests)) {
                         requests = found;
-arbitration.hear(found);
+                        arbitration.hear(found);
                         claim.lanes.keySet().forEach(lane -> lanes.accept(lane, new ToLane.Requested(found)));
                     }
                 });
@@ -183,17 +202,30 @@ arbitration.hear(found);
     }
 
     /** The conflict that keeps a run from its goal until a user acts, if there is one. */
-public Optional<Finding> awaitedDecision() {
- return goal instanceof Goal.Forever || reachedGoal() || !arbitration.idle() || heardOut.size() < claim.lanes.size() ? Optional.empty() : arbitration.locks().stream().filter(Lock::conflict).map(Lock::reason).findFirst();
-}
+    public Optional<Finding> awaitedDecision() {
+        return goal instanceof Goal.Forever
+                        || reachedGoal()
+                        || !arbitration.idle()
+                        || heardOut.size() < claim.lanes.size()
+                ? Optional.empty()
+                : arbitration.locks().stream()
+                        .filter(Lock::conflict)
+                        .map(Lock::reason)
+                        .findFirst();
+    }
 
-/** Why rows of merged tables wait. */
-public List<Finding> waits() { return Stream.concat(arbitration.trouble().stream(), arbitration.locks().stream().map(Lock::reason)).toList(); }
+    /** Why rows of merged tables wait. */
+    public List<Finding> waits() {
+        return Stream.concat(
+                        arbitration.trouble().stream(),
+                        arbitration.locks().stream().map(Lock::reason))
+                .toList();
+    }
 
-/** Ends the run, once no lane is running. */
+    /** Ends the run, once no lane is running. */
     public void finish(PipelineState.Phase outcome, @Nullable Finding cause) {
         arbitration.stop();
-phase = outcome;
+        phase = outcome;
         error = cause;
     }
 

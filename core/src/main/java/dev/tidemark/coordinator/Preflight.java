@@ -1,9 +1,9 @@
 package dev.tidemark.coordinator;
 
-import dev.tidemark.merge.Mergers;
-import dev.tidemark.merge.MergeCheck;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
+import dev.tidemark.merge.MergeCheck;
+import dev.tidemark.merge.Mergers;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.TableName;
 import dev.tidemark.sink.Replica;
@@ -40,8 +40,9 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
         }
         Map<String, Map<String, String>> anchors = new HashMap<>();
         Carriers carriers = new Carriers(setup.pipeline().selection());
-MergeCheck merged = new MergeCheck(setup.pipeline(), setup.sink(), saved.map(SavedState::mergers).orElse(Mergers.NONE));
-int count = 0;
+        MergeCheck merged = new MergeCheck(
+                setup.pipeline(), setup.sink(), saved.map(SavedState::mergers).orElse(Mergers.NONE));
+        int count = 0;
         Set<TableName> tables = new HashSet<>();
         for (Map.Entry<String, Source> source : setup.sources().entrySet()) {
             String name = source.getKey();
@@ -58,9 +59,9 @@ int count = 0;
                 }
                 tables.addAll(inspection.tables());
                 count += inspection.tables().size();
-findings.addAll(carriers.claim(name, inspection.tables()));
-Revision first = merged.add(name, inspection, lane);
-if (first != null && sinkReady && setup.sink() instanceof Replica replica) {
+                findings.addAll(carriers.claim(name, inspection.tables()));
+                Revision first = merged.add(name, inspection, lane);
+                if (first != null && sinkReady && setup.sink() instanceof Replica replica) {
                     findings.addAll(replica.rehearse(first));
                 }
             } catch (Failure failure) {
@@ -71,12 +72,18 @@ if (first != null && sinkReady && setup.sink() instanceof Replica replica) {
             findings.addAll(unmatched(setup.pipeline().selection(), tables));
         }
         findings.addAll(merged.findings(sinkReady));
-saved.ifPresent(state -> state.lanes().keySet().stream().filter(source -> !setup.sources().containsKey(source)).forEach(source -> findings.add(leaves(source))));
-return new Preflight(findings, anchors, count); }
+        saved.ifPresent(state -> state.lanes().keySet().stream()
+                .filter(source -> !setup.sources().containsKey(source))
+                .forEach(source -> findings.add(leaves(source))));
+        return new Preflight(findings, anchors, count);
+    }
 
-private static Finding leaves(String source) {
- return Finding.warning("The source \"" + source + "\" leaves the pipeline, and the rows of its shards stay as they are.", "A PostgreSQL server keeps its log until `tidemark drop --only " + source + "` has run, with a file that lists that source.");
-}
+    private static Finding leaves(String source) {
+        return Finding.warning(
+                "The source \"" + source + "\" leaves the pipeline, and the rows of its shards stay as they are.",
+                "A PostgreSQL server keeps its log until `tidemark drop --only " + source
+                        + "` has run, with a file that lists that source.");
+    }
 
     /** A copy that is running moves its source past the checkpoint that was read a moment ago, which is no gap. */
     private static boolean standsStill(Setup setup, String source, LaneState lane) {

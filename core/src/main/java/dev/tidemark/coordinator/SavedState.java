@@ -1,15 +1,15 @@
 package dev.tidemark.coordinator;
 
-import dev.tidemark.merge.Mergers;
-import java.util.Set;
-import dev.tidemark.merge.Court;
-import dev.tidemark.row.TableName;
-import dev.tidemark.sink.Replica;
-import dev.tidemark.merge.Shard;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
+
 import dev.tidemark.failure.Finding;
+import dev.tidemark.merge.Court;
+import dev.tidemark.merge.Mergers;
+import dev.tidemark.merge.Shard;
 import dev.tidemark.pipeline.Option;
+import dev.tidemark.row.TableName;
+import dev.tidemark.sink.Replica;
 import dev.tidemark.state.Document;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.state.PipelineState;
@@ -18,6 +18,7 @@ import dev.tidemark.state.StateStore;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** All of a pipeline's state as the store has it now, for commands that only look. */
 public record SavedState(PipelineState pipeline, Map<String, LaneState> lanes, Requests requests, Mergers mergers) {
@@ -26,22 +27,35 @@ public record SavedState(PipelineState pipeline, Map<String, LaneState> lanes, R
     public static Optional<SavedState> read(StateStore store) {
         return Document.pipeline(store).read().map(pipeline -> {
             Map<String, LaneState> lanes = new LinkedHashMap<>();
-            for (int node = 1; node <= pipeline.lanes().size(); node++) { String source = pipeline.lanes().get(node - 1); if (!source.isEmpty()) { lanes.put(source, Document.lane(store, node).require()); } }
+            for (int node = 1; node <= pipeline.lanes().size(); node++) {
+                String source = pipeline.lanes().get(node - 1);
+                if (!source.isEmpty()) {
+                    lanes.put(source, Document.lane(store, node).require());
+                }
+            }
             return new SavedState(
-                    pipeline, lanes, Document.requests(store).read().orElse(Requests.NONE), Mergers.in(store).read().orElse(Mergers.NONE)); }); }
+                    pipeline,
+                    lanes,
+                    Document.requests(store).read().orElse(Requests.NONE),
+                    Mergers.in(store).read().orElse(Mergers.NONE));
+        });
+    }
 
-/** What the coordinator makes of this state. */
-public Court court(Setup setup) {
- Map<String, LaneState> kept = new LinkedHashMap<>(lanes);
- kept.keySet().retainAll(setup.sources().keySet());
- return new Court(mergers, kept, requests, setup.pipeline(), setup.sink() instanceof Replica);
-}
+    /** What the coordinator makes of this state. */
+    public Court court(Setup setup) {
+        Map<String, LaneState> kept = new LinkedHashMap<>(lanes);
+        kept.keySet().retainAll(setup.sources().keySet());
+        return new Court(mergers, kept, requests, setup.pipeline(), setup.sink() instanceof Replica);
+    }
 
-/** A source that brings nothing but shards may leave, unless another comes, which may be the same under a new name. */
-private boolean mayLeave(LaneState lane, Setup setup) {
- Set<TableName> shards = lane.checkpoint().gate().shards().stream().map(Shard::name).collect(toSet());
- return !mergers.tables().isEmpty() && lanes.keySet().containsAll(setup.sources().keySet()) && lane.carried().stream().allMatch(table -> shards.contains(table.name()));
-}
+    /** A source that brings nothing but shards may leave, unless another comes, which may be the same under a new name. */
+    private boolean mayLeave(LaneState lane, Setup setup) {
+        Set<TableName> shards =
+                lane.checkpoint().gate().shards().stream().map(Shard::name).collect(toSet());
+        return !mergers.tables().isEmpty()
+                && lanes.keySet().containsAll(setup.sources().keySet())
+                && lane.carried().stream().allMatch(table -> shards.contains(table.name()));
+    }
 
     /** Why this is not the state of the given pipeline, if it is not. */
     public Optional<Finding> foreignTo(Setup setup) {
@@ -53,7 +67,8 @@ private boolean mayLeave(LaneState lane, Setup setup) {
                     "Choose another output, or go on with that pipeline by giving its name."));
         }
         return lanes.keySet().stream()
-                .filter(source -> !setup.sources().containsKey(source) && !mayLeave(requireNonNull(lanes.get(source)), setup))
+                .filter(source ->
+                        !setup.sources().containsKey(source) && !mayLeave(requireNonNull(lanes.get(source)), setup))
                 .findFirst()
                 .map(source -> Finding.obstacle(
                         where + " belongs to a pipeline with a source named \"" + source + "\", which this one lacks.",

@@ -1,8 +1,5 @@
 package dev.tidemark.copy;
 
-import java.util.function.Supplier;
-import java.util.function.Predicate;
-import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.pipeline.Option;
@@ -30,6 +27,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -154,12 +154,19 @@ public final class Copier {
         spoiled.forEach(copyAgain);
         spoiled.clear();
         while (jobs.size() < workers && !queued.isEmpty()) {
-            Supplier<Stream<TableCopy>> ready = () -> queued.stream().filter(copy -> !deferred.test(copy.table().name()));
-// Tables whose cascades form a circle would wait for each other.
-TableCopy next = ready.get().filter(this::isDue).findFirst().or(() -> ready.get().filter(copy -> jobs.isEmpty()).findFirst()).orElse(null);
-if (next == null) { break; }
-Job job = new Job(next);
-queued.remove(job.copy);
+            Supplier<Stream<TableCopy>> ready = () ->
+                    queued.stream().filter(copy -> !deferred.test(copy.table().name()));
+            // Tables whose cascades form a circle would wait for each other.
+            TableCopy next = ready.get()
+                    .filter(this::isDue)
+                    .findFirst()
+                    .or(() -> ready.get().filter(copy -> jobs.isEmpty()).findFirst())
+                    .orElse(null);
+            if (next == null) {
+                break;
+            }
+            Job job = new Job(next);
+            queued.remove(job.copy);
             jobs.add(job);
         }
         for (Job job : jobs) {

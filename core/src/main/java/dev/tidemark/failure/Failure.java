@@ -15,8 +15,8 @@ public final class Failure extends RuntimeException {
         /** The source no longer has the log that follows the checkpoint. */
         GAP,
         /** The run cannot reach its goal until a user has settled a conflict. */
-DECISION,
-/** The run cannot go on. */
+        DECISION,
+        /** The run cannot go on. */
         FATAL
     }
 

@@ -1,7 +1,5 @@
 package dev.tidemark.host;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.tidemark.coordinator.Setup;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.lane.Lane;
@@ -10,7 +8,6 @@ import dev.tidemark.message.ToCoordinator;
 import dev.tidemark.message.ToLane;
 import dev.tidemark.source.LogBatch;
 import dev.tidemark.source.Session;
-import dev.tidemark.source.Source;
 import java.time.Duration;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
@@ -73,7 +70,7 @@ final class LaneRunner {
 
     private void runEpoch() throws InterruptedException {
         ToLane.Assigned assigned = nextEpoch();
-        
+
         AtomicReference<@Nullable Opening> opened = new AtomicReference<>();
         try (Loop loop = new Loop("lane " + name)) {
             current = loop;

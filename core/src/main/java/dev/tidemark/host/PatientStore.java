@@ -26,9 +26,12 @@ record PatientStore(StateStore store, BooleanSupplier stopAsked) implements Stat
                 || (again && Arrays.equals(store.read(key).orElse(null), replacement)));
     }
 
-    @Override public void remove(String key, byte[] expected) { store.remove(key, expected); }
+    @Override
+    public void remove(String key, byte[] expected) {
+        store.remove(key, expected);
+    }
 
-private <T> T persist(Function<Boolean, T> attempt) {
+    private <T> T persist(Function<Boolean, T> attempt) {
         Backoff backoff = new Backoff();
         for (boolean again = false; ; again = true) {
             try {

@@ -1,7 +1,5 @@
 package dev.tidemark.host;
 
-import java.util.List;
-import dev.tidemark.failure.Finding;
 import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.coordinator.Claim;
@@ -10,6 +8,7 @@ import dev.tidemark.coordinator.Goal;
 import dev.tidemark.coordinator.Preflight;
 import dev.tidemark.coordinator.Setup;
 import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.LaneStatus;
@@ -20,6 +19,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
@@ -33,12 +33,13 @@ public final class ProcessHost {
     private final Map<String, LaneRunner> lanes = new HashMap<>();
     private int running;
     private @Nullable Failure failure;
-private @Nullable Finding conflict;
+    private @Nullable Finding conflict;
 
     /** Follows a run, from the coordinator's thread. */
     public interface Observer {
         /** Called many times a second. {@code resolved} is a clock value, or 0. */
-        void observe(long resolved, Map<String, LaneStatus> lanes, List<Finding> waits); }
+        void observe(long resolved, Map<String, LaneStatus> lanes, List<Finding> waits);
+    }
 
     public ProcessHost(Setup setup, Preflight preflight, Goal goal) {
         this.setup = setup;
@@ -79,7 +80,7 @@ private @Nullable Finding conflict;
             try {
                 while (running > 0) {
                     conflict = conflict == null ? coordinator.awaitedDecision().orElse(null) : conflict;
-if (failure != null || conflict != null || coordinator.reachedGoal() || stopAsked.getAsBoolean()) {
+                    if (failure != null || conflict != null || coordinator.reachedGoal() || stopAsked.getAsBoolean()) {
                         lanes.values().forEach(LaneRunner::stop);
                     }
                     turn(coordinator, loop, observer);
@@ -92,7 +93,11 @@ if (failure != null || conflict != null || coordinator.reachedGoal() || stopAske
                 // What stopped a lane, such as a full disk, may also keep the coordinator from noting it.
                 throw failure == null ? second : failure;
             }
-            if (failure != null) { throw failure; } else if (conflict != null) { throw new Failure(Failure.Kind.DECISION, conflict.cause(), conflict.remedy(), null); }
+            if (failure != null) {
+                throw failure;
+            } else if (conflict != null) {
+                throw new Failure(Failure.Kind.DECISION, conflict.cause(), conflict.remedy(), null);
+            }
             return coordinator.reachedGoal();
         }
     }

@@ -1,18 +1,19 @@
 package dev.tidemark.lane;
 
-import java.util.stream.IntStream;
 import dev.tidemark.merge.Gate;
-import java.util.List;
-import java.util.HashMap;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.TableName;
+import dev.tidemark.source.Barrier;
+import dev.tidemark.source.Session;
 import dev.tidemark.source.Shape;
 import dev.tidemark.source.SourceTable;
 import dev.tidemark.task.Tasks;
-import dev.tidemark.source.Session;
-import dev.tidemark.row.Schema;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import dev.tidemark.row.TableName;
-import dev.tidemark.source.Barrier;
+import java.util.stream.IntStream;
+
 /**
  * Gives a feed's gate the schemas that the log does not: that of a new shard, and that of an idle one whose source logs no
  * schema changes. They are read at some moment and hold at the barrier that follows, unless the log has told of a change.
@@ -41,7 +42,9 @@ final class Describer {
         busy = true;
         List<Long> stages = due.stream().map(table -> gate.stage(table.name())).toList();
         tasks.call(() -> due.stream().map(session::describe).toList(), schemas -> {
-            IntStream.range(0, due.size()).forEach(place -> atBarrier.add(() -> define(due.get(place), stages.get(place), schemas.get(place))));
+            IntStream.range(0, due.size())
+                    .forEach(place ->
+                            atBarrier.add(() -> define(due.get(place), stages.get(place), schemas.get(place))));
             tasks.run(() -> session.place(new Barrier(Barrier.Purpose.SURVEY, 0)), () -> {});
         });
     }
@@ -54,7 +57,7 @@ final class Describer {
 
     private void define(SourceTable table, long stage, Schema schema) {
         if (gate.stage(table.name()) == stage) {
-            gate.define(table.name(), schema);
+            gate.define(schema);
             described.put(table.name(), table.shape().columns());
         }
     }

@@ -1,9 +1,10 @@
 package dev.tidemark.lane;
 
-import dev.tidemark.merge.Gate;
 import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.copy.Copier;
+import dev.tidemark.merge.Gate;
+import dev.tidemark.merge.Witnesses;
 import dev.tidemark.message.ToCoordinator;
 import dev.tidemark.message.ToLane;
 import dev.tidemark.pipeline.Option;
@@ -41,9 +42,9 @@ public final class Lane {
     private static final long PATIENCE_AT_STOP = Duration.ofSeconds(2).toNanos();
 
     /** How long rows that wait at the gate may gather into a page, at the cost of a replica's latency. */
-private static final long PAGE_EVERY = Duration.ofMillis(100).toNanos();
+    private static final long PAGE_EVERY = Duration.ofMillis(100).toNanos();
 
-private final String name;
+    private final String name;
     private final Opening.Kind kind;
     private final Session session;
     private final Tasks confirmations;
@@ -57,7 +58,7 @@ private final String name;
     private final LaneClock clock;
     private final Copier copier;
     private final Gate gate;
-private final Roster roster;
+    private final Roster roster;
     private final Stamper stamper;
     private final Completeness completeness;
     private final Heartbeats heartbeats;
@@ -71,9 +72,9 @@ private final Roster roster;
     private @Nullable LogBatch atBarrier;
 
     /** A batch whose last transaction waits for the gate. */
-private @Nullable LogBatch atGate;
+    private @Nullable LogBatch atGate;
 
-private ToCoordinator.@Nullable Report reported;
+    private ToCoordinator.@Nullable Report reported;
     private boolean saving;
     private int confirming;
     private long caughtUp;
@@ -84,7 +85,7 @@ private ToCoordinator.@Nullable Report reported;
     private long now;
     private long lastCutAt;
     private long nextPageAt;
-private long nextReportAt;
+    private long nextReportAt;
     private long nextPulseAt;
     private long stopBy = Long.MAX_VALUE;
     private boolean stopped;
@@ -109,16 +110,39 @@ private long nextReportAt;
         this.clock = new LaneClock(start.checkpoint().clock(), start.rulings(), outbox::pledge);
         this.copier = new Copier(session, tasks, pipeline);
         boolean toFeed = kind == Opening.Kind.LOG_TO_FEED;
-this.gate = new Gate(new Gate.Site(name, opening.node(), epoch, toFeed, !toFeed && reach <= clock.nanos(), opening.store()), pipeline, start.checkpoint().gate(), clock::nanos, tasks, outbox);
-outbox.cut(start);
+        this.gate = new Gate(
+                new Gate.Site(
+                        name,
+                        opening.node(),
+                        epoch,
+                        toFeed,
+                        !toFeed && reach <= clock.nanos(),
+                        opening.setup().state(),
+                        new Witnesses(opening.setup().sources())),
+                pipeline,
+                start.checkpoint().gate(),
+                clock::nanos,
+                tasks,
+                outbox);
+        outbox.cut(start);
         this.roster = switch (kind) {
-            case LOG_TO_FEED -> new TopicRoster(start, pipeline, copier, outbox, gate, new Describer(session, tasks, gate), () -> Math.max(clock.nanos(), reach));
+            case LOG_TO_FEED ->
+                new TopicRoster(
+                        start,
+                        pipeline,
+                        copier,
+                        outbox,
+                        gate,
+                        new Describer(session, tasks, gate),
+                        () -> Math.max(clock.nanos(), reach));
             case LOG_TO_REPLICA, LOG_TO_FLAT_REPLICA ->
                 new ReplicaRoster(
                         start,
                         pipeline,
                         copier,
-                        outbox, gate, new Outliner(session, tasks),
+                        outbox,
+                        gate,
+                        new Outliner(session, tasks),
                         clock::last,
                         kind == Opening.Kind.LOG_TO_FLAT_REPLICA);
             case FEED_TO_REPLICA -> new ReplayRoster(start, pipeline, copier, outbox, gate);
@@ -132,7 +156,10 @@ outbox.cut(start);
         return survey != null
                 && roster.ready()
                 && !stopped
-                && atBarrier == null && atGate == null && !gate.busy() && savedClock >= awaitedClock
+                && atBarrier == null
+                && atGate == null
+                && !gate.busy()
+                && savedClock >= awaitedClock
                 && outbox.hasRoom();
     }
 
@@ -151,26 +178,38 @@ outbox.cut(start);
         if (log.position() != null) {
             commit(log);
         }
-        if (gate.busy()) { atGate = log; } else { finish(log); }
-}
+        if (gate.busy()) {
+            atGate = log;
+        } else {
+            finish(log);
+        }
+    }
 
-/** How many of a batch's transactions end in it. */
-private static int committed(LogBatch log) {
- int size = log.transactions().size();
- return size > 0 && !log.transactions().get(size - 1).commits() ? size - 1 : size;
-}
+    /** How many of a batch's transactions end in it. */
+    private static int committed(LogBatch log) {
+        int size = log.transactions().size();
+        return size > 0 && !log.transactions().get(size - 1).commits() ? size - 1 : size;
+    }
 
-/** Takes what follows a batch's last commit. */
-private void finish(LogBatch log) {
- if (stopped) { return; }
- List<LogBatch.Transaction> transactions = log.transactions();
- int committed = committed(log);
- stamp(log, committed, transactions.size());
- Alteration alteration = log.alteration();
- if (alteration != null) { alter(alteration, committed < transactions.size() ? transactions.get(committed).id() : 0); }
-}
+    /** Takes what follows a batch's last commit. */
+    private void finish(LogBatch log) {
+        if (stopped) {
+            return;
+        }
+        List<LogBatch.Transaction> transactions = log.transactions();
+        int committed = committed(log);
+        stamp(log, committed, transactions.size());
+        Alteration alteration = log.alteration();
+        if (alteration != null) {
+            alter(
+                    alteration,
+                    committed < transactions.size()
+                            ? transactions.get(committed).id()
+                            : 0);
+        }
+    }
 
-private void alter(Alteration alteration, long transaction) {
+    private void alter(Alteration alteration, long transaction) {
         alteration.losses().forEach(roster::excuse);
         roster.alter(alteration, transaction, new Stamp(clock.nanos(), clock.nextCount()));
         Survey next = alteration.survey();
@@ -218,38 +257,56 @@ private void alter(Alteration alteration, long transaction) {
             completeness.await(clock.nanos());
             roster.meetSurvey();
         }
-        if (isFresh() && clock.nanos() > outbox.lastCut().clock() && gate.evicts()) { gate.evict(() -> new Stamp(clock.nanos(), clock.nextCount())); }
-if (obey() || due || cutIsWanted()) { cut(); }
+        // An earlier epoch may have used this transaction's next stamps for a copy.
+        if (clock.nanos() > Math.max(reach, outbox.lastCut().clock())) {
+            gate.evict(() -> new Stamp(clock.nanos(), clock.nextCount()), roster::copyAgain);
+        }
+        if (obey() || due || cutIsWanted()) {
+            cut();
+        }
         if (due) {
             lastCutAt = now;
-            if (isWhole()) { completeness.cut(clock.nanos(), nextHeartbeat);
+            if (isWhole()) {
+                completeness.cut(clock.nanos(), nextHeartbeat);
             }
             stopped = stopping();
         }
     }
 
     /** Whether no earlier epoch has come further. */
-private boolean isFresh() { return clock.nanos() >= reach; }
+    private boolean isFresh() {
+        return clock.nanos() >= reach;
+    }
 
-/** Lets the gate take up its rulings between two transactions, and returns whether the coordinator has news to hear. */
-private boolean obey() {
- if (isFresh() && !stopping()) { gate.obey(roster::copyAgain); }
- return gate.turned();
-}
+    /** Lets the gate take up its rulings between two transactions, and returns whether the coordinator has news to hear. */
+    private boolean obey() {
+        if (isFresh() && !stopping()) {
+            gate.obey(roster::copyAgain);
+        }
+        return gate.turned();
+    }
 
-private boolean cutIsWanted() { return cutsEagerly() && (!gate.filling() || now >= nextPageAt); }
+    private boolean cutIsWanted() {
+        return cutsEagerly() && (!gate.filling() || now >= nextPageAt);
+    }
 
-/** Whether the output is a state that the source had. */
-private boolean isWhole() { return copier.idle() && !gate.open(); }
+    /** Whether the output is a state that the source had. */
+    private boolean isWhole() {
+        return copier.idle() && !gate.open();
+    }
 
-/** A replica shows each transaction as soon as it can. */
+    /** A replica shows each transaction as soon as it can. */
     private boolean cutsEagerly() {
         return kind != Opening.Kind.LOG_TO_FEED;
     }
 
-    private void cut() { nextPageAt = gate.filling() ? now + PAGE_EVERY : nextPageAt;
-if (gate.open()) { completeness.interrupt(); }
-outbox.cut(state(new Checkpoint(position, clock.nanos(), copier.progress(), catalog, gate.cut()), Rulings.NONE));
+    private void cut() {
+        nextPageAt = gate.filling() ? now + PAGE_EVERY : nextPageAt;
+        if (gate.open()) {
+            completeness.interrupt();
+        }
+        outbox.cut(
+                state(new Checkpoint(position, clock.nanos(), copier.progress(), catalog, gate.cut()), Rulings.NONE));
     }
 
     private LaneState state(Checkpoint checkpoint, Rulings rulings) {
@@ -269,7 +326,8 @@ outbox.cut(state(new Checkpoint(position, clock.nanos(), copier.progress(), cata
         survey = latest;
         roster.surveyed(latest, requests, clock.nanos(), () -> {
             copier.proceed();
-            if (!isWhole()) { completeness.doubt();
+            if (!isWhole()) {
+                completeness.doubt();
             }
             applied.run();
         });
@@ -279,11 +337,13 @@ outbox.cut(state(new Checkpoint(position, clock.nanos(), copier.progress(), cata
         if (message instanceof ToLane.Requested requested) {
             requests = requested.requests();
             heartbeats.hurry();
-        } else if (message instanceof ToLane.Ruled ruled) { gate.offer(ruled.mergers()); } else if (message instanceof ToLane.Saved saved && saved.epoch() == epoch) {
+        } else if (message instanceof ToLane.Ruled ruled) {
+            gate.offer(ruled.mergers());
+        } else if (message instanceof ToLane.Saved saved && saved.epoch() == epoch) {
             saving = false;
             savedClock = saved.checkpoint().clock();
             outbox.saved(saved.revision(), saved.checkpoint().floor());
-gate.saved(saved.checkpoint().gate());
+            gate.saved(saved.checkpoint().gate());
             String confirmed = saved.checkpoint().position();
             if (confirmed != null) {
                 confirming++;
@@ -295,7 +355,8 @@ gate.saved(saved.checkpoint().gate());
     /** Does whatever has become possible or due. */
     public void step(long time) {
         now = time;
-        if (!isWhole()) { completeness.interrupt();
+        if (!isWhole()) {
+            completeness.interrupt();
         }
         outbox.pump();
         emitAtBarrier();
@@ -304,7 +365,7 @@ gate.saved(saved.checkpoint().gate());
         } else {
             heartbeats.step(now, roster::surveyBegins, this::surveyed);
             tendGate();
-copier.schedule(now, roster::copyAgain, gate::defers);
+            copier.schedule(now, roster::copyAgain, gate::defers);
         }
         outbox.pump();
         if (survey != null) {
@@ -314,18 +375,30 @@ copier.schedule(now, roster::copyAgain, gate::defers);
     }
 
     private void tendGate() {
- if (survey == null || inTransaction || atBarrier != null) { return; }
- if (obey() || (gate.filling() && cutIsWanted())) { cut(); }
- if (outbox.hasRoom()) { gate.release(() -> !stopped, this::released); }
- if (atGate != null && !gate.busy()) { LogBatch rest = atGate; atGate = null; finish(rest); }
-}
+        if (survey == null || inTransaction || atBarrier != null) {
+            return;
+        }
+        if (obey() || (gate.filling() && cutIsWanted())) {
+            cut();
+        }
+        if (outbox.hasRoom()) {
+            gate.release(() -> !stopped, this::released);
+        }
+        if (atGate != null && !gate.busy()) {
+            LogBatch rest = atGate;
+            atGate = null;
+            finish(rest);
+        }
+    }
 
-private void released() {
- cut();
- if (!gate.busy()) { heartbeats.hurry(); }
-}
+    private void released() {
+        cut();
+        if (!gate.busy()) {
+            heartbeats.hurry();
+        }
+    }
 
-private void emitAtBarrier() {
+    private void emitAtBarrier() {
         while (atBarrier != null && !stopped && !copier.rereading() && outbox.hasRoom()) {
             if (!copier.emitNext(stamper)) {
                 commit(atBarrier);
@@ -357,7 +430,8 @@ private void emitAtBarrier() {
         ToCoordinator.Complete complete = completeness.upTo(durable.clock());
         boolean news = reported == null
                 || reported.revision() != outbox.revision()
-                || !reported.complete().equals(complete) || reported.state().checkpoint().gate().turn() != durable.gate().turn()
+                || !reported.complete().equals(complete)
+                || reported.state().checkpoint().gate().turn() != durable.gate().turn()
                 || (reported.state().checkpoint().clock() != durable.clock() && (now >= nextReportAt || stopping()));
         if (news && !saving) {
             nextReportAt = cutsEagerly() ? now + beat : 0;

@@ -1,9 +1,10 @@
 package dev.tidemark.lane;
 
-import dev.tidemark.coordinator.Setup;
-import dev.tidemark.state.StateStore;
 import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.coordinator.Setup;
 import dev.tidemark.failure.Failure;
+import dev.tidemark.merge.Witnesses;
 import dev.tidemark.message.ToLane;
 import dev.tidemark.sink.Replica;
 import dev.tidemark.sink.Sink;
@@ -23,7 +24,8 @@ import java.util.List;
  *
  * @param start the state at the place where the session begins
  */
-public record Opening(Kind kind, LaneState start, Requests requests, Session session, Writer writer, int node, StateStore store) {
+public record Opening(
+        Kind kind, LaneState start, Requests requests, Session session, Writer writer, int node, Setup setup) {
     /** What a lane joins. */
     public enum Kind {
         LOG_TO_FEED,
@@ -34,10 +36,22 @@ public record Opening(Kind kind, LaneState start, Requests requests, Session ses
     }
 
     /** Fences the lane's earlier epochs, attaches to the source if need be, and starts reading its log. */
-    public static Opening of(String name, ToLane.Assigned assigned, Setup setup, Tasks tasks) { LaneState saved = assigned.state(); Source source = requireNonNull(setup.sources().get(name)); Writer writer = setup.sink().writer(assigned.node(), saved.epoch(), saved.checkpoint().floor(), tasks); writer.consult(setup.sources());
+    public static Opening of(String name, ToLane.Assigned assigned, Setup setup, Tasks tasks) {
+        LaneState saved = assigned.state();
+        Source source = requireNonNull(setup.sources().get(name));
+        Writer writer = setup.sink()
+                .writer(assigned.node(), saved.epoch(), saved.checkpoint().floor(), tasks);
+        writer.consult(new Witnesses(setup.sources()));
         try {
             Start start = start(writer.resume(saved), assigned.requests(), source, writer);
-return new Opening(kind(source, setup.sink()), start.state(), assigned.requests(), start.session(), writer, assigned.node(), setup.state());
+            return new Opening(
+                    kind(source, setup.sink()),
+                    start.state(),
+                    assigned.requests(),
+                    start.session(),
+                    writer,
+                    assigned.node(),
+                    setup);
         } catch (Failure failure) {
             writer.abandon();
             throw failure;
@@ -55,7 +69,7 @@ return new Opening(kind(source, setup.sink()), start.state(), assigned.requests(
 
     private record Start(LaneState state, Session session) {}
 
-private static Start start(LaneState saved, Requests requests, Source source, Writer writer) {
+    private static Start start(LaneState saved, Requests requests, Source source, Writer writer) {
         long reach = Math.max(saved.reach(), writer.reach());
         List<SourceTable> known =
                 saved.tables().stream().map(TableState::source).toList();

@@ -1,7 +1,7 @@
 package dev.tidemark.lane;
 
-import dev.tidemark.merge.Gate;
 import dev.tidemark.failure.Finding;
+import dev.tidemark.merge.Gate;
 import dev.tidemark.row.ChangeBatch;
 import dev.tidemark.sink.Writer;
 import dev.tidemark.state.Checkpoint;
@@ -29,7 +29,7 @@ final class Outbox implements Gate.Downstream {
     private long savedRevision;
     private long waitingBytes;
     private int unflushed;
-private boolean awaiting;
+    private boolean awaiting;
 
     /** A cut carries its own checkpoint, and all else the last one before it. */
     private record Entry(Consumer<Runnable> handOver, Checkpoint checkpoint, long revision) {}
@@ -53,14 +53,35 @@ private boolean awaiting;
         return revision;
     }
 
-    @Override public void await(long bytes, Consumer<Runnable> work) {
- waitingBytes += bytes;
- add(done -> { awaiting = true; work.accept(() -> { awaiting = false; waitingBytes -= bytes; done.run(); }); });
-}
+    @Override
+    public void await(long bytes, Consumer<Runnable> work) {
+        waitingBytes += bytes;
+        add(done -> {
+            awaiting = true;
+            count();
+            work.accept(() -> {
+                awaiting = false;
+                waitingBytes -= bytes;
+                done.run();
+            });
+        });
+    }
 
-@Override public long floor() { return lastCut.floor(); }
+    @Override
+    public void depend(Consumer<Runnable> work) {
+        add(done -> {
+            count();
+            work.accept(done);
+        });
+    }
 
-@Override public void send(ChangeBatch batch) {
+    @Override
+    public long floor() {
+        return lastCut.floor();
+    }
+
+    @Override
+    public void send(ChangeBatch batch) {
         if (batch.size() == 0) {
             return;
         }
@@ -68,11 +89,15 @@ private boolean awaiting;
         add(done -> {
             waitingBytes -= batch.rows().bytes();
             writer.write(batch, done);
-            // Half the budget becomes durable while the other half fills.
-            if (++unflushed >= flushEvery) {
-                flush();
-            }
+            count();
         });
+    }
+
+    /** Half the budget becomes durable while the other half fills. */
+    private void count() {
+        if (++unflushed >= flushEvery) {
+            flush();
+        }
     }
 
     void send(Revision change) {
@@ -99,12 +124,16 @@ private boolean awaiting;
         return lastCut;
     }
 
-    void saved(long upToRevision, long floor) { savedRevision = upToRevision; writer.saved(floor);
+    void saved(long upToRevision, long floor) {
+        savedRevision = upToRevision;
+        writer.saved(floor);
     }
 
     /** Hands over all that may go. */
     void pump() {
-        while (!waiting.isEmpty() && !awaiting && waiting.element().revision() <= savedRevision
+        while (!waiting.isEmpty()
+                && !awaiting
+                && waiting.element().revision() <= savedRevision
                 && tracker.hasRoom()
                 && writer.hasRoom()) {
             Entry entry = waiting.remove();

@@ -1,7 +1,7 @@
 package dev.tidemark.lane;
 
-import dev.tidemark.merge.Gate;
 import dev.tidemark.copy.Copier;
+import dev.tidemark.merge.Gate;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.Op;
 import dev.tidemark.row.Schema;
@@ -22,7 +22,8 @@ import java.util.Set;
 
 /** The roster of a lane that reads a feed. Nothing can be copied, and a table is carried from its first record on. */
 final class ReplayRoster extends Roster {
-    ReplayRoster(LaneState saved, Pipeline pipeline, Copier copier, Outbox outbox, Gate gate) { super(saved, pipeline, copier, outbox, gate);
+    ReplayRoster(LaneState saved, Pipeline pipeline, Copier copier, Outbox outbox, Gate gate) {
+        super(saved, pipeline, copier, outbox, gate);
     }
 
     @Override

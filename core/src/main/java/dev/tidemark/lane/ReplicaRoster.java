@@ -1,10 +1,10 @@
 package dev.tidemark.lane;
 
-import dev.tidemark.merge.Gate;
 import static java.util.stream.Collectors.toSet;
 
 import dev.tidemark.copy.Copier;
 import dev.tidemark.copy.TableCopy;
+import dev.tidemark.merge.Gate;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.Cascade;
 import dev.tidemark.row.Op;
@@ -53,7 +53,9 @@ final class ReplicaRoster extends Roster {
             LaneState saved,
             Pipeline pipeline,
             Copier copier,
-            Outbox outbox, Gate gate, Outliner outliner,
+            Outbox outbox,
+            Gate gate,
+            Outliner outliner,
             Supplier<Stamp> place,
             boolean flat) {
         super(saved, pipeline, copier, outbox, gate);
@@ -106,9 +108,12 @@ final class ReplicaRoster extends Roster {
             copyAgain(name);
             return null;
         }
-        return output(name, version, schema, copying); }
+        return output(name, version, schema, copying);
+    }
 
-private boolean isFlat(TableName name) { return flat || isShard(name); }
+    private boolean isFlat(TableName name) {
+        return flat || isShard(name);
+    }
 
     /** A cascade reaches only the rows that the replica has, so a copy on its way must make up for it. */
     @Override
@@ -127,9 +132,7 @@ private boolean isFlat(TableName name) { return flat || isShard(name); }
         TableState table = find(names.get(cascade.rows().id()));
         return table == null || copier.awaitsClearing(table.name())
                 ? null
-                : output(table.name(), table.versions().get(0),
-                        cascade.rows(),
-                        true);
+                : output(table.name(), table.versions().get(0), cascade.rows(), true);
     }
 
     private void restart(Cascade cascade) {
@@ -206,7 +209,10 @@ private boolean isFlat(TableName name) { return flat || isShard(name); }
         put(table.with(now));
         boolean shrunk = !parts.keySet().containsAll(table.source().parts().keySet());
         boolean grown = !shrunk && now.keyed();
-        if (unlogged || (shrunk && isFlat(table.name())) || (copier.unfinished(table.name()) != null && !grown) || !copier.cover(now)) {
+        if (unlogged
+                || (shrunk && isFlat(table.name()))
+                || (copier.unfinished(table.name()) != null && !grown)
+                || !copier.cover(now)) {
             copyAgain(table.name());
         }
     }
@@ -275,9 +281,13 @@ private boolean isFlat(TableName name) { return flat || isShard(name); }
                 refuseIfWaiting(table, survey);
                 remove(table.name());
             } else if (now != null && !now.name().equals(table.name())) {
-// A shard's name is in its rows, so under another it is another table.
-if (isShard(table.name()) || isShard(now.name())) { known.remove(now.id()); released.add(now.id()); }
-remove(table.name()); }
+                // A shard's name is in its rows, so under another it is another table.
+                if (isShard(table.name()) || isShard(now.name())) {
+                    known.remove(now.id());
+                    released.add(now.id());
+                }
+                remove(table.name());
+            }
         }
         for (SourceTable now : survey.tables()) {
             TableState was = known.get(now.id());
@@ -331,13 +341,16 @@ remove(table.name()); }
     }
 
     private void revise(List<Definitions> changes) {
-gate.enrol(shards(), selection(), name -> false);
-gate.define(changes);
-outbox.send(new Revision(
-                changes,
-                ids(table -> true),
-                ids(table -> copier.awaitsClearing(table.name())),
-                Set.copyOf(released), Set.of(), place.get()).apart(ids(table -> isShard(table.name()))));
+        gate.enrol(shards(), selection(), name -> false);
+        gate.define(changes);
+        outbox.send(new Revision(
+                        changes,
+                        ids(table -> true),
+                        ids(table -> copier.awaitsClearing(table.name())),
+                        Set.copyOf(released),
+                        Set.of(),
+                        place.get())
+                .apart(ids(table -> isShard(table.name()))));
         released.clear();
     }
 

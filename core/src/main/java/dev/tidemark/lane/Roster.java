@@ -1,22 +1,21 @@
 package dev.tidemark.lane;
 
-import dev.tidemark.merge.Gate;
-import java.util.HashMap;
-import dev.tidemark.row.Sharding;
-import dev.tidemark.source.SourceTable;
 import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.copy.Copier;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
+import dev.tidemark.merge.Gate;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.Cascade;
 import dev.tidemark.row.Op;
 import dev.tidemark.row.Schema;
+import dev.tidemark.row.Sharding;
 import dev.tidemark.row.Table;
 import dev.tidemark.row.TableName;
 import dev.tidemark.row.Version;
+import dev.tidemark.source.SourceTable;
 import dev.tidemark.source.Survey;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.CopyProgress;
@@ -24,6 +23,7 @@ import dev.tidemark.state.LaneState;
 import dev.tidemark.state.Requests;
 import dev.tidemark.state.TableState;
 import dev.tidemark.structure.Alteration;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,17 +37,18 @@ abstract sealed class Roster permits TopicRoster, ReplicaRoster, ReplayRoster {
     final Pipeline pipeline;
     final Copier copier;
     final Outbox outbox;
-final Gate gate;
-/** What the patterns say of each name, which would take too long for each row. */
-private final Map<TableName, Output> outputs = new HashMap<>();
+    final Gate gate;
+    /** What the patterns say of each name, which would take too long for each row. */
+    private final Map<TableName, Output> outputs = new HashMap<>();
+
     private final Map<TableName, TableState> tables = new LinkedHashMap<>();
     private @Nullable List<TableState> listing;
     private List<String> lastSelection;
 
     private record Output(TableName name, Sharding sharding) {}
 
-Roster(LaneState saved, Pipeline pipeline, Copier copier, Outbox outbox, Gate gate) {
-this.gate = gate;
+    Roster(LaneState saved, Pipeline pipeline, Copier copier, Outbox outbox, Gate gate) {
+        this.gate = gate;
         this.pipeline = pipeline;
         this.copier = copier;
         this.outbox = outbox;
@@ -127,20 +128,31 @@ this.gate = gate;
     }
 
     /** A table as the gate takes it: a shard under its own name, and any other under that of the output. */
-final Table output(TableName name, Version version, Schema schema, boolean loose) {
- Output output = output(name);
- return new Table(output.name(), version, schema, loose, output.sharding());
-}
+    final Table output(TableName name, Version version, Schema schema, boolean loose) {
+        Output output = output(name);
+        return new Table(output.name(), version, schema, loose, output.sharding());
+    }
 
-private Output output(TableName name) {
- return outputs.computeIfAbsent(name, own -> pipeline.selection().isShard(own) ? new Output(own, Sharding.SHARD) : new Output(pipeline.selection().into(own), Sharding.NONE));
-}
+    private Output output(TableName name) {
+        return outputs.computeIfAbsent(
+                name,
+                own -> pipeline.selection().isShard(own)
+                        ? new Output(own, Sharding.SHARD)
+                        : new Output(pipeline.selection().into(own), Sharding.NONE));
+    }
 
-final boolean isShard(TableName name) { return output(name).sharding() == Sharding.SHARD; }
+    final boolean isShard(TableName name) {
+        return output(name).sharding() == Sharding.SHARD;
+    }
 
-final List<SourceTable> shards() { return tables().stream().filter(table -> table.carried() && isShard(table.name())).map(TableState::source).toList(); }
+    final List<SourceTable> shards() {
+        return tables().stream()
+                .filter(table -> table.carried() && isShard(table.name()))
+                .map(TableState::source)
+                .toList();
+    }
 
-final @Nullable TableState find(@Nullable TableName name) {
+    final @Nullable TableState find(@Nullable TableName name) {
         return name == null ? null : tables.get(name);
     }
 
@@ -162,7 +174,7 @@ final @Nullable TableState find(@Nullable TableName name) {
 
     final void remove(TableName name) {
         tables.remove(name);
-outputs.remove(name);
+        outputs.remove(name);
         listing = null;
         copier.forget(name);
         outbox.pledge();

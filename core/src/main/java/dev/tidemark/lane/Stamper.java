@@ -1,8 +1,8 @@
 package dev.tidemark.lane;
 
-import dev.tidemark.merge.Gate;
 import dev.tidemark.copy.Copier;
 import dev.tidemark.copy.TableCopy;
+import dev.tidemark.merge.Gate;
 import dev.tidemark.row.Cascade;
 import dev.tidemark.row.ChangeBatch;
 import dev.tidemark.row.Op;

@@ -1,7 +1,7 @@
 package dev.tidemark.lane;
 
-import dev.tidemark.merge.Gate;
 import dev.tidemark.copy.Copier;
+import dev.tidemark.merge.Gate;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.ChangeBatch;
 import dev.tidemark.row.Op;
@@ -34,11 +34,19 @@ final class TopicRoster extends Roster {
     private final Map<String, TableName> namesById = new HashMap<>();
     private final Set<String> partsSinceSurvey = new HashSet<>();
     private final LongSupplier passed;
-private final Describer describer;
+    private final Describer describer;
 
     /** {@code passed} is the latest clock value that this epoch or an earlier one has published up to. */
-    TopicRoster(LaneState saved, Pipeline pipeline, Copier copier, Outbox outbox, Gate gate, Describer describer, LongSupplier passed) { super(saved, pipeline, copier, outbox, gate);
-this.describer = describer;
+    TopicRoster(
+            LaneState saved,
+            Pipeline pipeline,
+            Copier copier,
+            Outbox outbox,
+            Gate gate,
+            Describer describer,
+            LongSupplier passed) {
+        super(saved, pipeline, copier, outbox, gate);
+        this.describer = describer;
         this.passed = passed;
         tables().forEach(this::restartIfKeyless);
     }
@@ -112,7 +120,11 @@ this.describer = describer;
     void alter(Alteration alteration, long transaction, Stamp stamp) {
         for (Alteration.Altered altered : alteration.tables()) {
             // A partition's columns are those of its table, which is altered with it.
-            TableName name = altered.id().equals(altered.schema().id()) ? route(altered.schema(), stamp.nanos()) : null;
+            if (!altered.id().equals(altered.schema().id())) {
+                continue;
+            }
+            gate.define(altered.schema());
+            TableName name = route(altered.schema(), stamp.nanos());
             if (name != null) {
                 redefine(name, altered, stamp);
             }
@@ -174,11 +186,15 @@ this.describer = describer;
         tables().stream()
                 .filter(TableState::carried)
                 .forEach(table -> namesById.put(table.source().id(), table.name()));
-gate.enrol(shards(), selection(), copier::awaitsClearing);
-describer.surveyed(shards());
-applied.run(); }
+        gate.enrol(shards(), selection(), copier::awaitsClearing);
+        describer.surveyed(shards());
+        applied.run();
+    }
 
-@Override void meetSurvey() { describer.meet(); }
+    @Override
+    void meetSurvey() {
+        describer.meet();
+    }
 
     private void compare(TableState known, SourceTable found, long request) {
         SourceTable was = known.source();

@@ -1,24 +1,26 @@
 package dev.tidemark.merge;
 
-import java.util.List;
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
+
 import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.ShardName;
-import java.util.HashSet;
-import java.util.function.Function;
+import dev.tidemark.row.TableName;
 import dev.tidemark.state.LaneState;
 import java.util.ArrayList;
-import java.util.Set;
-import java.util.Optional;
-import dev.tidemark.pipeline.Pipeline;
-import java.util.Map;
-import java.util.LinkedHashMap;
 import java.util.Comparator;
-import dev.tidemark.row.TableName;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
-import static java.util.stream.Collectors.toSet;
-import static java.util.stream.Collectors.toMap;
-import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.counting;
+
 /**
  * Decides for one merged table, from its lanes' saved checkpoints alone. It admits each shard's stages once the table can
  * take their rows, and has a shard copied again wherever its way to a shape has given its rows other values than the table's.
@@ -50,31 +52,49 @@ final class Arbiter {
         this.version = saved.version();
         this.since = saved.since();
         this.task = saved.task();
-        this.portable = Stream.concat(Stream.of(layout), lanes.values().stream().flatMap(this::shards).map(Shard::layout))
-                .flatMap(some -> some.fields().stream().limit(1))
-                .map(field -> field.column().engine())
-                .distinct()
-                .count() > 1;
-        this.members = lanes.entrySet().stream().flatMap(lane -> members(lane.getKey(), lane.getValue())).toList();
-        this.heardAll = lanes.values().stream().allMatch(lane -> lane.checkpoint().gate().selection().equals(pipeline.selection().texts()))
+        this.portable = Stream.concat(
+                                Stream.of(layout),
+                                lanes.values().stream().flatMap(this::shards).map(Shard::layout))
+                        .flatMap(some -> some.fields().stream().limit(1))
+                        .map(field -> field.column().engine())
+                        .distinct()
+                        .count()
+                > 1;
+        this.members = lanes.entrySet().stream()
+                .flatMap(lane -> members(lane.getKey(), lane.getValue()))
+                .toList();
+        this.heardAll = lanes.values().stream()
+                        .allMatch(lane -> lane.checkpoint()
+                                .gate()
+                                .selection()
+                                .equals(pipeline.selection().texts()))
                 && members.stream().noneMatch(member -> member.shard.stages().isEmpty());
         Set<String> present = members.stream().map(Arbiter::seat).collect(toSet());
         saved.seats().forEach((seat, held) -> {
- String name = seat.substring(seat.indexOf(' ') + 1);
- if (!present.contains(seat) && held.ruling().admitted() != 0 && ShardName.parse(name, lanes.keySet()).filter(shard -> pipeline.selection().matches(shard.table())).isEmpty()) { former.add(name); }
-});
-}
+            String name = Merger.shardOf(seat);
+            if (!present.contains(seat)
+                    && held.ruling().admitted() != 0
+                    && ShardName.parse(name, lanes.keySet())
+                            .filter(shard -> pipeline.selection().matches(shard.table()))
+                            .isEmpty()) {
+                former.add(name);
+            }
+        });
+    }
 
     private Stream<Shard> shards(LaneState lane) {
-        return lane.checkpoint().gate().shards().stream().filter(shard -> shard.into().equals(saved.name()));
+        return lane.checkpoint().gate().shards().stream()
+                .filter(shard -> shard.into().equals(saved.name()));
     }
 
     private Stream<Member> members(String source, LaneState lane) {
         Set<TableName> copied = lane.copied();
         return shards(lane).map(shard -> {
             ShardName name = new ShardName(source, shard.name());
-            Merger.Seat seat = saved.seats().getOrDefault(Merger.seat(name, shard.born()), new Merger.Seat(shard.ruling(), Set.of(), Set.of()));
-            return new Member(name, shard, seat, lane.checkpoint().gate().cursor() >= 0, copied.contains(shard.name()), portable);
+            Merger.Seat seat = saved.seats()
+                    .getOrDefault(Merger.seat(name, shard.born()), new Merger.Seat(shard.ruling(), Set.of(), Set.of()));
+            return new Member(
+                    name, shard, seat, lane.checkpoint().gate().cursor() >= 0, copied.contains(shard.name()), portable);
         });
     }
 
@@ -86,14 +106,22 @@ final class Arbiter {
         return saved.name();
     }
 
-    String shardColumn() { return saved.shardColumn(); }
+    String shardColumn() {
+        return saved.shardColumn();
+    }
 
-Optional<Member> member(String name) { return members.stream().filter(member -> member.name.toString().equals(name)).findFirst(); }
+    Optional<Member> member(String name) {
+        return members.stream()
+                .filter(member -> member.name.toString().equals(name))
+                .findFirst();
+    }
 
-/** Notes that the table keeps rows which no shard has. */
-void keepStrays() { former.add(""); }
+    /** Notes that the table keeps rows which no shard has. */
+    void keepStrays() {
+        former.add("");
+    }
 
-Layout layout() {
+    Layout layout() {
         return portable ? layout.portable() : layout;
     }
 
@@ -118,7 +146,10 @@ Layout layout() {
     List<Member> joiners() {
         Set<ShardName> names = new HashSet<>();
         return members.stream()
-                .filter(member -> names.add(member.name) && !member.joined() && !member.ruling().excludes() && !member.shard.stages().isEmpty())
+                .filter(member -> names.add(member.name)
+                        && !member.joined()
+                        && !member.ruling().excludes()
+                        && !member.shard.stages().isEmpty())
                 .toList();
     }
 
@@ -138,9 +169,13 @@ Layout layout() {
 
     /** The table takes the shape that most of its first shards have, and of those the narrowest. */
     private void found(List<Member> joiners) {
-        Map<String, Long> votes = joiners.stream().collect(groupingBy(member -> member.pending().get(0).shape(), counting()));
-        var unused = joiners.stream().sorted(Comparator.<Member>comparingLong(member -> -votes.getOrDefault(member.pending().get(0).shape(), 0L))
-                        .thenComparingInt(member -> member.pending().get(0).layout().fields().size()))
+        Map<String, Long> votes = joiners.stream()
+                .collect(groupingBy(member -> member.pending().get(0).shape(), counting()));
+        var unused = joiners.stream()
+                .sorted(Comparator.<Member>comparingLong(member ->
+                                -votes.getOrDefault(member.pending().get(0).shape(), 0L))
+                        .thenComparingInt(member ->
+                                member.pending().get(0).layout().fields().size()))
                 .anyMatch(member -> move(Map.of(member, member.pending().get(0)), true));
     }
 
@@ -166,20 +201,31 @@ Layout layout() {
         List<Member> joined = joined();
         List<Member> arrived = joined.stream()
                 .filter(member -> member.settled() && !member.pending().isEmpty())
-                .sorted(Comparator.comparingLong(member -> member.pending().get(0).stage().since()))
+                .sorted(Comparator.comparingLong(
+                        member -> member.pending().get(0).stage().since()))
                 .toList();
         if (arrived.isEmpty()) {
             return;
         } else if (optimistic) {
             var unused = move(each(arrived, member -> member.pending().get(0)), false)
-                    || move(each(arrived, member -> member.pending().get(member.pending().size() - 1)), false);
+                    || move(
+                            each(
+                                    arrived,
+                                    member -> member.pending()
+                                            .get(member.pending().size() - 1)),
+                            false);
             return;
         }
         for (String shape : Member.shapes(arrived.get(0).path())) {
             Map<Member, Member.Step> moves = new LinkedHashMap<>();
-            arrived.forEach(member -> member.path().stream().skip(1).filter(step -> step.shape().equals(shape)).forEach(step -> moves.put(member, step)));
+            arrived.forEach(member -> member.path().stream()
+                    .skip(1)
+                    .filter(step -> step.shape().equals(shape))
+                    .forEach(step -> moves.put(member, step)));
             if (!moves.isEmpty()
-                    && joined.stream().allMatch(member -> moves.containsKey(member) || member.head().shape().equals(shape))
+                    && joined.stream()
+                            .allMatch(member -> moves.containsKey(member)
+                                    || member.head().shape().equals(shape))
                     && move(moves, true)) {
                 return;
             }
@@ -195,36 +241,60 @@ Layout layout() {
     /** The table after some shards' moves, if it can take those and the rows of the others. */
     Optional<Layout> join(Map<Member, Member.Step> moves, List<Member> others, boolean exact) {
         List<Join.Move> all = new ArrayList<>();
-        moves.forEach((member, step) -> all.add(new Join.Move(member.joined() ? member.head().layout() : Layout.EMPTY, step.layout())));
-        others.stream().filter(member -> !moves.containsKey(member)).forEach(member -> all.add(new Join.Move(member.head().layout(), member.head().layout())));
-        return Join.of(layout, all, exact).filter(next -> !(needsKey && next.key().isEmpty()) && next.field(saved.shardColumn()).isEmpty());
+        others.stream()
+                .filter(member -> !moves.containsKey(member))
+                .forEach(member -> all.add(
+                        new Join.Move(member.head().layout(), member.head().layout())));
+        moves.forEach((member, step) ->
+                all.add(new Join.Move(member.joined() ? member.head().layout() : Layout.EMPTY, step.layout())));
+        return Join.of(layout, all, exact)
+                .filter(next -> !(needsKey && next.key().isEmpty())
+                        && next.field(saved.shardColumn()).isEmpty());
     }
 
     private boolean move(Map<Member, Member.Step> moves, boolean exact) {
-        List<Member> others = joined().stream().filter(member -> !moves.containsKey(member)).toList();
+        List<Member> others =
+                joined().stream().filter(member -> !moves.containsKey(member)).toList();
         Layout next = join(moves, others, exact).orElse(null);
         // A column is made anew, and the table emptied, only while no row with it flows.
- boolean steady = next != null && (others.isEmpty() || Set.copyOf(next.key()).equals(Set.copyOf(layout.key()))) && others.stream().flatMap(member -> member.head().layout().fields().stream()).allMatch(field -> next.field(field.name()).map(Field::id).equals(layout.field(field.name()).map(Field::id)));
- if (next != null && steady) { take(next, moves); }
- return steady;
-}
+        boolean steady = next != null
+                && (others.isEmpty() || Set.copyOf(next.key()).equals(Set.copyOf(layout.key())))
+                && others.stream()
+                        .flatMap(member -> member.head().layout().fields().stream())
+                        .allMatch(field -> next.field(field.name())
+                                .map(Field::id)
+                                .equals(layout.field(field.name()).map(Field::id)));
+        if (next != null && steady) {
+            take(next, moves);
+        }
+        return steady;
+    }
 
-/** Makes one shard's move while the rows of all others wait. They must be taken to have made it too. */
-boolean force(Member member, Member.Step step, List<Member> others) {
- Optional<Layout> next = join(Map.of(member, step), others, !optimistic);
- next.ifPresent(joined -> take(joined, Map.of(member, step)));
- return next.isPresent();
-}
+    /** Makes one shard's move while the rows of all others wait. They must be taken to have made it too. */
+    boolean force(Member member, Member.Step step, List<Member> others) {
+        Optional<Layout> next = join(Map.of(member, step), others, !optimistic);
+        next.ifPresent(joined -> take(joined, Map.of(member, step)));
+        return next.isPresent();
+    }
 
-private void take(Layout next, Map<Member, Member.Step> moves) {
- Layout was = layout;
- reshape(next, moves.values().stream().mapToLong(step -> step.stage().since()).max().orElseThrow());
- moves.forEach((member, step) -> admit(member, step, was));
-}
+    private void take(Layout next, Map<Member, Member.Step> moves) {
+        Layout was = layout;
+        reshape(
+                next,
+                moves.values().stream()
+                        .mapToLong(step -> step.stage().since())
+                        .max()
+                        .orElseThrow());
+        moves.forEach((member, step) -> admit(member, step, was));
+    }
 
-/** Gives the table another layout, where no row that flows is at odds with it. */
+    /** Gives the table another layout, where no row that flows is at odds with it. */
     private void reshape(Layout next, long at) {
-        if (!next.fields().stream().map(Field::column).toList().equals(layout.fields().stream().map(Field::column).toList()) || !next.key().equals(layout.key())) {
+        if (!next.fields().stream()
+                        .map(Field::column)
+                        .toList()
+                        .equals(layout.fields().stream().map(Field::column).toList())
+                || !next.key().equals(layout.key())) {
             if (version == 0) {
                 task = Merger.Task.TAKE_OVER;
             } else if (!Set.copyOf(next.key()).equals(Set.copyOf(layout.key())) && task == Merger.Task.NONE) {
@@ -247,36 +317,55 @@ private void take(Layout next, Map<Member, Member.Step> moves) {
         Set<Integer> left = new HashSet<>(member.seat.left());
         Set<String> detours = new HashSet<>(member.seat.detours());
         detours.addAll(Member.shapes(passed));
-        
+
         boolean stale = member.joined()
                 ? isStale(member.head().layout(), passed, step.layout(), was, left)
                 : former.remove(member.name.toString()) || !passed.isEmpty();
         member.seat = new Merger.Seat(ruling, stale ? Set.of() : left, detours);
-        member.rule(new Ruling(ruling.born(), step.stage().serial(), ruling.copies() + (stale ? 1 : 0), Ruling.Course.FLOW, ruling.lens().at(step.stage().layout())));
+        member.rule(ruling.admitting(step.stage().serial(), stale)
+                .with(ruling.lens().at(step.stage().layout())));
     }
 
     /** Whether the table's rows of a shard, with those that wait, would not be what the shard has after some changes. */
     private boolean isStale(Layout before, List<Member.Step> passed, Layout after, Layout was, Set<Integer> left) {
         before.fields().stream()
-                .filter(field -> !field.has(Field.PHANTOM) && after.field(field.id()).filter(kept -> !kept.has(Field.PHANTOM)).isEmpty())
+                .filter(field -> !field.has(Field.PHANTOM)
+                        && after.field(field.id())
+                                .filter(kept -> !kept.has(Field.PHANTOM))
+                                .isEmpty())
                 .forEach(field -> was.field(field.name()).ifPresent(column -> left.add(column.id())));
         left.removeIf(id -> layout.field(id).isEmpty());
         // Without a key, a row is found by all its values.
-        if (task == Merger.Task.EMPTY || (after.key().isEmpty() && !left.isEmpty()) || passed.stream().anyMatch(step -> !step.layout().key().equals(after.key()))) {
+        if (task == Merger.Task.EMPTY
+                || (after.key().isEmpty() && !left.isEmpty())
+                || passed.stream().anyMatch(step -> !step.layout().key().equals(after.key()))) {
             return true;
         }
         for (Field field : after.fields()) {
             Field column = layout.field(field.name()).orElseThrow();
             Field old = before.field(field.id()).orElse(null);
-            List<Field> between = passed.stream().flatMap(step -> step.layout().field(field.id()).stream()).toList();
+            List<Field> between = passed.stream()
+                    .flatMap(step -> step.layout().field(field.id()).stream())
+                    .toList();
             boolean same = old != null
-                    ? was.field(old.name()).filter(origin -> origin.id() == column.id()).isPresent()
+                    ? was.field(old.name())
+                            .filter(origin -> origin.id() == column.id())
+                            .isPresent()
                     : field.trait(Field.FILL).equals(column.trait(Field.FILL))
                             && !field.has(Field.DOUBTED)
                             && !left.contains(column.id())
-                            && was.field(column.id()).filter(origin -> !origin.name().equals(column.name())).isEmpty()
+                            && was.field(column.id())
+                                    .filter(origin -> !origin.name().equals(column.name()))
+                                    .isEmpty()
                             && (between.size() == passed.size() || !field.has(Field.FILL));
-            if (!field.has(Field.PHANTOM) && !field.has(Field.EXPRESSION) && !(same && between.stream().allMatch(own -> column.holds(own) && (own.has(Field.NOT_NULL) || !column.has(Field.NOT_NULL) || layout.key().contains(column.id()))))) {
+            if (!field.has(Field.PHANTOM)
+                    && !field.has(Field.EXPRESSION)
+                    && !(same
+                            && between.stream()
+                                    .allMatch(own -> column.holds(own)
+                                            && (own.has(Field.NOT_NULL)
+                                                    || !column.has(Field.NOT_NULL)
+                                                    || layout.key().contains(column.id()))))) {
                 return true;
             }
         }
@@ -286,14 +375,27 @@ private void take(Layout next, Map<Member, Member.Step> moves) {
     Merger result() {
         List<Member> joined = joined();
         if (heardAll) {
-            List<Layout> heads = joined.stream().map(member -> member.head().layout()).toList();
+            List<Layout> heads =
+                    joined.stream().map(member -> member.head().layout()).toList();
             if (optimistic && !joined.isEmpty()) {
                 // The last shard that had a column may have left.
                 join(Map.of(), joined, false).ifPresent(next -> reshape(next, since));
             }
-            boolean quiet = joined.stream().allMatch(member -> member.settled() && member.copied && member.waiting().isEmpty());
+            boolean quiet = joined.stream()
+                    .allMatch(member -> member.settled()
+                            && member.copied
+                            && member.waiting().isEmpty());
             layout = Trim.of(layout, heads, quiet, former.isEmpty() && joined.size() == members.size());
         }
-        return new Merger(saved.name(), saved.shardColumn(), layout, version, since, past, members.stream().collect(toMap(Arbiter::seat, member -> member.seat)), former, task);
+        return new Merger(
+                saved.name(),
+                saved.shardColumn(),
+                layout,
+                version,
+                since,
+                past,
+                members.stream().collect(toMap(Arbiter::seat, member -> member.seat)),
+                former,
+                task);
     }
 }

@@ -1,21 +1,23 @@
 package dev.tidemark.merge;
 
-import java.util.List;
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.failure.Finding;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.sink.Replica;
 import dev.tidemark.sink.Sink;
-import dev.tidemark.task.Tasks;
-import org.jspecify.annotations.Nullable;
-import dev.tidemark.state.LaneState;
 import dev.tidemark.state.Document;
+import dev.tidemark.state.LaneState;
+import dev.tidemark.state.Requests;
+import dev.tidemark.task.Tasks;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
-import dev.tidemark.pipeline.Pipeline;
-import java.util.Map;
-import java.util.LinkedHashMap;
-import dev.tidemark.failure.Finding;
-import dev.tidemark.state.Requests;
-import java.time.Duration;
-import dev.tidemark.sink.Replica;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The coordinator's work on merged tables. Each round of decisions is saved, then made on the replica, and then told to the
  * lanes. Making it again after a crash changes nothing, so each change is applied once (P6).
@@ -34,10 +36,19 @@ public final class Arbitration {
     private List<Lock> locks = List.of();
     private @Nullable Finding trouble;
     private boolean due;
+    /** Whether there has been a round in this run. */
+    private boolean weighed;
+
     private boolean working;
     private long retryAt;
 
-    public Arbitration(Pipeline pipeline, Document<Mergers> document, Mergers saved, Sink sink, Tasks tasks, Consumer<Mergers> publish) {
+    public Arbitration(
+            Pipeline pipeline,
+            Document<Mergers> document,
+            Mergers saved,
+            Sink sink,
+            Tasks tasks,
+            Consumer<Mergers> publish) {
         this.pipeline = pipeline;
         this.document = document;
         this.saved = saved;
@@ -50,7 +61,9 @@ public final class Arbitration {
     public void hear(String source, LaneState state) {
         LaneState was = lanes.put(source, state);
         GateState gate = state.checkpoint().gate();
-        due |= was == null || was.checkpoint().gate().turn() != gate.turn() || (!gate.shards().isEmpty() && !was.copied().equals(state.copied()));
+        due |= was == null
+                || was.checkpoint().gate().turn() != gate.turn()
+                || (!gate.shards().isEmpty() && !was.copied().equals(state.copied()));
     }
 
     public void hear(Requests latest) {
@@ -60,7 +73,9 @@ public final class Arbitration {
 
     /** What lanes may act on. */
     public Optional<Mergers> rulings() {
-        return Optional.of(saved).filter(known -> known.made() && !known.tables().isEmpty());
+        return Optional.of(saved)
+                .filter(known ->
+                        weighed && !working && known.made() && !known.tables().isEmpty());
     }
 
     public void step(long now) {
@@ -73,8 +88,12 @@ public final class Arbitration {
             Court court = new Court(saved, lanes, requests, pipeline, shaper != null);
             Mergers next = court.result();
             locks = court.locks();
+            boolean first = !weighed;
+            weighed = true;
             if (!next.equals(saved)) {
                 save(shaper == null ? next.done(List.of()) : next);
+            } else if (first) {
+                rulings().ifPresent(publish);
             }
         }
     }

@@ -1,17 +1,18 @@
 package dev.tidemark.merge;
 
-import java.util.List;
-import dev.tidemark.row.ShardName;
-import java.util.HashSet;
 import dev.tidemark.failure.Failure;
-import dev.tidemark.state.LaneState;
-import java.util.Set;
 import dev.tidemark.pipeline.Pipeline;
-import java.util.Map;
-import java.util.LinkedHashMap;
-import dev.tidemark.state.Requests;
+import dev.tidemark.row.ShardName;
 import dev.tidemark.row.TableName;
+import dev.tidemark.state.LaneState;
+import dev.tidemark.state.Requests;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
+
 /** One round of decisions on all merged tables. It changes nothing outside itself, so commands use it to look. */
 public final class Court {
     private final Mergers saved;
@@ -26,15 +27,26 @@ public final class Court {
         saved.tables().forEach(table -> tables.put(table.name(), table));
         lanes.values().stream()
                 .flatMap(lane -> lane.checkpoint().gate().shards().stream())
-                .forEach(shard -> tables.computeIfAbsent(shard.into(), name -> Merger.unfounded(name, pipeline.selection().shardColumn(shard.name()).orElse(""))));
-        this.arbiters = tables.values().stream().map(table -> new Arbiter(table, lanes, pipeline, toReplica)).toList();
+                .forEach(shard -> tables.computeIfAbsent(
+                        shard.into(),
+                        name -> Merger.unfounded(
+                                name,
+                                pipeline.selection().shardColumn(shard.name()).orElse(""))));
+        this.arbiters = tables.values().stream()
+                .map(table -> new Arbiter(table, lanes, pipeline, toReplica))
+                .toList();
         Set<Arbiter> paused = new HashSet<>();
         // A decision that waits for a lane is given up when a later one has been carried out.
         for (Requests.Decision decision : requests.decisions()) {
-            Arbiter arbiter = arbiters.stream().filter(some -> some.member(decision.shard()).isPresent()).findFirst().orElse(null);
+            Arbiter arbiter = arbiters.stream()
+                    .filter(some -> some.member(decision.shard()).isPresent())
+                    .findFirst()
+                    .orElse(null);
             if (decision.number() <= saved.decided()) {
                 continue;
-            } else if (arbiter == null || new Decisions(arbiter, arbiter.member(decision.shard()).orElseThrow()).carryOut(decision)) {
+            }
+            if (arbiter == null
+                    || new Decisions(arbiter, arbiter.member(decision.shard()).orElseThrow()).carryOut(decision)) {
                 decided = decision.number();
             } else {
                 paused.add(arbiter);
@@ -46,13 +58,19 @@ public final class Court {
     /** The saved document if nothing has changed. */
     Mergers result() {
         List<Merger> tables = arbiters.stream().map(Arbiter::result).toList();
-        boolean made = tables.stream().allMatch(table -> table.task() == Merger.Task.NONE
-                && table.layout().equals(saved.find(table.name()).map(Merger::layout).orElse(Layout.EMPTY)));
+        boolean made = tables.stream()
+                .allMatch(table -> table.task() == Merger.Task.NONE
+                        && table.layout()
+                                .equals(saved.find(table.name())
+                                        .map(Merger::layout)
+                                        .orElse(Layout.EMPTY)));
         return new Mergers(saved.epoch(), tables, decided, made, saved.warnings());
     }
 
     public List<Lock> locks() {
-        return arbiters.stream().flatMap(arbiter -> Diagnosis.of(arbiter).stream()).toList();
+        return arbiters.stream()
+                .flatMap(arbiter -> Diagnosis.of(arbiter).stream())
+                .toList();
     }
 
     /** The names of all shards. */
@@ -61,7 +79,10 @@ public final class Court {
     }
 
     public List<ShardName> excluded() {
-        return members().filter(member -> member.ruling().excludes()).map(member -> member.name).toList();
+        return members()
+                .filter(member -> member.ruling().excludes() && !member.shard.is(Shard.Mark.GONE))
+                .map(member -> member.name)
+                .toList();
     }
 
     private Stream<Member> members() {

@@ -1,14 +1,16 @@
 package dev.tidemark.merge;
 
-import java.util.List;
-import java.util.function.Function;
+import static java.util.stream.Collectors.toMap;
+
+import dev.tidemark.failure.Finding;
+import dev.tidemark.state.Requests;
 import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import dev.tidemark.failure.Finding;
-import java.util.Map;
-import dev.tidemark.state.Requests;
-import static java.util.stream.Collectors.toMap;
+import java.util.function.Function;
+
 /** Carries out what users decide about a merged table's shards. */
 final class Decisions {
     private final Arbiter arbiter;
@@ -22,12 +24,17 @@ final class Decisions {
     /** Its next change, or the layout with which it waits to join. */
     private Optional<Member.Step> next() {
         List<Member.Step> path = member.path();
-        return member.joined() ? path.stream().skip(1).findFirst() : path.stream().reduce((one, later) -> later);
+        return member.joined()
+                ? path.stream().skip(1).findFirst()
+                : path.stream().reduce((one, later) -> later);
     }
 
     /** Names what is decided on, so that a decision does not hit a later change. */
     String subject() {
-        return member.question().map(Enum::name).or(() -> next().map(Member.Step::shape)).orElse("");
+        return member.asking()
+                .map(stage -> Long.toString(stage.serial()))
+                .or(() -> next().map(Member.Step::shape))
+                .orElse("");
     }
 
     /** The layout that the change starts from, in the shard's ids. A shard that joins is taken to have had the table's. */
@@ -36,10 +43,13 @@ final class Decisions {
             return member.head().layout();
         }
         Layout table = arbiter.layout();
-        Function<Field, Field> own = field -> field.as(after.field(field.name()).map(Field::id).orElse(-field.id()), field.name());
+        Function<Field, Field> own =
+                field -> field.as(after.field(field.name()).map(Field::id).orElse(-field.id()), field.name());
         return new Layout(
                 table.fields().stream().map(own).toList(),
-                table.key().stream().map(id -> own.apply(table.field(id).orElseThrow()).id()).toList(),
+                table.key().stream()
+                        .map(id -> own.apply(table.field(id).orElseThrow()).id())
+                        .toList(),
                 0,
                 List.of());
     }
@@ -50,7 +60,9 @@ final class Decisions {
         if (action == Requests.Action.INCLUDE || action == Requests.Action.EXCLUDE) {
             return excluded == (action == Requests.Action.INCLUDE)
                     ? Optional.empty()
-                    : refuse(member.name + (excluded ? " is already excluded." : " is not excluded."), "`tidemark locks` shows each shard.");
+                    : refuse(
+                            member.name + (excluded ? " is already excluded." : " is not excluded."),
+                            "`tidemark locks` shows each shard.");
         } else if (subject().isEmpty()) {
             return refuse(member.name + " has no change that waits.", "`tidemark locks` shows the shards that have.");
         } else if (member.question().isPresent()) {
@@ -59,13 +71,20 @@ final class Decisions {
         Layout after = next().orElseThrow().layout();
         Layout before = before(after);
         String remedy = "Make the shards alike at their sources, or leave one out meanwhile with --exclude.";
-        if (!Set.copyOf(before.key()).equals(Set.copyOf(after.key())) || before.fields().isEmpty()) {
+        if (!Set.copyOf(before.key()).equals(Set.copyOf(after.key()))
+                || before.fields().isEmpty()) {
             return refuse("The shards of " + arbiter.name() + " must have one key.", remedy);
         }
         return after.fields().stream()
-                .filter(now -> before.field(now.id()).filter(was -> !was.has(Field.PHANTOM) && !(action == Requests.Action.APPLY ? now.holds(was) : was.holds(now))).isPresent())
+                .filter(now -> before.field(now.id())
+                        .filter(was -> !was.has(Field.PHANTOM)
+                                && !(action == Requests.Action.APPLY ? now.holds(was) : was.holds(now)))
+                        .isPresent())
                 .findFirst()
-                .flatMap(field -> refuse("The column " + field.name() + " of " + arbiter.name() + " could not hold every shard's values.", remedy));
+                .flatMap(field -> refuse(
+                        "The column " + field.name() + " of " + arbiter.name()
+                                + " could not hold every shard's values.",
+                        remedy));
     }
 
     private static Optional<Finding> refuse(String cause, String remedy) {
@@ -83,7 +102,7 @@ final class Decisions {
         } else if (!member.settled()) {
             return false;
         } else if (action == Requests.Action.INCLUDE) {
-            member.rule(new Ruling(ruling.born(), 0, ruling.copies() + 1, Ruling.Course.FLOW, Lens.CLEAR));
+            member.rule(ruling.admitting(0, true).with(Lens.CLEAR));
         } else if (!decision.subject().equals(subject())) {
             return true;
         } else if (member.question().isPresent()) {
@@ -97,8 +116,12 @@ final class Decisions {
     }
 
     private void answer(boolean keeps) {
-        Ruling ruling = member.ruling();
-        member.rule(new Ruling(ruling.born(), member.waiting().get(0).serial(), ruling.copies(), keeps ? Ruling.Course.KEEP : Ruling.Course.FLOW, ruling.lens()));
+        Stage stage = member.asking().orElseThrow();
+        // A dropped shard that is left out takes its rows with it, and need not wait for its turn.
+        member.rule(
+                !keeps && stage.question() == Stage.Question.DROP
+                        ? member.ruling().with(Ruling.Course.EXCLUDE)
+                        : member.ruling().answering(stage, keeps));
         if (keeps) {
             arbiter.keepStrays();
         }
@@ -110,14 +133,15 @@ final class Decisions {
     }
 
     private static void see(Member member, Layout wanted, Stage stage) {
-        Ruling ruling = member.ruling();
-        member.rule(new Ruling(ruling.born(), ruling.admitted(), ruling.copies(), ruling.course(), Lens.showing(wanted, stage.layout())));
+        member.rule(member.ruling().with(Lens.showing(wanted, stage.layout())));
     }
 
     /** The other shards' rows must stop first, since they may name a column that is about to go. */
     private boolean apply(Member.Step step) {
-        List<Member> others = arbiter.joined().stream().filter(other -> !other.equals(member)).toList();
-        if (!others.stream().allMatch(other -> other.settled() && !other.waiting().isEmpty())) {
+        List<Member> others =
+                arbiter.joined().stream().filter(other -> !other.equals(member)).toList();
+        if (!others.stream()
+                .allMatch(other -> other.settled() && !other.waiting().isEmpty())) {
             others.stream()
                     .filter(other -> other.settled() && other.waiting().isEmpty())
                     .forEach(other -> other.rule(other.ruling().with(Ruling.Course.HALT)));
@@ -125,7 +149,10 @@ final class Decisions {
         }
         Layout before = before(step.layout());
         Map<Member, Ruling> rulings = others.stream().collect(toMap(other -> other, Member::ruling));
-        others.forEach(other -> see(other, changed(other.head().layout(), before, step.layout()), other.head().stage()));
+        others.forEach(other -> see(
+                other,
+                changed(other.head().layout(), before, step.layout()),
+                other.head().stage()));
         if (!arbiter.force(member, step, others)) {
             rulings.forEach(Member::rule);
         }
@@ -138,14 +165,18 @@ final class Decisions {
         for (Field own : other.fields()) {
             Field was = before.field(own.name()).orElse(null);
             if (was != null) {
-                after.field(was.id()).ifPresent(now -> fields.add((now.type().equals(was.type()) ? own : now).as(own.id(), now.name())));
+                after.field(was.id())
+                        .ifPresent(now ->
+                                fields.add((now.type().equals(was.type()) ? own : now).as(own.id(), now.name())));
             } else if (after.field(own.name()).filter(now -> !now.holds(own)).isEmpty()) {
                 fields.add(own);
             }
         }
         for (Field now : after.fields()) {
-            if (before.field(now.id()).isEmpty() && other.with(fields).field(now.name()).isEmpty()) {
-                fields.add(now.as(other.with(fields).fields().stream().mapToInt(Field::id).reduce(0, Math::min) - 1, now.name()));
+            if (before.field(now.id()).isEmpty()
+                    && other.with(fields).field(now.name()).isEmpty()) {
+                fields.add(now.as(
+                        other.with(fields).fields().stream().mapToInt(Field::id).reduce(0, Math::min) - 1, now.name()));
             }
         }
         return other.with(fields);

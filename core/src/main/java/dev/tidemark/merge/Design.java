@@ -1,27 +1,29 @@
 package dev.tidemark.merge;
 
-import java.util.regex.Matcher;
-import java.util.List;
-import dev.tidemark.structure.Revision;
-import dev.tidemark.row.Sharding;
-import dev.tidemark.pipeline.Option;
-import dev.tidemark.structure.Definitions;
-import dev.tidemark.row.TableName;
-import dev.tidemark.structure.Kind;
-import dev.tidemark.structure.Definition;
-import dev.tidemark.row.Digest;
-import java.util.ArrayList;
-import java.util.Set;
-import dev.tidemark.pipeline.Pipeline;
-import java.util.Map;
-import dev.tidemark.row.Engine;
-import dev.tidemark.sink.Replica;
-import java.util.regex.Pattern;
-import dev.tidemark.row.Column;
-import java.util.stream.Stream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
+
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.Column;
+import dev.tidemark.row.Digest;
+import dev.tidemark.row.Engine;
+import dev.tidemark.row.Sharding;
+import dev.tidemark.row.TableName;
+import dev.tidemark.sink.Replica;
+import dev.tidemark.structure.Definition;
+import dev.tidemark.structure.Definitions;
+import dev.tidemark.structure.Kind;
+import dev.tidemark.structure.Revision;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
 /** Merged tables as {@link Definition}s, in the names that they have on the replica. */
 public final class Design {
     private static final int LONGEST_NAME = 63;
@@ -38,33 +40,54 @@ public final class Design {
 
     /** The table that tells each key's shard, for a merged table without a shard column. */
     public static TableName owners(Replica replica, Pipeline pipeline, TableName merged) {
-        return replica.ownTable("owners_" + Digest.of(pipeline.get(Option.NAME) + "\0" + merged.schema() + "\0" + merged.table(), 16));
+        return replica.ownTable(
+                "owners_" + Digest.of(pipeline.get(Option.NAME) + "\0" + merged.schema() + "\0" + merged.table(), 16));
     }
 
     /** With {@code copied}, the tables are to be filled from the start. */
     Revision of(List<Merger> tables, List<Definition> others, boolean copied) {
         objects.addAll(others);
         tables.stream().filter(table -> table.version() > 0).forEach(this::describe);
-        Set<String> ids = objects.stream().filter(Kind.TABLE::is).map(Definition::id).collect(toSet());
+        Set<String> ids =
+                objects.stream().filter(Kind.TABLE::is).map(Definition::id).collect(toSet());
         return new Revision(List.of(new Definitions(objects, Set.of(), true)), ids, copied ? ids : Set.of());
     }
 
     private void describe(Merger merger) {
         Layout layout = merger.layout();
-        String id = "m" + Digest.of(merger.name().schema() + "\0" + merger.name().table(), 16);
-        Field shard = new Field(Sharding.column(merger.merged().shard(), Engine.POSTGRES), Map.of(Field.NOT_NULL, "t", "approximate", "t"));
-        List<Field> key = layout.key().stream().map(field -> layout.field(field).orElseThrow()).toList();
+        String id =
+                "m" + Digest.of(merger.name().schema() + "\0" + merger.name().table(), 16);
+        Field shard = new Field(
+                Sharding.column(merger.merged().shard(), Engine.POSTGRES),
+                Map.of(Field.NOT_NULL, "t", "approximate", "t"));
+        List<Field> key = layout.key().stream()
+                .map(field -> layout.field(field).orElseThrow())
+                .toList();
         if (merger.shardColumn().isEmpty()) {
             table(id, merger.name(), layout.fields(), key);
-            List<Field> bare = key.stream().map(field -> field.with(Field.DEFAULT, "").with(Field.FILL, "")).toList();
-            table(id + "o" + Digest.of(layout.key().toString(), 8), owners(replica, pipeline, merger.name()), with(bare, shard), bare);
+            List<Field> bare = key.stream()
+                    .map(field -> field.with(Field.DEFAULT, "").with(Field.FILL, ""))
+                    .toList();
+            table(
+                    id + "o" + Digest.of(layout.key().toString(), 8),
+                    owners(replica, pipeline, merger.name()),
+                    with(bare, shard),
+                    bare);
         } else {
             table(id, merger.name(), with(layout.fields(), shard), key.isEmpty() ? key : with(key, shard));
         }
         for (Definition index : layout.indexes()) {
             objects.add(new Definition(
-                    id + "/" + index.id(), index.kind(), id, merger.name().schema(), name(merger.name(), index.name()), index.traits(),
-                    index.needs().stream().map(name -> id + "." + layout.field(name).orElseThrow().id()).toList()));
+                    id + "/" + index.id(),
+                    index.kind(),
+                    id,
+                    merger.name().schema(),
+                    name(merger.name(), index.name()),
+                    index.traits(),
+                    index.needs().stream()
+                            .map(name ->
+                                    id + "." + layout.field(name).orElseThrow().id())
+                            .toList()));
         }
     }
 
@@ -74,12 +97,19 @@ public final class Design {
 
     private void table(String id, TableName name, List<Field> fields, List<Field> key) {
         String numbers = key.stream().map(field -> Integer.toString(field.id())).collect(joining(","));
-        objects.add(new Definition(id, Kind.TABLE.label(), null, name.schema(), name.table(), Map.of("slots", "0"), List.of()).with("key", numbers));
+        objects.add(new Definition(
+                        id, Kind.TABLE.label(), null, name.schema(), name.table(), Map.of("slots", "0"), List.of())
+                .with("key", numbers));
         fields.forEach(field -> objects.add(column(id, field)));
         if (!key.isEmpty()) {
-            String columns = key.stream().map(field -> TableName.quote(field.name())).collect(joining(", "));
+            String columns =
+                    key.stream().map(field -> TableName.quote(field.name())).collect(joining(", "));
             objects.add(new Definition(
-                    id + "/key" + numbers, Kind.CONSTRAINT.label(), id, name.schema(), name(name, "_pkey"),
+                    id + "/key" + numbers,
+                    Kind.CONSTRAINT.label(),
+                    id,
+                    name.schema(),
+                    name(name, "_pkey"),
                     Map.of("sort", "p", "definition", "PRIMARY KEY (" + columns + ")"),
                     key.stream().map(field -> id + "." + field.id()).toList()));
         }
@@ -88,13 +118,24 @@ public final class Design {
     private Definition column(String table, Field field) {
         Column column = field.column();
         String type = moved(field.has("type") ? field.trait("type") : column.portable());
-        return new Definition(table + "." + field.id(), Kind.COLUMN.label(), table, "", field.name(), field.traits(), List.of())
+        return new Definition(
+                        table + "." + field.id(),
+                        Kind.COLUMN.label(),
+                        table,
+                        "",
+                        field.name(),
+                        field.traits(),
+                        List.of())
                 .with(Field.NUMBER, Integer.toString(field.id()))
                 .with("type", type)
                 .with("typeId", type)
                 .with("declared", column.declared())
                 .with("local", "t")
-                .with("engine", column.engine() == Engine.POSTGRES ? "" : column.engine().name());
+                .with(
+                        "engine",
+                        column.engine() == Engine.POSTGRES
+                                ? ""
+                                : column.engine().name());
     }
 
     /** A user's type is made by the lanes, which may move it with its schema. */
@@ -104,7 +145,9 @@ public final class Design {
             return type;
         }
         TableName to = pipeline.selection().moved(new TableName(name.group(1), name.group(2)));
-        return to.schema().equals(name.group(1)) ? type : TableName.quote(to.schema()) + "." + name.group(2) + name.group(3);
+        return to.schema().equals(name.group(1))
+                ? type
+                : TableName.quote(to.schema()) + "." + name.group(2) + name.group(3);
     }
 
     private static String name(TableName table, String ending) {

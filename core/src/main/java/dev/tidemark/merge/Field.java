@@ -1,12 +1,12 @@
 package dev.tidemark.merge;
 
-import java.util.HashMap;
 import dev.tidemark.row.Column;
-import dev.tidemark.structure.Widening;
 import dev.tidemark.structure.Definition;
+import dev.tidemark.structure.Widening;
+import java.io.Serializable;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.regex.Pattern;
-import java.io.Serializable;
 
 /**
  * A column of a shard or of a merged table. Its id is given here, and stays when it is renamed.
@@ -52,7 +52,8 @@ public record Field(Column column, Map<String, String> traits) implements Serial
     }
 
     Field as(int id, String name) {
-        return new Field(new Column(name, column.type(), column.declared(), id, column.engine(), column.portable()), traits);
+        return new Field(
+                new Column(name, column.type(), column.declared(), id, column.engine(), column.portable()), traits);
     }
 
     /** Without what only its own engine understands. */
@@ -64,10 +65,13 @@ public record Field(Column column, Map<String, String> traits) implements Serial
 
     /** Its type for comparing. Each shard may have a user's type in a schema of its own. */
     String type() {
-        return QUALIFIER.matcher(column.declared()).replaceFirst("") + (has(EXPRESSION) ? " GENERATED ALWAYS AS (" + trait(EXPRESSION) + ")" : "");
+        return QUALIFIER.matcher(column.declared()).replaceFirst("")
+                + (has(EXPRESSION) ? " GENERATED ALWAYS AS (" + trait(EXPRESSION) + ")" : "");
     }
 
     boolean holds(Field other) {
-        return column.engine() == other.column.engine() ? Widening.holds(type(), other.type()) : Widening.holds(portable().type(), other.portable().type());
+        return column.engine() == other.column.engine()
+                ? Widening.holds(type(), other.type())
+                : Widening.holds(portable().type(), other.portable().type());
     }
 }

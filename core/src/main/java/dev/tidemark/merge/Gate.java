@@ -1,37 +1,39 @@
 package dev.tidemark.merge;
 
-import java.util.List;
-import java.util.function.Supplier;
-import java.util.HashMap;
-import java.util.function.LongSupplier;
-import dev.tidemark.row.Table;
-import dev.tidemark.row.Sharding;
-import java.util.function.Predicate;
-import dev.tidemark.state.StateStore;
-import dev.tidemark.pipeline.Option;
-import java.util.HashSet;
-import java.util.Map;
-import java.util.LinkedHashMap;
-import dev.tidemark.row.ChangeBatch;
-import java.util.OptionalLong;
-import dev.tidemark.source.SourceTable;
-import dev.tidemark.row.ShardName;
-import dev.tidemark.structure.Definitions;
-import dev.tidemark.task.Tasks;
-import org.jspecify.annotations.Nullable;
-import dev.tidemark.row.Rows;
-import dev.tidemark.row.Schema;
-import java.util.function.BooleanSupplier;
-import dev.tidemark.stamp.Stamp;
-import java.util.Set;
-import java.util.function.Consumer;
-import dev.tidemark.pipeline.Pipeline;
-import dev.tidemark.row.TableName;
-import dev.tidemark.row.Op;
-import dev.tidemark.row.Column;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
+
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.row.Column;
+import dev.tidemark.row.Op;
+import dev.tidemark.row.Rows;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.ShardName;
+import dev.tidemark.row.Sharding;
+import dev.tidemark.row.Table;
+import dev.tidemark.row.TableName;
+import dev.tidemark.source.SourceTable;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.StateStore;
+import dev.tidemark.structure.Definitions;
+import dev.tidemark.task.Tasks;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Turns the changes of a lane's shards into those of their merged tables. Each change of a shard's structure begins a
  * {@link Stage}, whose rows wait in the {@link Spool} while all other rows flow.
@@ -50,6 +52,9 @@ public final class Gate {
         /** Holds back all later output until some work has called back. */
         void await(long bytes, Consumer<Runnable> work);
 
+        /** Holds back the next checkpoint until some work has called back. */
+        void depend(Consumer<Runnable> work);
+
         /** The floor of the last cut. */
         long floor();
     }
@@ -59,7 +64,14 @@ public final class Gate {
      *
      * @param exact whether the sink holds nothing past the checkpoint
      */
-    public record Site(String source, int node, long epoch, boolean toFeed, boolean exact, StateStore store) {}
+    public record Site(
+            String source,
+            int node,
+            long epoch,
+            boolean toFeed,
+            boolean exact,
+            StateStore store,
+            Witnesses witnesses) {}
 
     private final Site site;
     private final Pipeline pipeline;
@@ -67,6 +79,7 @@ public final class Gate {
     private final LongSupplier clock;
     private final Spool spool;
     private final Shards shards;
+    private final SpotCheck spotCheck;
     private final Map<TableName, Merged> tables = new LinkedHashMap<>();
     private final Map<Schema, Route> routes = new HashMap<>();
     private final Map<List<Object>, Table> outputs = new HashMap<>();
@@ -77,14 +90,17 @@ public final class Gate {
 
     private Runnable enrolAgain = () -> {};
     private List<String> selection;
-private GateState state;
+    private List<Shard> leaving = List.of();
+    private GateState state;
     private @Nullable Mergers offered;
     private long lastChange;
-private long cursor;
+    private long cursor;
     private long floor;
     private long awaitedTurn;
     private long savedTurn;
     private boolean reading;
+    /** Whether this epoch has had the rulings, which may call for a copy. */
+    private boolean heard;
 
     /** What becomes of a shard's changes at one schema: they flow, wait, or with neither are left out. */
     private record Route(@Nullable Projection flows, Spool.@Nullable Head waits) {
@@ -97,13 +113,15 @@ private long cursor;
         this.downstream = downstream;
         this.clock = clock;
         this.state = saved;
-this.selection = saved.selection();
+        this.selection = saved.selection();
         this.cursor = saved.cursor();
         this.floor = saved.floor();
-        this.spool = new Spool(site.store(), site.node(), site.epoch(), pipeline.laneMemory(), saved, tasks, downstream);
+        this.spool =
+                new Spool(site.store(), site.node(), site.epoch(), pipeline.laneMemory(), saved, tasks, downstream);
+        this.spotCheck = new SpotCheck(site.witnesses(), tasks, downstream);
         this.shards = new Shards(saved, spool, clock, routes::clear);
         saved.tables().forEach(table -> tables.put(table.name(), table));
-lastChange = saved.tables().stream().mapToLong(Merged::since).max().orElse(0);
+        lastChange = saved.tables().stream().mapToLong(Merged::since).max().orElse(0);
         saved.shards().stream()
                 .filter(shard -> !site.exact() && shard.ruling().admitted() != 0)
                 .forEach(shard -> shards.note(shard.with(Shard.Mark.STORED, true)));
@@ -118,14 +136,18 @@ lastChange = saved.tables().stream().mapToLong(Merged::since).max().orElse(0);
      * @param awaitsClearing tells of a table that is gone whether the lane has yet to pass its last change
      */
     public void enrol(List<SourceTable> carried, List<String> patterns, Predicate<TableName> awaitsClearing) {
-if (pipeline.selection().merges() && !patterns.equals(selection)) {selection = patterns; shards.nextTurn();}
+        if (pipeline.selection().merges() && !patterns.equals(selection)) {
+            selection = patterns;
+            shards.nextTurn();
+        }
         Map<TableName, String> ids = carried.stream().collect(toMap(SourceTable::name, SourceTable::id));
         enrolAgain = () -> enrol(carried, patterns, awaitsClearing);
         lingering.clear();
         for (Shard shard : shards.all()) {
             if (shard.is(Shard.Mark.GONE) || shard.id().equals(ids.get(shard.name()))) {
                 continue;
-            } else if (!pipeline.selection().matches(shard.name())) {
+            }
+            if (!pipeline.selection().matches(shard.name())) {
                 shards.remove(shard);
             } else if (awaitsClearing.test(shard.name())) {
                 lingering.add(shard.name());
@@ -156,8 +178,8 @@ if (pipeline.selection().merges() && !patterns.equals(selection)) {selection = p
     }
 
     /** Takes in the schema that a shard has at this place. */
-    public void define(TableName name, Schema schema) {
-        Shard shard = shards.find(name);
+    public void define(Schema schema) {
+        Shard shard = shards.find(schema.name());
         if (shard != null && shard.id().equals(schema.id()) && !schema.columns().isEmpty()) {
             shards.follow(shard, Layouts.next(shard.layout(), schema, true));
         }
@@ -182,7 +204,8 @@ if (pipeline.selection().merges() && !patterns.equals(selection)) {selection = p
             return;
         }
         Rows rows = batch.rows();
-        ChangeBatch out = new ChangeBatch(new Rows(rows.data().size() + 64 * batch.size()), batch.copied(), batch.size());
+        ChangeBatch out =
+                new ChangeBatch(new Rows(rows.data().size() + 64 * batch.size()), batch.copied(), batch.size());
         for (int change = 0; change < batch.size(); change++) {
             Table table = batch.table(change);
             int row = batch.row(change);
@@ -205,14 +228,25 @@ if (pipeline.selection().merges() && !patterns.equals(selection)) {selection = p
                 spool.add(route.waits(), batch, change, loose);
             }
         }
-        downstream.send(out);
+        pass(out);
+    }
+
+    private void pass(ChangeBatch batch) {
+        if (site.toFeed()) {
+            spotCheck.note(batch);
+        }
+        downstream.send(batch);
     }
 
     private Route route(Table table) {
         Route route = routes.get(table.schema());
         if (route == null) {
             Shard shard = shardOf(table);
-            route = shard == null ? Route.NOWHERE : route(shards.follow(shard, Layouts.next(shard.layout(), table.schema(), false)), table.schema().columns());
+            route = shard == null
+                    ? Route.NOWHERE
+                    : route(
+                            shards.follow(shard, Layouts.next(shard.layout(), table.schema(), false)),
+                            table.schema().columns());
             if (routes.size() > MOST_ROUTES) {
                 routes.clear();
             }
@@ -226,10 +260,14 @@ if (pipeline.selection().merges() && !patterns.equals(selection)) {selection = p
         return shard != null && shard.id().equals(table.schema().id()) ? shard : null;
     }
 
-    private Route route(Shard shard) { return route(shard, shard.layout().fields().stream().map(Field::column).toList()); }
+    private Route route(Shard shard) {
+        return route(shard, shard.layout().fields().stream().map(Field::column).toList());
+    }
 
-private Route route(Shard shard, List<Column> columns) {
-        if (shard.ruling().excludes() || shard.is(Shard.Mark.WIPED) || shard.stages().isEmpty()) {
+    private Route route(Shard shard, List<Column> columns) {
+        if (shard.ruling().excludes()
+                || shard.is(Shard.Mark.WIPED)
+                || shard.stages().isEmpty()) {
             return Route.NOWHERE;
         } else if (!shard.is(Shard.Mark.STORED)) {
             shards.note(shard.with(Shard.Mark.STORED, true));
@@ -245,10 +283,7 @@ private Route route(Shard shard, List<Column> columns) {
             enrolAgain.run();
         }
         Shard shard = shardOf(table);
-        if (shard == null) {
-            return Route.NOWHERE;
-        } else if (op == Op.REDEFINE) {
-            define(table.name(), table.schema());
+        if (shard == null || op == Op.REDEFINE) {
             return Route.NOWHERE;
         } else if (op == Op.COPIED) {
             untouched.remove(table.name());
@@ -262,7 +297,10 @@ private Route route(Shard shard, List<Column> columns) {
         }
         if (!shard.is(Shard.Mark.STORED)) {
             return Route.NOWHERE;
-        } else if (op == Op.TRUNCATE && asks(shard) && shard.ruling().admitted() != 0 && !shard.ruling().excludes()) {
+        } else if (op == Op.TRUNCATE
+                && asks(shard)
+                && shard.ruling().admitted() != 0
+                && !shard.ruling().excludes()) {
             shard = shards.begin(shard, shard.layout(), Stage.Question.TRUNCATE);
         }
         return route(shard);
@@ -270,8 +308,17 @@ private Route route(Shard shard, List<Column> columns) {
 
     private Projection project(Shard shard, Stage stage, List<Column> logged) {
         Merged merged = requireNonNull(tables.get(shard.into()));
-        Layout admitted = shard.ruling().lens().on(shard.stages().get(shard.place(shard.ruling().admitted())).layout());
-        return new Projection(logged, stage.layout(), admitted, merged, site.toFeed(), new ShardName(site.source(), shard.name()), (columns, loose) -> output(merged, columns, loose));
+        Layout admitted = shard.ruling()
+                .lens()
+                .on(shard.stages().get(shard.place(shard.ruling().admitted())).layout());
+        return new Projection(
+                logged,
+                stage.layout(),
+                admitted,
+                merged,
+                site.toFeed(),
+                new ShardName(site.source(), shard.name()),
+                (columns, loose) -> output(merged, columns, loose));
     }
 
     private Table output(Merged merged, List<Column> columns, boolean loose) {
@@ -284,28 +331,34 @@ private Route route(Shard shard, List<Column> columns) {
         downstream.send(batch);
     }
 
-    /** Whether a dropped shard's rows are to be removed at the end of the next transaction. */
-    public boolean evicts() {
-        return shards.anyWaits() && shards.all().stream().anyMatch(Gate::leaves);
-    }
-
-    private static boolean leaves(Shard shard) {
-        return shard.is(Shard.Mark.GONE) && shard.stages().isEmpty();
-    }
-
-    public void evict(Supplier<Stamp> stamps) {
-        for (Shard shard : shards.all()) {
+    /**
+     * Removes the rows of the shards that have been dropped, at the end of a transaction. The drop is saved by then, so no later
+     * epoch lets a row of theirs through.
+     */
+    public void evict(Supplier<Stamp> stamps, Consumer<TableName> copyAgain) {
+        for (Shard shard : leaving) {
             Merged merged = tables.get(shard.into());
-            if (leaves(shard)) {
+            if (shards.all().stream().anyMatch(present -> present.born() == shard.born())) {
                 shards.remove(shard);
                 if (merged != null && shard.is(Shard.Mark.STORED)) {
                     Table table = output(merged, merged.columns(), false);
                     Rows rows = new Rows(0);
-                    rows.addEviction(table.schema(), new ShardName(site.source(), shard.name()).toString().getBytes(UTF_8));
+                    rows.addEviction(
+                            table.schema(),
+                            new ShardName(site.source(), shard.name())
+                                    .toString()
+                                    .getBytes(UTF_8));
                     emit(rows, table, stamps.get());
+                    // A feed is replayed by stamps, and the rows that wait under that name have earlier ones.
+                    Shard successor = site.toFeed() ? shards.find(shard.name()) : null;
+                    if (successor != null) {
+                        shards.wipe(successor);
+                        copyAgain.accept(shard.name());
+                    }
                 }
             }
         }
+        leaving = List.of();
     }
 
     public void offer(Mergers rulings) {
@@ -319,19 +372,31 @@ private Route route(Shard shard, List<Column> columns) {
             return;
         }
         offered = null;
+        heard = true;
+        spotCheck.know(rulings);
         long before = shards.turn();
         for (Shard shard : shards.all()) {
             Merger merger = rulings.find(shard.into()).orElse(null);
-            if (merger == null) { continue; } else if (merger.version() > 0) { adopt(merger.merged()); }
-Ruling ruling = merger.ruling(new ShardName(site.source(), shard.name()), shard.born()).orElse(shard.ruling());
-            if (!ruling.equals(shard.ruling()) && shards.obey(shard, ruling)) {
+            if (merger == null) {
+                continue;
+            } else if (merger.version() > 0) {
+                adopt(merger.merged());
+            }
+            Ruling ruling = merger.ruling(new ShardName(site.source(), shard.name()), shard.born())
+                    .orElse(shard.ruling());
+            if (!ruling.equals(shard.ruling())
+                    && shards.obey(site.toFeed() ? shard.with(Shard.Mark.STORED, true) : shard, ruling)) {
                 copyAgain.accept(shard.name());
             }
         }
         if (shards.turn() != before) {
             spool.seal();
             awaitedTurn = shards.turn();
-            cursor = shards.all().stream().flatMap(shard -> Shards.releasable(shard).stream()).mapToLong(Stage::page).min().orElse(-1);
+            cursor = shards.all().stream()
+                    .flatMap(shard -> Shards.releasable(shard).stream())
+                    .mapToLong(Stage::page)
+                    .min()
+                    .orElse(-1);
         }
     }
 
@@ -340,10 +405,13 @@ Ruling ruling = merger.ruling(new ShardName(site.source(), shard.name()), shard.
             shards.nextTurn();
             routes.clear();
             outputs.clear();
-lastChange = Math.max(lastChange, merged.since());
+            lastChange = Math.max(lastChange, merged.since());
             if (site.toFeed()) {
                 Table table = output(merged, merged.columns(), false);
-                emit(Rows.of(Op.REDEFINE, table.schema()), table, table.version().since());
+                emit(
+                        Rows.of(Op.REDEFINE, table.schema()),
+                        table,
+                        table.version().since());
             }
         }
     }
@@ -358,7 +426,7 @@ lastChange = Math.max(lastChange, merged.since());
         spool.read(cursor, release::add, next -> {
             reading = false;
             if (wanted.getAsBoolean()) {
-                downstream.send(release.batch);
+                pass(release.batch);
                 cursor = next < spool.end() ? next : -1;
                 if (cursor < 0) {
                     shards.released();
@@ -385,9 +453,12 @@ lastChange = Math.max(lastChange, merged.since());
                 return;
             }
             Stage stage = shard.stages().get(shard.place(serial));
-            boolean kept = rows.op(row) == Op.TRUNCATE && shard.ruling().course() == Ruling.Course.KEEP;
+            boolean kept = rows.op(row) == Op.TRUNCATE
+                    && stage.question() != null
+                    && shard.ruling().keeps().getOrDefault(serial, false);
             if (page >= stage.page() && !kept) {
-                Projection projection = projections.computeIfAbsent(rows.schema(row), schema -> project(shard, stage, schema.columns()));
+                Projection projection = projections.computeIfAbsent(
+                        rows.schema(row), schema -> project(shard, stage, schema.columns()));
                 projection.add(rows, row, batch.rows());
                 batch.add(batch.rows().size() - 1, projection.table(loose), stamp.nanos(), stamp.count());
             }
@@ -401,8 +472,8 @@ lastChange = Math.max(lastChange, merged.since());
 
     /** Whether the merged tables are no state that their shards have had, as far as this lane can tell. */
     public boolean open() {
-        return shards.anyWaits() || cursor >= 0 || clock.getAsLong() < lastChange;
-}
+        return (!heard && !tables.isEmpty()) || shards.anyWaits() || cursor >= 0 || clock.getAsLong() < lastChange;
+    }
 
     /** Whether the coordinator has something to hear since the last cut. */
     public boolean turned() {
@@ -418,16 +489,28 @@ lastChange = Math.max(lastChange, merged.since());
     @SuppressWarnings("ReferenceEquality")
     public GateState cut() {
         spool.seal();
+        spotCheck.cut();
         if (turned() || shards.all() != state.shards() || spool.end() != state.endPage()) {
             OptionalLong first = shards.firstPage();
             floor = first.isPresent() ? floor : -1;
-            state = new GateState(shards.turn(), selection, shards.all(), List.copyOf(tables.values()), first.orElse(spool.end()), spool.end(), cursor, floor);
+            state = new GateState(
+                    shards.turn(),
+                    selection,
+                    shards.all(),
+                    List.copyOf(tables.values()),
+                    first.orElse(spool.end()),
+                    spool.end(),
+                    cursor,
+                    floor);
         }
         return state;
     }
 
     public void saved(GateState durable) {
         savedTurn = durable.turn();
+        leaving = durable.shards().stream()
+                .filter(shard -> shard.is(Shard.Mark.GONE) && shard.stages().isEmpty())
+                .toList();
         spool.removeBefore(durable.firstPage());
     }
 }

@@ -1,19 +1,28 @@
 package dev.tidemark.merge;
 
-import java.util.List;
 import java.io.Serializable;
+import java.util.List;
 
 /**
  * What a checkpoint keeps of a lane's {@link Gate}.
  *
  * @param turn counts the changes that the coordinator must hear of, and gives stages their serials
-  * @param selection the table patterns under which all shards were last taken in
+ * @param selection the table patterns under which all shards were last taken in
  * @param tables the merged tables, as the lane last took them up
  * @param firstPage the waiting rows lie in the pages from this one
  * @param endPage and before this one
  * @param cursor the next page to release rows from, or -1
  * @param floor the clock of the last cut before the rows that wait, or -1
  */
-public record GateState(long turn, List<String> selection, List<Shard> shards, List<Merged> tables, long firstPage, long endPage, long cursor, long floor) implements Serializable {
+public record GateState(
+        long turn,
+        List<String> selection,
+        List<Shard> shards,
+        List<Merged> tables,
+        long firstPage,
+        long endPage,
+        long cursor,
+        long floor)
+        implements Serializable {
     public static final GateState NONE = new GateState(0, List.of(), List.of(), List.of(), 0, 0, -1, -1);
 }

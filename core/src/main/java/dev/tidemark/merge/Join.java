@@ -1,14 +1,15 @@
 package dev.tidemark.merge;
 
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.Map;
-import java.util.LinkedHashMap;
-import java.util.HashMap;
-import java.util.Comparator;
 import java.util.stream.Stream;
+
 /** The widest layout that takes the rows of several shards, as some of them move on. */
 final class Join {
     private final Layout was;
@@ -26,27 +27,36 @@ final class Join {
     }
 
     /**
-     * Empty if the shards cannot be joined.
+     * Empty if the shards cannot be joined. Those that stay as they are come first.
      *
      * @param exact whether all have one shape, which the table is to take. Otherwise no type is narrowed.
      */
     static Optional<Layout> of(Layout was, List<Move> moves, boolean exact) {
         Join join = new Join(was, exact);
         List<String> key = moves.get(0).after().keyNames();
-        boolean alike = moves.stream().allMatch(move -> Set.copyOf(move.after().keyNames()).equals(Set.copyOf(key)) && join.take(move));
-        return alike ? join.layout(Set.copyOf(key).equals(Set.copyOf(was.keyNames())) ? was.keyNames() : key) : Optional.empty();
+        boolean alike = moves.stream()
+                .allMatch(move -> Set.copyOf(move.after().keyNames()).equals(Set.copyOf(key)) && join.take(move));
+        return alike
+                ? join.layout(Set.copyOf(key).equals(Set.copyOf(was.keyNames())) ? was.keyNames() : key)
+                : Optional.empty();
     }
 
-    /** Returns false if a column would have two names, or a name two columns. Of one shape, the first shard decides that. */
+    /**
+     * Returns false if a column would have two names. Of one shape, the first shard decides that. A field that takes the name of another column becomes that one.
+     */
     private boolean take(Move move) {
         for (Field field : move.after().fields()) {
             holders.computeIfAbsent(field.name(), unused -> new ArrayList<>()).add(field);
-            Field origin = move.before().field(field.id()).flatMap(old -> was.field(old.name())).orElse(null);
+            Field origin = move.before()
+                    .field(field.id())
+                    .flatMap(old -> was.field(old.name()))
+                    .orElse(null);
             if (origin == null || origin.equals(origins.get(field.name()))) {
                 continue;
-            } else if (!origins.containsKey(field.name()) && !origins.containsValue(origin)) {
+            }
+            if (!origins.containsKey(field.name()) && !origins.containsValue(origin)) {
                 origins.put(field.name(), origin);
-            } else if (!exact) {
+            } else if (!exact && (origin.name().equals(field.name()) || !origins.containsKey(field.name()))) {
                 return false;
             }
         }
@@ -59,7 +69,9 @@ final class Join {
         for (Map.Entry<String, List<Field>> named : holders.entrySet()) {
             String name = named.getKey();
             List<Field> held = named.getValue();
-            Field origin = origins.containsKey(name) ? origins.get(name) : was.field(name).filter(old -> !origins.containsValue(old)).orElse(null);
+            Field origin = origins.containsKey(name)
+                    ? origins.get(name)
+                    : was.field(name).filter(old -> !origins.containsValue(old)).orElse(null);
             Field widest = Stream.concat(Stream.ofNullable(exact ? null : origin), held.stream())
                     .filter(field -> held.stream().allMatch(field::holds))
                     .findFirst()
@@ -71,12 +83,21 @@ final class Join {
                 Field fresh = widest.as(++slots, name).with(Field.NOT_NULL, "");
                 fields.add(origin == null && !was.fields().isEmpty() ? fresh : fresh.with(Field.FILL, ""));
             } else {
-                Field kept = widest.type().equals(origin.type()) && widest.column().engine() == origin.column().engine() ? origin : widest;
-                fields.add(kept.as(origin.id(), name).with(Field.FILL, origin.trait(Field.FILL)).with(Field.NOT_NULL, origin.trait(Field.NOT_NULL)));
+                Field kept = widest.type().equals(origin.type())
+                                && widest.column().engine() == origin.column().engine()
+                        ? origin
+                        : widest;
+                fields.add(kept.as(origin.id(), name)
+                        .with(Field.FILL, origin.trait(Field.FILL))
+                        .with(Field.NOT_NULL, origin.trait(Field.NOT_NULL)));
             }
         }
         fields.sort(Comparator.comparingInt(Field::id));
         Layout keyless = new Layout(fields, List.of(), slots, was.indexes());
-        return Optional.of(new Layout(fields, key.stream().map(name -> keyless.field(name).orElseThrow().id()).toList(), slots, was.indexes()));
+        return Optional.of(new Layout(
+                fields,
+                key.stream().map(name -> keyless.field(name).orElseThrow().id()).toList(),
+                slots,
+                was.indexes()));
     }
 }

@@ -1,15 +1,16 @@
 package dev.tidemark.merge;
 
-import dev.tidemark.structure.Definition;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
+
 import dev.tidemark.row.Digest;
+import dev.tidemark.structure.Definition;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toSet;
-import java.io.Serializable;
 
 /**
  * The structure of a shard, or of a merged table without its shard column.
@@ -18,7 +19,8 @@ import java.io.Serializable;
  * @param slots the highest id that a field has ever had
  * @param indexes each needs the names of its columns
  */
-public record Layout(List<Field> fields, List<Integer> key, int slots, List<Definition> indexes) implements Serializable {
+public record Layout(List<Field> fields, List<Integer> key, int slots, List<Definition> indexes)
+        implements Serializable {
     static final Layout EMPTY = new Layout(List.of(), List.of(), 0, List.of());
 
     Optional<Field> field(int id) {
@@ -44,8 +46,11 @@ public record Layout(List<Field> fields, List<Integer> key, int slots, List<Defi
     /** Equal where the rows are alike: in their columns' names and types, in whatever order, and in their key. */
     String shape() {
         return Digest.of(
-                fields.stream().map(field -> field.name() + "\0" + field.type()).sorted().collect(joining("\0"))
-                        + "\0\0" + keyNames().stream().sorted().collect(joining("\0")),
+                fields.stream()
+                                .map(field -> field.name() + "\0" + field.type())
+                                .sorted()
+                                .collect(joining("\0")) + "\0\0"
+                        + keyNames().stream().sorted().collect(joining("\0")),
                 16);
     }
 
@@ -76,9 +81,13 @@ public record Layout(List<Field> fields, List<Integer> key, int slots, List<Defi
             }
         }
         added.forEach(field -> clauses.add("ADD COLUMN " + field.name() + " " + field.type()));
-        Set<Optional<Field>> kept = key.stream().map(id -> field(id).flatMap(counterpart)).collect(toSet());
+        Set<Optional<Field>> kept =
+                key.stream().map(id -> field(id).flatMap(counterpart)).collect(toSet());
         if (!kept.equals(other.key.stream().map(other::field).collect(toSet()))) {
-            clauses.add(other.key.isEmpty() ? "DROP PRIMARY KEY" : "ADD PRIMARY KEY (" + String.join(", ", other.keyNames()) + ")");
+            clauses.add(
+                    other.key.isEmpty()
+                            ? "DROP PRIMARY KEY"
+                            : "ADD PRIMARY KEY (" + String.join(", ", other.keyNames()) + ")");
         }
         return String.join(", ", clauses);
     }

@@ -1,10 +1,11 @@
 package dev.tidemark.merge;
 
-import java.util.ArrayList;
-import java.util.Set;
-import java.util.List;
 import static java.util.stream.Collectors.toSet;
+
 import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
 
 /**
  * How a shard is taken to look, after a user has applied a change that it lacks or skipped one that it has.
@@ -18,10 +19,17 @@ public record Lens(Set<Integer> hidden, List<Field> pinned) implements Serializa
     /** The lens through which a real layout looks like another. */
     static Lens showing(Layout wanted, Layout real) {
         return new Lens(
-                real.fields().stream().map(Field::id).filter(id -> wanted.field(id).isEmpty()).collect(toSet()),
+                real.fields().stream()
+                        .map(Field::id)
+                        .filter(id -> wanted.field(id).isEmpty())
+                        .collect(toSet()),
                 wanted.fields().stream()
                         .filter(field -> real.field(field.id())
-                                .filter(own -> own.name().equals(field.name()) && own.portable().type().equals(field.portable().type()) && own.holds(field))
+                                .filter(own -> own.name().equals(field.name())
+                                        && own.portable()
+                                                .type()
+                                                .equals(field.portable().type())
+                                        && own.holds(field))
                                 .isEmpty())
                         .map(field -> field.with(Field.NOT_NULL, ""))
                         .toList());
@@ -38,7 +46,8 @@ public record Lens(Set<Integer> hidden, List<Field> pinned) implements Serializa
                 .filter(field -> !hidden.contains(field.id()) || real.key().contains(field.id()))
                 .forEach(field -> fields.add(pins.field(field.id()).orElse(field)));
         pinned.stream()
-                .filter(pin -> real.field(pin.id()).isEmpty() && real.with(fields).field(pin.name()).isEmpty())
+                .filter(pin -> real.field(pin.id()).isEmpty()
+                        && real.with(fields).field(pin.name()).isEmpty())
                 .forEach(pin -> fields.add(pin.with(Field.PHANTOM, "t")));
         return real.with(fields);
     }

@@ -1,8 +1,9 @@
 package dev.tidemark.merge;
 
-import java.util.List;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.row.TableName;
+import java.util.List;
+
 /**
  * A merged table some of whose rows wait, for people to read.
  *
@@ -10,7 +11,8 @@ import dev.tidemark.row.TableName;
  * @param applied how many changes the table has had, and so the index of the active one
  * @param sequence the changes that are yet to be applied, the active one first
  */
-public record Lock(TableName table, boolean conflict, int applied, List<String> sequence, List<Position> shards, Finding reason) {
+public record Lock(
+        TableName table, boolean conflict, int applied, List<String> sequence, List<Position> shards, Finding reason) {
     /** How a shard stands. */
     public enum State {
         /** Its rows flow, and it has yet to make the active change. */

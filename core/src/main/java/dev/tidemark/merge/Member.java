@@ -1,17 +1,19 @@
 package dev.tidemark.merge;
 
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Optional;
-import java.util.Map;
-import java.util.HashMap;
 import dev.tidemark.row.ShardName;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
 /** A shard as the coordinator weighs it: its lane's saved word on it, and its seat. */
 final class Member {
     final ShardName name;
     final Shard shard;
     /** Whether its last copy is finished. */
     final boolean copied;
+
     Merger.Seat seat;
     private final boolean releasing;
     private final boolean portable;
@@ -63,17 +65,29 @@ final class Member {
 
     /** The stages that are not admitted. */
     List<Stage> waiting() {
-        return ruling().excludes() ? List.of() : shard.stages().subList(shard.place(ruling().admitted()) + 1, shard.stages().size());
+        return ruling().excludes()
+                ? List.of()
+                : shard.stages()
+                        .subList(
+                                shard.place(ruling().admitted()) + 1,
+                                shard.stages().size());
     }
 
     /** Those of them that can be admitted without a user's answer. */
     List<Step> pending() {
-        return waiting().stream().takeWhile(stage -> stage.question() == null).map(this::step).toList();
+        return waiting().stream()
+                .takeWhile(stage -> !ruling().asks(stage))
+                .map(this::step)
+                .toList();
     }
 
-    /** The next stage, if only a user can admit it. */
+    /** The first stage that waits for a user's answer. */
+    Optional<Stage> asking() {
+        return waiting().stream().filter(ruling()::asks).findFirst();
+    }
+
     Optional<Stage.Question> question() {
-        return waiting().stream().findFirst().flatMap(stage -> Optional.ofNullable(stage.question()));
+        return asking().map(Stage::question);
     }
 
     /** Its sequence from its head, without the changes that it has taken back. Each shape has the last stage that had it. */
@@ -93,6 +107,8 @@ final class Member {
 
     /** The stages that it leaves out on its way to one. */
     List<Step> before(Step step) {
-        return pending().stream().takeWhile(other -> other.stage().serial() != step.stage().serial()).toList();
+        return pending().stream()
+                .takeWhile(other -> other.stage().serial() != step.stage().serial())
+                .toList();
     }
 }

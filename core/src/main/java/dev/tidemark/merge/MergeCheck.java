@@ -1,38 +1,40 @@
 package dev.tidemark.merge;
 
-import java.util.List;
-import java.util.HashMap;
-import dev.tidemark.structure.Revision;
-import dev.tidemark.pipeline.Option;
-import dev.tidemark.structure.Definition;
-import dev.tidemark.state.LaneState;
-import java.util.ArrayList;
-import dev.tidemark.source.Source;
-import java.util.Map;
-import dev.tidemark.failure.Finding;
-import java.util.LinkedHashMap;
-import dev.tidemark.row.Engine;
-import dev.tidemark.state.CopyProgress;
-import dev.tidemark.pipeline.Selection;
-import java.util.LinkedHashSet;
-import java.util.stream.Stream;
-import dev.tidemark.sink.Sink;
-import dev.tidemark.row.ShardName;
-import org.jspecify.annotations.Nullable;
-import dev.tidemark.row.Schema;
-import dev.tidemark.structure.Kind;
-import java.util.Set;
-import java.util.Optional;
-import dev.tidemark.pipeline.Pipeline;
-import java.util.Collections;
-import java.util.Objects;
-import java.util.TreeMap;
-import java.util.Comparator;
-import dev.tidemark.row.TableName;
-import dev.tidemark.sink.Replica;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
+
+import dev.tidemark.failure.Finding;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.pipeline.Selection;
+import dev.tidemark.row.Engine;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.ShardName;
+import dev.tidemark.row.TableName;
+import dev.tidemark.sink.Replica;
+import dev.tidemark.sink.Sink;
+import dev.tidemark.source.Source;
+import dev.tidemark.state.CopyProgress;
+import dev.tidemark.state.LaneState;
+import dev.tidemark.structure.Definition;
+import dev.tidemark.structure.Kind;
+import dev.tidemark.structure.Revision;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /** The part of a preflight that is about merged tables. */
 public final class MergeCheck {
     private final Pipeline pipeline;
@@ -56,7 +58,8 @@ public final class MergeCheck {
 
     static Finding hasShardColumn(ShardName shard, String column) {
         return Finding.obstacle(
-                "The shard " + shard + " has a column " + column + " of its own.", "Choose another `shard_column`, or leave that column out with exclude_columns.");
+                "The shard " + shard + " has a column " + column + " of its own.",
+                "Choose another `shard_column`, or leave that column out with exclude_columns.");
     }
 
     /** Takes in a source's shards, and returns what is left of its first revision without them. */
@@ -67,9 +70,15 @@ public final class MergeCheck {
         for (Schema schema : inspection.shards()) {
             Layouts.Described found = described.get(schema.id());
             groups.computeIfAbsent(selection.into(schema.name()), unused -> new LinkedHashMap<>())
-                    .put(new ShardName(source, schema.name()), found == null
-                            ? Layouts.next(Layout.EMPTY, schema, true)
-                            : Layouts.next(Layout.EMPTY, found.table(), found.parts(), selection.excludedColumns(schema.name())));
+                    .put(
+                            new ShardName(source, schema.name()),
+                            found == null
+                                    ? Layouts.next(Layout.EMPTY, schema, true)
+                                    : Layouts.next(
+                                            Layout.EMPTY,
+                                            found.table(),
+                                            found.parts(),
+                                            selection.excludedColumns(schema.name())));
         }
         if (lane != null) {
             refuseChangedRules(source, lane);
@@ -77,7 +86,11 @@ public final class MergeCheck {
         if (first == null || inspection.shards().isEmpty()) {
             return first;
         }
-        first.changes().stream().flatMap(change -> change.objects().stream()).filter(Kind.DATABASE::is).forEach(database -> databases.add(database.with("mysqlProduct", "").with("largeObjects", "")));
+        first.changes().stream()
+                .flatMap(change -> change.objects().stream())
+                .filter(Kind.DATABASE::is)
+                .forEach(database ->
+                        databases.add(database.with("mysqlProduct", "").with("largeObjects", "")));
         return first.apart(inspection.shards().stream().map(Schema::id).collect(toSet()));
     }
 
@@ -88,12 +101,25 @@ public final class MergeCheck {
         lane.checkpoint().gate().shards().forEach(shard -> shards.put(shard.name(), shard.into()));
         lane.checkpoint().copies().stream()
                 .map(CopyProgress::table)
-                .filter(name -> selection.matches(name) && lane.carried().stream().anyMatch(table -> table.name().equals(name)))
-                .filter(name -> !Objects.equals(shards.get(name), selection.shardColumn(name).map(column -> selection.into(name)).orElse(null)))
+                .filter(name -> selection.matches(name)
+                        && lane.carried().stream()
+                                .anyMatch(table -> table.name().equals(name)))
+                .filter(name -> !Objects.equals(
+                        shards.get(name),
+                        selection
+                                .shardColumn(name)
+                                .map(column -> selection.into(name))
+                                .orElse(null)))
                 .findFirst()
-                .ifPresent(name -> findings.add(Finding.obstacle(
-                        new ShardName(source, name) + " has so far been " + (shards.containsKey(name) ? "merged into " + shards.get(name) : "a table of its own") + ", and the pipeline now says otherwise.",
-                        "Leave it out of `tables` for one run, and then add it under another name in `into`; or start a new pipeline.")));
+                .ifPresent(
+                        name -> findings.add(
+                                Finding.obstacle(
+                                        new ShardName(source, name) + " has so far been "
+                                                + (shards.containsKey(name)
+                                                        ? "merged into " + shards.get(name)
+                                                        : "a table of its own")
+                                                + ", and the pipeline now says otherwise.",
+                                        "Leave it out of `tables` for one run, and then add it under another name in `into`; or start a new pipeline.")));
     }
 
     /** {@code rehearses} is whether the sink can be tried out. */
@@ -101,11 +127,15 @@ public final class MergeCheck {
         List<Merger> fresh = new ArrayList<>();
         groups.forEach((name, shards) -> {
             Merger known = saved.find(name).orElse(null);
-            Set<String> columns = shards.keySet().stream().map(shard -> pipeline.selection().shardColumn(shard.table()).orElse("")).collect(toSet());
+            Set<String> columns = shards.keySet().stream()
+                    .map(shard ->
+                            pipeline.selection().shardColumn(shard.table()).orElse(""))
+                    .collect(toSet());
             String column = known == null ? columns.iterator().next() : known.shardColumn();
             if (!columns.equals(Set.of(column))) {
                 findings.add(Finding.obstacle(
-                        name + " has " + (column.isEmpty() ? "no shard column" : "the shard column " + column) + ", and a rule says otherwise.",
+                        name + " has " + (column.isEmpty() ? "no shard column" : "the shard column " + column)
+                                + ", and a rule says otherwise.",
                         "Give all its rules the same `shard_column`. To change that, choose another name in `into`."));
             } else if (known == null || known.version() == 0) {
                 compare(name, column, shards).ifPresent(fresh::add);
@@ -113,56 +143,89 @@ public final class MergeCheck {
         });
         if (replica != null && rehearses && !fresh.isEmpty()) {
             // A user's type is made by a lane, and has been tried out with that lane's tables.
-            fresh.replaceAll(table -> Merger.founded(table.name(), table.shardColumn(), table.layout().with(table.layout().fields().stream().map(MergeCheck::standIn).toList())));
+            fresh.replaceAll(table -> Merger.founded(
+                    table.name(),
+                    table.shardColumn(),
+                    table.layout()
+                            .with(table.layout().fields().stream()
+                                    .map(MergeCheck::standIn)
+                                    .toList())));
             Replica verbatim = replica.verbatim();
             Set<Finding> found = new LinkedHashSet<>();
-            (databases.isEmpty() ? Stream.of(List.<Definition>of()) : databases.stream().map(List::of))
-                    .forEach(database -> found.addAll(verbatim.rehearse(new Design(verbatim, pipeline).of(fresh, database, true))));
+            (databases.isEmpty()
+                            ? Stream.of(List.<Definition>of())
+                            : databases.stream().map(List::of))
+                    .forEach(database ->
+                            found.addAll(verbatim.rehearse(new Design(verbatim, pipeline).of(fresh, database, true))));
             findings.addAll(found);
         }
         return findings;
     }
 
     private static Field standIn(Field field) {
-        boolean own = field.column().engine() == Engine.POSTGRES && field.trait("type").contains(".");
-        return (own ? field.with("type", "text").with("approximate", "t") : field).with(Field.DEFAULT, "").with(Field.FILL, "");
+        boolean own = field.column().engine() == Engine.POSTGRES
+                && field.trait("type").contains(".");
+        return (own ? field.with("type", "text").with("approximate", "t") : field)
+                .with(Field.DEFAULT, "")
+                .with(Field.FILL, "");
     }
 
     /** Tells how shards differ from most of their fellows, and returns the table that they would found. */
     private Optional<Merger> compare(TableName name, String column, Map<ShardName, Layout> shards) {
-        if (shards.values().stream().flatMap(layout -> layout.fields().stream()).map(field -> field.column().engine()).distinct().count() > 1) {
+        if (shards.values().stream()
+                        .flatMap(layout -> layout.fields().stream())
+                        .map(field -> field.column().engine())
+                        .distinct()
+                        .count()
+                > 1) {
             shards.replaceAll((shard, layout) -> layout.portable());
         }
         int before = findings.size();
         shards.forEach((shard, layout) -> {
-            if (findings.size() == before && replica != null && column.isEmpty() && layout.key().isEmpty()) {
+            if (findings.size() == before
+                    && replica != null
+                    && column.isEmpty()
+                    && layout.key().isEmpty()) {
                 findings.add(keyless(shard));
             } else if (findings.size() == before && layout.field(column).isPresent()) {
                 findings.add(hasShardColumn(shard, column));
             }
         });
         Map<String, List<ShardName>> alike = new LinkedHashMap<>();
-        shards.forEach((shard, layout) -> alike.computeIfAbsent(layout.shape(), unused -> new ArrayList<>()).add(shard));
+        shards.forEach((shard, layout) -> alike.computeIfAbsent(layout.shape(), unused -> new ArrayList<>())
+                .add(shard));
         List<ShardName> most = Collections.max(alike.values(), Comparator.comparingInt(List::size));
         Layout usual = requireNonNull(shards.get(most.get(0)));
         boolean optimistic = pipeline.get(Option.SHARD_MODE) == Option.ShardMode.OPTIMISTIC;
-        Optional<Layout> joined = Join.of(Layout.EMPTY, shards.values().stream().map(layout -> new Join.Move(Layout.EMPTY, layout)).toList(), false);
+        Optional<Layout> joined = Join.of(
+                Layout.EMPTY,
+                shards.values().stream()
+                        .map(layout -> new Join.Move(Layout.EMPTY, layout))
+                        .toList(),
+                false);
         for (List<ShardName> others : alike.values()) {
             Layout other = requireNonNull(shards.get(others.get(0)));
             if (!others.equals(most)) {
                 findings.add(new Finding(
                         !optimistic || joined.isEmpty(),
-                        "The shards of %s differ: %s from %s, as if by %s.".formatted(name, some(others), some(most), usual.differenceTo(other)),
+                        "The shards of %s differ: %s from %s, as if by %s."
+                                .formatted(name, some(others), some(most), usual.differenceTo(other)),
                         optimistic && joined.isPresent()
                                 ? "The table gets the columns of all, each in its widest type."
-                                : "Make them alike, for example with `%s`%s.".formatted(
-                                        Diagnosis.statement(others.get(0).table(), other.differenceTo(usual)), joined.isPresent() ? ", or set `shard_mode: optimistic`" : "")));
+                                : "Make them alike, for example with `%s`%s."
+                                        .formatted(
+                                                Diagnosis.statement(
+                                                        others.get(0).table(), other.differenceTo(usual)),
+                                                joined.isPresent() ? ", or set `shard_mode: optimistic`" : "")));
             }
         }
-        return findings.stream().skip(before).anyMatch(Finding::blocks) ? Optional.empty() : joined.map(layout -> Merger.founded(name, column, layout));
+        return findings.stream().skip(before).anyMatch(Finding::blocks)
+                ? Optional.empty()
+                : joined.map(layout -> Merger.founded(name, column, layout));
     }
 
     private static String some(List<ShardName> shards) {
-        return shards.stream().limit(3).map(ShardName::toString).collect(joining(", ")) + (shards.size() > 3 ? " and " + (shards.size() - 3) + " more" : "");
+        return shards.stream().limit(3).map(ShardName::toString).collect(joining(", "))
+                + (shards.size() > 3 ? " and " + (shards.size() - 3) + " more" : "");
     }
 }

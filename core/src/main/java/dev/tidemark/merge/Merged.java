@@ -1,14 +1,14 @@
 package dev.tidemark.merge;
 
+import dev.tidemark.row.Column;
 import dev.tidemark.row.Schema;
-import dev.tidemark.stamp.Stamp;
-import java.util.List;
-import dev.tidemark.row.Table;
 import dev.tidemark.row.Sharding;
+import dev.tidemark.row.Table;
 import dev.tidemark.row.TableName;
 import dev.tidemark.row.Version;
-import dev.tidemark.row.Column;
+import dev.tidemark.stamp.Stamp;
 import java.io.Serializable;
+import java.util.List;
 
 /**
  * A merged table as its rows are written.
@@ -17,14 +17,24 @@ import java.io.Serializable;
  * @param version counts its schemas
  * @param since the clock of the last shard to make the change that led to this one
  */
-public record Merged(TableName name, String shardColumn, List<Column> columns, List<String> key, int version, long since) implements Serializable {
+public record Merged(
+        TableName name, String shardColumn, List<Column> columns, List<String> key, int version, long since)
+        implements Serializable {
     /** The name of the last column of its rows. */
-String shard() { return shardColumn.isEmpty() ? Sharding.HIDDEN_COLUMN : shardColumn; }
+    String shard() {
+        return shardColumn.isEmpty() ? Sharding.HIDDEN_COLUMN : shardColumn;
+    }
 
-/** With some of its columns, and the shard's name after them. */
-Table table(List<Column> some, boolean loose) {
- List<String> names = some.stream().map(Column::name).toList();
- Schema schema = Sharding.widen(name, "merged:" + name, some, key.stream().map(names::indexOf).toList(), shard());
-return new Table(name, Version.of(version, new Stamp(since, 0), schema), schema, loose, shardColumn.isEmpty() ? Sharding.HIDDEN : Sharding.COLUMN);
+    /** With some of its columns, and the shard's name after them. */
+    Table table(List<Column> some, boolean loose) {
+        List<String> names = some.stream().map(Column::name).toList();
+        Schema schema = Sharding.widen(
+                name, "merged:" + name, some, key.stream().map(names::indexOf).toList(), shard());
+        return new Table(
+                name,
+                Version.of(version, new Stamp(since, 0), schema),
+                schema,
+                loose,
+                shardColumn.isEmpty() ? Sharding.HIDDEN : Sharding.COLUMN);
     }
 }

@@ -1,12 +1,12 @@
 package dev.tidemark.merge;
 
-import java.util.List;
 import dev.tidemark.row.ShardName;
-import java.util.Set;
-import java.util.Map;
-import java.util.Optional;
 import dev.tidemark.row.TableName;
 import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 
 /**
  * One merged table. The changes that are yet to be applied are its shards' stages, in their lanes' checkpoints.
@@ -18,8 +18,16 @@ import java.io.Serializable;
  * @param task what the replica's table needs, besides that layout
  */
 public record Merger(
-        TableName name, String shardColumn, Layout layout, int version, long since, List<String> past,
-        Map<String, Seat> seats, Set<String> former, Task task) implements Serializable {
+        TableName name,
+        String shardColumn,
+        Layout layout,
+        int version,
+        long since,
+        List<String> past,
+        Map<String, Seat> seats,
+        Set<String> former,
+        Task task)
+        implements Serializable {
     /** What is done to the rows of a replica's table, before any lane writes to it again. */
     public enum Task {
         NONE,
@@ -34,7 +42,7 @@ public record Merger(
      *
      * @param left the ids of the table's columns that hold values which the shard has dropped
      * @param detours the shapes that it has passed through, and the table has not
-     
+     *
      */
     public record Seat(Ruling ruling, Set<Integer> left, Set<String> detours) implements Serializable {
         Seat with(Ruling next) {
@@ -46,9 +54,11 @@ public record Merger(
         return new Merger(name, shardColumn, Layout.EMPTY, 0, 0, List.of(), Map.of(), Set.of(), Task.NONE);
     }
 
-    static Merger founded(TableName name, String shardColumn, Layout layout) { return new Merger(name, shardColumn, layout, 1, 0, List.of(), Map.of(), Set.of(), Task.TAKE_OVER); }
+    static Merger founded(TableName name, String shardColumn, Layout layout) {
+        return new Merger(name, shardColumn, layout, 1, 0, List.of(), Map.of(), Set.of(), Task.TAKE_OVER);
+    }
 
-static String seat(ShardName shard, long born) {
+    static String seat(ShardName shard, long born) {
         return born + " " + shard;
     }
 
@@ -56,8 +66,28 @@ static String seat(ShardName shard, long born) {
         return Optional.ofNullable(seats.get(seat(shard, born))).map(Seat::ruling);
     }
 
+    static String shardOf(String seat) {
+        return seat.substring(seat.indexOf(' ') + 1);
+    }
+
+    /** The names of the shards that are not left out. */
+    List<String> flowing() {
+        return seats.entrySet().stream()
+                .filter(seat -> !seat.getValue().ruling().excludes())
+                .map(seat -> shardOf(seat.getKey()))
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
     Merged merged() {
-        return new Merged(name, shardColumn, layout.fields().stream().map(Field::column).toList(), layout.keyNames(), version, since);
+        return new Merged(
+                name,
+                shardColumn,
+                layout.fields().stream().map(Field::column).toList(),
+                layout.keyNames(),
+                version,
+                since);
     }
 
     Merger done() {

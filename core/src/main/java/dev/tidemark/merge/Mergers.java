@@ -1,13 +1,13 @@
 package dev.tidemark.merge;
 
-import dev.tidemark.state.Document;
-import java.util.List;
-import java.util.Optional;
 import dev.tidemark.failure.Finding;
-import dev.tidemark.state.Requests;
 import dev.tidemark.row.TableName;
+import dev.tidemark.state.Document;
+import dev.tidemark.state.Requests;
 import dev.tidemark.state.StateStore;
 import java.io.Serializable;
+import java.util.List;
+import java.util.Optional;
 
 /**
  * The coordinator's document on merged tables.
@@ -17,7 +17,8 @@ import java.io.Serializable;
  * @param made whether the replica has the tables as they are here. Until then no lane hears of them.
  * @param warnings what of them it could not make
  */
-public record Mergers(long epoch, List<Merger> tables, long decided, boolean made, List<Finding> warnings) implements Serializable {
+public record Mergers(long epoch, List<Merger> tables, long decided, boolean made, List<Finding> warnings)
+        implements Serializable {
     public static final Mergers NONE = new Mergers(0, List.of(), 0, true, List.of());
 
     public static Document<Mergers> in(StateStore store) {

@@ -1,22 +1,25 @@
 package dev.tidemark.merge;
 
-import java.util.stream.IntStream;
-import java.util.List;
-import dev.tidemark.row.Table;
-import dev.tidemark.row.ShardName;
-import dev.tidemark.row.Bytes;
-import dev.tidemark.row.Rows;
-import java.util.ArrayList;
-import dev.tidemark.row.Tuple;
-import dev.tidemark.row.Op;
-import dev.tidemark.row.Column;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tidemark.row.Bytes;
+import dev.tidemark.row.Column;
+import dev.tidemark.row.Op;
+import dev.tidemark.row.Rows;
+import dev.tidemark.row.ShardName;
+import dev.tidemark.row.Table;
+import dev.tidemark.row.Tuple;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+
 /** Turns the rows of one shard at one schema into those of its merged table. */
 final class Projection {
     private final Table strict;
     private final Table loose;
     /** For each column of the merged table, where the shard's rows have it, or -1. */
     private final int[] places;
+
     private final boolean asItIs;
     private final byte[] shard;
     private final Tuple tuple = new Tuple();
@@ -33,7 +36,14 @@ final class Projection {
      * @param admitted that of the admitted stage, whose names are the merged table's
      * @param whole whether columns that the shard lacks are NULL. Otherwise they are left to the sink.
      */
-    Projection(List<Column> logged, Layout own, Layout admitted, Merged merged, boolean whole, ShardName name, Tables tables) {
+    Projection(
+            List<Column> logged,
+            Layout own,
+            Layout admitted,
+            Merged merged,
+            boolean whole,
+            ShardName name,
+            Tables tables) {
         List<String> names = logged.stream().map(Column::name).toList();
         List<Column> columns = new ArrayList<>();
         List<Integer> found = new ArrayList<>();
@@ -44,8 +54,12 @@ final class Projection {
                     .map(field -> names.indexOf(field.name()))
                     .orElse(-1);
             if (whole || place >= 0) {
-                Column typed = place >= 0 && (!whole || logged.get(place).declared().equals(column.declared())) ? logged.get(place) : column;
-                columns.add(new Column(column.name(), typed.type(), typed.declared(), column.id(), typed.engine(), typed.portable()));
+                Column typed =
+                        place >= 0 && (!whole || logged.get(place).declared().equals(column.declared()))
+                                ? logged.get(place)
+                                : column;
+                columns.add(new Column(
+                        column.name(), typed.type(), typed.declared(), column.id(), typed.engine(), typed.portable()));
                 found.add(place);
             }
         }
@@ -67,7 +81,11 @@ final class Projection {
             out.addEviction(strict.schema(), shard);
         } else {
             int before = rows.hasBefore(row) ? pack(rows.before(row, tuple), out.data()) : Rows.NONE;
-            out.add(op, strict.schema(), before, rows.hasAfter(row) ? pack(rows.after(row, tuple), out.data()) : Rows.NONE);
+            out.add(
+                    op,
+                    strict.schema(),
+                    before,
+                    rows.hasAfter(row) ? pack(rows.after(row, tuple), out.data()) : Rows.NONE);
         }
     }
 

@@ -1,17 +1,18 @@
 package dev.tidemark.merge;
 
-import java.util.List;
-import dev.tidemark.row.Table;
-import dev.tidemark.sink.Replica;
+import dev.tidemark.apply.Target;
 import dev.tidemark.failure.Failure;
-import org.jspecify.annotations.Nullable;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.Schema;
+import dev.tidemark.row.Table;
+import dev.tidemark.row.Version;
+import dev.tidemark.sink.Replica;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.Document;
-import dev.tidemark.pipeline.Pipeline;
-import dev.tidemark.failure.Finding;
-import dev.tidemark.apply.Target;
-import dev.tidemark.row.Version;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /** Makes merged tables on a replica, as if they were those of one more source. Lanes only write their rows. */
 final class Shaper {
     private final Replica replica;
@@ -52,7 +53,9 @@ final class Shaper {
     }
 
     private void make(Target target, List<Merger> tables) {
-        tables.stream().filter(table -> table.task() == Merger.Task.EMPTY).forEach(table -> target.truncate(borrowed(table)));
+        tables.stream()
+                .filter(table -> table.task() == Merger.Task.EMPTY)
+                .forEach(table -> target.truncate(borrowed(table)));
         target.revise(new Design(replica, pipeline).of(tables, List.of(), false));
         for (Merger table : tables) {
             if (table.task() == Merger.Task.TAKE_OVER) {

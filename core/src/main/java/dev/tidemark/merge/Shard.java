@@ -1,10 +1,10 @@
 package dev.tidemark.merge;
 
+import dev.tidemark.row.TableName;
+import java.io.Serializable;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import dev.tidemark.row.TableName;
-import java.util.HashSet;
-import java.io.Serializable;
 
 /**
  * One table of a lane that flows into a merged table.
@@ -14,7 +14,9 @@ import java.io.Serializable;
  * @param stages its own sequence, from the stage whose rows flow; empty until its layout is known
  * @param ruling the last that the lane has taken up
  */
-public record Shard(TableName name, String id, TableName into, long born, List<Stage> stages, Ruling ruling, Set<Mark> marks) implements Serializable {
+public record Shard(
+        TableName name, String id, TableName into, long born, List<Stage> stages, Ruling ruling, Set<Mark> marks)
+        implements Serializable {
     /** What has happened to it. */
     public enum Mark {
         /** The merged table may have rows of it, or some are waiting. */

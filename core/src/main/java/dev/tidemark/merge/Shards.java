@@ -1,16 +1,17 @@
 package dev.tidemark.merge;
 
-import java.util.List;
-import java.util.OptionalLong;
-import java.util.HashMap;
-import java.util.function.LongSupplier;
-import dev.tidemark.source.SourceTable;
-import org.jspecify.annotations.Nullable;
-import java.util.ArrayList;
-import java.util.Set;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import dev.tidemark.row.TableName;
+import dev.tidemark.source.SourceTable;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
 /** A lane's shards, each with its own sequence of stages. */
 final class Shards {
     private final Map<Long, Shard> byBirth = new LinkedHashMap<>();
@@ -53,7 +54,8 @@ final class Shards {
     }
 
     /** The one that the source has under a name. */
-    @Nullable Shard find(TableName name) {
+    @Nullable
+    Shard find(TableName name) {
         return live.get(name);
     }
 
@@ -76,7 +78,14 @@ final class Shards {
 
     void add(SourceTable table, TableName into, boolean stored) {
         long born = nextTurn();
-        put(new Shard(table.name(), table.id(), into, born, List.of(), Ruling.none(born), stored ? Set.of(Shard.Mark.STORED) : Set.of()));
+        put(new Shard(
+                table.name(),
+                table.id(),
+                into,
+                born,
+                List.of(),
+                Ruling.none(born),
+                stored ? Set.of(Shard.Mark.STORED) : Set.of()));
     }
 
     void remove(Shard shard) {
@@ -96,16 +105,23 @@ final class Shards {
         return put(shard.with(stages));
     }
 
-    /** Gives up the rows that wait. */
-    private Shard discard(Shard shard) {
+    /** Gives up the rows that wait, and all others until a new copy begins. */
+    void wipe(Shard shard) {
         spool.seal();
-        return shard.with(shard.stages().stream().map(stage -> stage.from(spool.end())).toList());
+        put(shard.with(shard.stages().stream()
+                        .map(stage -> stage.from(spool.end()))
+                        .toList())
+                .with(Shard.Mark.WIPED, true)
+                .with(Shard.Mark.STORED, true));
     }
 
     /** The source has dropped it. */
     void drop(Shard shard, boolean asks) {
         Shard gone = shard.with(Shard.Mark.GONE, true);
-        var unused = asks && shard.is(Shard.Mark.STORED) && shard.ruling().admitted() != 0 && !shard.ruling().excludes()
+        var unused = asks
+                        && shard.is(Shard.Mark.STORED)
+                        && shard.ruling().admitted() != 0
+                        && !shard.ruling().excludes()
                 ? begin(gone, shard.layout(), Stage.Question.DROP)
                 : put(gone.with(List.<Stage>of()));
     }
@@ -121,7 +137,10 @@ final class Shards {
         } else if (ruling.course() == Ruling.Course.HALT && !shard.waits()) {
             shard = begin(shard, shard.layout(), null);
         }
-        put(copies ? discard(shard).with(Shard.Mark.WIPED, true).with(Shard.Mark.STORED, true) : shard);
+        put(shard);
+        if (copies) {
+            wipe(shard);
+        }
         return copies && !shard.is(Shard.Mark.GONE);
     }
 
@@ -132,20 +151,21 @@ final class Shards {
                 .toList();
     }
 
-    /** All their rows have been released. */
+    /** All their rows have been released. A dropped shard is admitted only if its rows are to stay. */
     void released() {
         for (Shard shard : all()) {
             if (releasable(shard).isEmpty()) {
                 continue;
             }
-            List<Stage> stages = new ArrayList<>(shard.stages().subList(shard.place(shard.ruling().admitted()), shard.stages().size()));
+            List<Stage> stages = new ArrayList<>(shard.stages()
+                    .subList(
+                            shard.place(shard.ruling().admitted()),
+                            shard.stages().size()));
             stages.set(0, stages.get(0).from(-1));
-            if (stages.get(0).question() != Stage.Question.DROP) {
-                put(shard.with(stages));
-            } else if (shard.ruling().course() == Ruling.Course.KEEP) {
+            if (stages.get(0).question() == Stage.Question.DROP) {
                 remove(shard);
             } else {
-                put(shard.with(List.<Stage>of()));
+                put(shard.with(stages));
             }
         }
     }

@@ -1,27 +1,28 @@
 package dev.tidemark.merge;
 
-import java.util.List;
-import java.util.HashMap;
-import dev.tidemark.state.StateStore;
-import dev.tidemark.row.Bytes;
-import java.util.ArrayList;
-import dev.tidemark.state.Document;
-import java.util.Map;
-import dev.tidemark.row.ChangeBatch;
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import java.util.stream.IntStream;
-import java.util.stream.LongStream;
-import dev.tidemark.task.Tasks;
 import dev.tidemark.failure.Failure;
+import dev.tidemark.row.Bytes;
+import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.row.Column;
+import dev.tidemark.row.Op;
 import dev.tidemark.row.Rows;
 import dev.tidemark.row.Schema;
-import dev.tidemark.stamp.Stamp;
-import java.util.function.Consumer;
-import dev.tidemark.row.Tuple;
 import dev.tidemark.row.TableName;
-import dev.tidemark.row.Op;
-import dev.tidemark.row.Column;
+import dev.tidemark.row.Tuple;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.Document;
+import dev.tidemark.state.StateStore;
+import dev.tidemark.task.Tasks;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+
 /**
  * The rows that wait at a lane's gate, in log order. They lie in numbered pages of the pipeline's state, each stored before
  * any checkpoint that has passed its rows (P3). So the source may discard its log meanwhile, and no local disk is needed.
@@ -41,6 +42,7 @@ final class Spool {
     private final Tuple tuple = new Tuple();
     /** Entries of: head (4 bytes), stamp (12), op and looseness (2), then each tuple as a flag (1) and its bytes. */
     private Bytes open = new Bytes(0);
+
     private long end;
     private long removed;
 
@@ -55,7 +57,14 @@ final class Spool {
         void accept(long page, long stage, Rows rows, int row, Stamp stamp, boolean loose);
     }
 
-    Spool(StateStore store, int node, long epoch, long memory, GateState saved, Tasks tasks, Gate.Downstream downstream) {
+    Spool(
+            StateStore store,
+            int node,
+            long epoch,
+            long memory,
+            GateState saved,
+            Tasks tasks,
+            Gate.Downstream downstream) {
         this.store = store;
         this.node = node;
         this.epoch = epoch;

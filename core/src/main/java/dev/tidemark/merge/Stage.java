@@ -1,7 +1,7 @@
 package dev.tidemark.merge;
 
-import org.jspecify.annotations.Nullable;
 import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A stretch of a shard's changes with one layout. Its rows wait until it is admitted.
@@ -11,7 +11,12 @@ import java.io.Serializable;
  * @param page the first page that may hold its rows
  * @param question the statement that began it, if only a user can admit it
  */
-public record Stage(long serial, Layout layout, long since, long page, @Nullable Question question) implements Serializable {
+public record Stage(
+        long serial,
+        Layout layout,
+        long since,
+        long page,
+        @Nullable Question question) implements Serializable {
     /** A statement that ends all rows of a shard, where no shard column tells which of the table's those are. */
     public enum Question {
         TRUNCATE,

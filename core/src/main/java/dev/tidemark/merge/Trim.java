@@ -1,11 +1,13 @@
 package dev.tidemark.merge;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.tidemark.structure.Definition;
-import java.util.Set;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.LinkedHashMap;
-import static java.util.stream.Collectors.toSet;
+import java.util.Set;
+
 /** What a merged table has besides its shape: NOT NULL, defaults and indexes. No row waits for another shard's sake here. */
 final class Trim {
     private Trim() {}
@@ -20,8 +22,12 @@ final class Trim {
         if (shards.isEmpty()) {
             return table;
         }
-        List<Field> fields = table.fields().stream().map(field -> field(field, table.key().contains(field.id()), shards, quiet && whole)).toList();
-        List<Set<String>> ids = shards.stream().map(shard -> shard.indexes().stream().map(Definition::id).collect(toSet())).toList();
+        List<Field> fields = table.fields().stream()
+                .map(field -> field(field, table.key().contains(field.id()), shards, quiet && whole))
+                .toList();
+        List<Set<String>> ids = shards.stream()
+                .map(shard -> shard.indexes().stream().map(Definition::id).collect(toSet()))
+                .toList();
         Map<String, Definition> indexes = new LinkedHashMap<>();
         table.indexes().stream()
                 .filter(index -> ids.stream().anyMatch(some -> some.contains(index.id())))
@@ -29,15 +35,22 @@ final class Trim {
         shards.get(0).indexes().stream()
                 .filter(index -> quiet && ids.stream().allMatch(some -> some.contains(index.id())))
                 .forEach(index -> indexes.putIfAbsent(index.id(), index));
-        indexes.values().removeIf(index -> index.needs().stream().anyMatch(name -> table.field(name).isEmpty()));
+        indexes.values()
+                .removeIf(index -> index.needs().stream()
+                        .anyMatch(name -> table.field(name).isEmpty()));
         return new Layout(fields, table.key(), table.slots(), List.copyOf(indexes.values()));
     }
 
     /** The rows of a shard that lacks a column get its default, which is then what that shard's rows will get. */
     private static Field field(Field field, boolean inKey, List<Layout> shards, boolean tightens) {
-        List<Field> held = shards.stream().flatMap(shard -> shard.field(field.name()).stream()).filter(own -> !own.has(Field.PHANTOM)).toList();
+        List<Field> held = shards.stream()
+                .flatMap(shard -> shard.field(field.name()).stream())
+                .filter(own -> !own.has(Field.PHANTOM))
+                .toList();
         boolean inAll = held.size() == shards.size();
-        boolean notNull = inAll && (tightens || field.has(Field.NOT_NULL)) && held.stream().allMatch(own -> own.has(Field.NOT_NULL));
+        boolean notNull = inAll
+                && (tightens || field.has(Field.NOT_NULL))
+                && held.stream().allMatch(own -> own.has(Field.NOT_NULL));
         Field result = field.with(Field.NOT_NULL, notNull || inKey ? "t" : "");
         for (String trait : List.of(Field.DEFAULT, "comment")) {
             Set<String> values = held.stream().map(own -> own.trait(trait)).collect(toSet());

@@ -15,8 +15,8 @@ public sealed interface ToLane extends Serializable {
     record Saved(long epoch, long revision, Checkpoint checkpoint) implements ToLane {}
 
     /** What has been decided about merged tables. It is saved, and the replica has it. */
-record Ruled(Mergers mergers) implements ToLane {}
+    record Ruled(Mergers mergers) implements ToLane {}
 
-/** Users have asked for more. */
+    /** Users have asked for more. */
     record Requested(Requests requests) implements ToLane {}
 }

@@ -41,9 +41,12 @@ public final class Option<T> {
     }
 
     /** How the shards of a merged table change their schemas. */
-public enum ShardMode { PESSIMISTIC, OPTIMISTIC }
+    public enum ShardMode {
+        PESSIMISTIC,
+        OPTIMISTIC
+    }
 
-/** What to make of a value that the target cannot hold. */
+    /** What to make of a value that the target cannot hold. */
     public enum Rule {
         STOP,
         NULL,
@@ -72,8 +75,13 @@ public enum ShardMode { PESSIMISTIC, OPTIMISTIC }
             new Option<>("resolved", "DURATION", "1s", Units::duration, "How often to emit a resolved stamp.");
     public static final Option<InitialScan> INITIAL_SCAN = new Option<>(
             "initial_scan", "yes|no|only", "yes", Option::initialScan, "Whether to copy the rows that exist.");
-    public static final Option<ShardMode> SHARD_MODE = new Option<>("shard_mode", "pessimistic|optimistic", "pessimistic", text -> choice(text, ShardMode.values()), "Whether a shard's schema change waits for the other shards, or widens the merged table at once.");
-public static final Option<Keyless> KEYLESS = new Option<>(
+    public static final Option<ShardMode> SHARD_MODE = new Option<>(
+            "shard_mode",
+            "pessimistic|optimistic",
+            "pessimistic",
+            text -> choice(text, ShardMode.values()),
+            "Whether a shard's schema change waits for the other shards, or widens the merged table at once.");
+    public static final Option<Keyless> KEYLESS = new Option<>(
             "keyless",
             "stop|full|skip",
             "stop",

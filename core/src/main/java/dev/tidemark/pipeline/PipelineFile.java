@@ -1,6 +1,5 @@
 package dev.tidemark.pipeline;
 
-import java.util.Set;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -16,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.snakeyaml.engine.v2.api.LoadSettings;
@@ -96,7 +96,7 @@ public final class PipelineFile {
         List<TablePattern> patterns = new ArrayList<>();
         List<Selection.Exclusion> exclusions = new ArrayList<>();
         List<Renaming> renamings = new ArrayList<>();
-Map<TablePattern, String> shardColumns = new LinkedHashMap<>();
+        Map<TablePattern, String> shardColumns = new LinkedHashMap<>();
         for (Node item : items(node)) {
             if (!(item instanceof MappingNode)) {
                 TablePattern.split(text(item)).forEach(text -> patterns.add(pattern(text, item)));
@@ -118,8 +118,10 @@ Map<TablePattern, String> shardColumns = new LinkedHashMap<>();
                                 "Write schema.table; {schema} and {table} stand for the matched names.")));
             }
             Node column = rule.get("shard_column");
-if (into != null || column != null) { shardColumns.put(pattern, column == null ? "" : shardColumn(column)); }
-Node excluded = rule.get("exclude_columns");
+            if (into != null || column != null) {
+                shardColumns.put(pattern, column == null ? "" : shardColumn(column));
+            }
+            Node excluded = rule.get("exclude_columns");
             if (excluded != null) {
                 exclusions.add(new Selection.Exclusion(
                         pattern, items(excluded).stream().map(this::text).toList()));
@@ -128,18 +130,32 @@ Node excluded = rule.get("exclude_columns");
         if (patterns.isEmpty()) {
             throw wrong(node, "`tables` is empty", "Name some tables, or leave the key out for all.");
         }
-        List<Merging> mergings = shardColumns.entrySet().stream().map(rule -> new Merging(rule.getKey(), !rule.getValue().isEmpty() || merges(rule.getKey(), renamings), rule.getValue())).toList();
-return new Selection(patterns, exclusions, renamings, mergings, true, Set.of()); }
+        List<Merging> mergings = shardColumns.entrySet().stream()
+                .map(rule -> new Merging(
+                        rule.getKey(), !rule.getValue().isEmpty() || merges(rule.getKey(), renamings), rule.getValue()))
+                .toList();
+        return new Selection(patterns, exclusions, renamings, mergings, true, Set.of());
+    }
 
-private String shardColumn(Node node) {
- if (text(node).getBytes(UTF_8).length > 63) { throw wrong(node, "`shard_column` is too long", "Give a name of up to 63 bytes."); }
- return text(node);
-}
+    private String shardColumn(Node node) {
+        if (text(node).getBytes(UTF_8).length > 63) {
+            throw wrong(node, "`shard_column` is too long", "Give a name of up to 63 bytes.");
+        }
+        return text(node);
+    }
 
-/** Whether a rule may give several tables one name, or gives the name that another rule gives. */
-private static boolean merges(TablePattern tables, List<Renaming> renamings) {
- return renamings.stream().filter(own -> own.tables().equals(tables)).anyMatch(own -> tables.outnumbers(own.schema() + own.table()) || (!(own.schema() + own.table()).contains("{") && renamings.stream().filter(other -> other.schema().equals(own.schema()) && other.table().equals(own.table())).count() > 1));
-}
+    /** Whether a rule may give several tables one name, or gives the name that another rule gives. */
+    private static boolean merges(TablePattern tables, List<Renaming> renamings) {
+        return renamings.stream()
+                .filter(own -> own.tables().equals(tables))
+                .anyMatch(own -> tables.outnumbers(own.schema() + own.table())
+                        || (!(own.schema() + own.table()).contains("{")
+                                && renamings.stream()
+                                                .filter(other -> other.schema().equals(own.schema())
+                                                        && other.table().equals(own.table()))
+                                                .count()
+                                        > 1));
+    }
 
     private TablePattern pattern(String text, Node node) {
         try {

@@ -1,9 +1,9 @@
 package dev.tidemark.pipeline;
 
-import java.util.Optional;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.row.TableName;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -18,7 +18,10 @@ import java.util.stream.Stream;
 public record Selection(
         List<TablePattern> patterns,
         List<Exclusion> exclusions,
-        List<Renaming> renamings, List<Merging> mergings, boolean explicit, Set<String> homes) {
+        List<Renaming> renamings,
+        List<Merging> mergings,
+        boolean explicit,
+        Set<String> homes) {
     public static final Selection EVERYTHING =
             new Selection(List.of(new TablePattern("*.*")), List.of(), List.of(), List.of(), false, Set.of());
 
@@ -35,7 +38,12 @@ public record Selection(
                         .toList(),
                 renamings.stream()
                         .map(old -> new Renaming(widen.apply(old.tables()), old.schema(), old.table()))
-                        .toList(), mergings.stream().map(old -> new Merging(widen.apply(old.tables()), old.merges(), old.shardColumn())).toList(), explicit, schemas);
+                        .toList(),
+                mergings.stream()
+                        .map(old -> new Merging(widen.apply(old.tables()), old.merges(), old.shardColumn()))
+                        .toList(),
+                explicit,
+                schemas);
     }
 
     /** The same, with the tables of a home written to {@code public} unless they are renamed. */
@@ -67,7 +75,8 @@ public record Selection(
         if (tables.isEmpty()) {
             throw Failure.input("The list of tables is empty.", "Name some tables, or leave the list out for all.");
         }
-        return new Selection(tables.stream().map(TablePattern::new).toList(), exclusions, renamings, mergings, true, Set.of());
+        return new Selection(
+                tables.stream().map(TablePattern::new).toList(), exclusions, renamings, mergings, true, Set.of());
     }
 
     public boolean matches(TableName table) {
@@ -90,28 +99,51 @@ public record Selection(
     }
 
     /** The name of an object that is no table. It moves only with a whole schema. */
-public TableName moved(TableName object) {
- return renamings.stream().filter(renaming -> renaming.table().equals("{table}") && renaming.tables().matches(object)).findFirst().map(renaming -> renaming.of(object)).orElse(object);
-}
+    public TableName moved(TableName object) {
+        return renamings.stream()
+                .filter(renaming ->
+                        renaming.table().equals("{table}") && renaming.tables().matches(object))
+                .findFirst()
+                .map(renaming -> renaming.of(object))
+                .orElse(object);
+    }
 
-/** The same for several sources, each of which may have a table that a rule names. */
-Selection shared() {
- return new Selection(patterns, exclusions, renamings, mergings.stream().map(old -> new Merging(old.tables(), true, old.shardColumn())).toList(), explicit, homes);
-}
+    /** The same for several sources, each of which may have a table that a rule names. */
+    Selection shared() {
+        return new Selection(
+                patterns,
+                exclusions,
+                renamings,
+                mergings.stream()
+                        .map(old -> new Merging(old.tables(), true, old.shardColumn()))
+                        .toList(),
+                explicit,
+                homes);
+    }
 
-/** The same for tables that have their names and columns of the output already. */
-public Selection verbatim() { return new Selection(patterns, List.of(), List.of(), List.of(), true, homes); }
+    /** The same for tables that have their names and columns of the output already. */
+    public Selection verbatim() {
+        return new Selection(patterns, List.of(), List.of(), List.of(), true, homes);
+    }
 
-public boolean merges() { return mergings.stream().anyMatch(Merging::merges); }
+    public boolean merges() {
+        return mergings.stream().anyMatch(Merging::merges);
+    }
 
-/** Present for a shard, and empty text if its merged table has no such column. */
-public Optional<String> shardColumn(TableName table) {
- return mergings.stream().filter(rule -> rule.tables().matches(table)).findFirst().filter(Merging::merges).map(Merging::shardColumn);
-}
+    /** Present for a shard, and empty text if its merged table has no such column. */
+    public Optional<String> shardColumn(TableName table) {
+        return mergings.stream()
+                .filter(rule -> rule.tables().matches(table))
+                .findFirst()
+                .filter(Merging::merges)
+                .map(Merging::shardColumn);
+    }
 
-public boolean isShard(TableName table) { return shardColumn(table).isPresent(); }
+    public boolean isShard(TableName table) {
+        return shardColumn(table).isPresent();
+    }
 
-public Set<String> excludedColumns(TableName table) {
+    public Set<String> excludedColumns(TableName table) {
         return exclusions.stream()
                 .filter(exclusion -> exclusion.tables().matches(table))
                 .flatMap(exclusion -> exclusion.columns().stream())

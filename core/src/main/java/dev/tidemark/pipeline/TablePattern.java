@@ -1,11 +1,11 @@
 package dev.tidemark.pipeline;
 
-import java.util.HashSet;
 import static java.util.stream.Collectors.joining;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.row.TableName;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -19,7 +19,7 @@ public final class TablePattern {
     private final Pattern schema;
     private final Pattern table;
     private final boolean wildSchema;
-private final boolean wildTable;
+    private final boolean wildTable;
 
     public TablePattern(String text) {
         this(text, Set.of());
@@ -52,7 +52,7 @@ private final boolean wildTable;
                     "Write schema.table, such as public.orders or sales.*; put a name with a dot in double quotes.");
         }
         this.wildSchema = parts.size() == 2 && wild.contains(1);
-this.wildTable = wild.contains(parts.size());
+        this.wildTable = wild.contains(parts.size());
         String bare = homes.stream().map(home -> "|" + Pattern.quote(home)).collect(joining("", "public", ""));
         this.schema = Pattern.compile(parts.size() == 2 ? parts.get(0).toString() : bare, Pattern.DOTALL);
         this.table = Pattern.compile(parts.get(parts.size() - 1).toString(), Pattern.DOTALL);
@@ -74,10 +74,13 @@ this.wildTable = wild.contains(parts.size());
     }
 
     public boolean wildcard() {
-        return wildSchema || wildTable; }
+        return wildSchema || wildTable;
+    }
 
-/** Whether two tables that match may get one name from a template. */
-boolean outnumbers(String template) { return (wildSchema && !template.contains("{schema}")) || (wildTable && !template.contains("{table}")); }
+    /** Whether two tables that match may get one name from a template. */
+    boolean outnumbers(String template) {
+        return (wildSchema && !template.contains("{schema}")) || (wildTable && !template.contains("{table}"));
+    }
 
     @Override
     public String toString() {

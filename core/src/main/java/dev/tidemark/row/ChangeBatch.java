@@ -1,25 +1,44 @@
 package dev.tidemark.row;
 
 import java.util.Arrays;
+
 /** The changes chosen from some {@link Rows}, in order, each with its table and its stamp. */
 public final class ChangeBatch {
     private final Rows rows;
     private final boolean copied;
-    private int[] chosen; private Table[] tables; private long[] nanos; private int[] counts; private int size; private boolean hasShards;
+    private int[] chosen;
+    private Table[] tables;
+    private long[] nanos;
+    private int[] counts;
+    private int size;
+    private boolean hasShards;
 
-/** Rows are {@code copied} if a copy emits them at its barrier, or the gate releases them. */
-public ChangeBatch(Rows rows, boolean copied) { this(rows, copied, rows.size()); }
+    /** Rows are {@code copied} if a copy emits them at its barrier, or the gate releases them. */
+    public ChangeBatch(Rows rows, boolean copied) {
+        this(rows, copied, rows.size());
+    }
 
-/** For rows that are yet to be added. */
-public ChangeBatch(Rows rows, boolean copied, int capacity) {
- this.copied = copied; this.rows = rows; chosen = new int[capacity]; tables = new Table[capacity]; nanos = new long[capacity]; counts = new int[capacity];
-}
+    /** For rows that are yet to be added. */
+    public ChangeBatch(Rows rows, boolean copied, int capacity) {
+        this.copied = copied;
+        this.rows = rows;
+        chosen = new int[capacity];
+        tables = new Table[capacity];
+        nanos = new long[capacity];
+        counts = new int[capacity];
+    }
 
-public void add(int row, Table table, long stampNanos, int stampCount) {
- if (size == chosen.length) { int more = 2 * size + 16; chosen = Arrays.copyOf(chosen, more); tables = Arrays.copyOf(tables, more); nanos = Arrays.copyOf(nanos, more); counts = Arrays.copyOf(counts, more); }
- hasShards |= table.sharding() == Sharding.SHARD;
- chosen[size] = row;
-tables[size] = table;
+    public void add(int row, Table table, long stampNanos, int stampCount) {
+        if (size == chosen.length) {
+            int more = 2 * size + 16;
+            chosen = Arrays.copyOf(chosen, more);
+            tables = Arrays.copyOf(tables, more);
+            nanos = Arrays.copyOf(nanos, more);
+            counts = Arrays.copyOf(counts, more);
+        }
+        hasShards |= table.sharding() == Sharding.SHARD;
+        chosen[size] = row;
+        tables[size] = table;
         nanos[size] = stampNanos;
         counts[size++] = stampCount;
     }
@@ -28,9 +47,11 @@ tables[size] = table;
         return size;
     }
 
-    public boolean hasShards() { return hasShards; }
+    public boolean hasShards() {
+        return hasShards;
+    }
 
-public boolean copied() {
+    public boolean copied() {
         return copied;
     }
 

@@ -1,6 +1,7 @@
 package dev.tidemark.row;
 
 import java.io.Serializable;
+
 /**
  * A column, or a composite's field.
  *
@@ -8,7 +9,8 @@ import java.io.Serializable;
  * @param id stays when it is renamed, and is never used again in its table; 0 if it is not known
  * @param portable a type that holds all its values, in PostgreSQL's words, which every target understands
  */
-public record Column(String name, ValueType type, String declared, int id, Engine engine, String portable) implements Serializable {
+public record Column(String name, ValueType type, String declared, int id, Engine engine, String portable)
+        implements Serializable {
     /** A column of PostgreSQL. */
     public Column(String name, ValueType type, String declared, int id) {
         this(name, type, declared, id, Engine.POSTGRES, declared);

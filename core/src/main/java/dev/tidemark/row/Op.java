@@ -15,8 +15,8 @@ public enum Op {
     /** All rows of the schema's partition are gone. Only a replica sees this. */
     TRUNCATE_PART,
     /** All rows of one shard are gone: before, which has only the last column. See {@link Sharding}. */
-EVICT,
-/** The rows whose key is before's are deleted, or get after's. See {@link Cascade}. Only a replica sees this. */
+    EVICT,
+    /** The rows whose key is before's are deleted, or get after's. See {@link Cascade}. Only a replica sees this. */
     CASCADE,
     /** A copy begins, which replaces all rows. */
     CLEAR,

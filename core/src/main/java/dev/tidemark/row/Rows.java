@@ -73,20 +73,24 @@ public final class Rows {
     }
 
     /** Adds a change of other rows. */
-public void addCopy(Rows other, int row) {
- int before = other.hasBefore(row) ? other.before(row, older).addTo(data) : NONE;
- add(other.op(row), other.schema(row), before, other.hasAfter(row) ? other.after(row, newer).addTo(data) : NONE);
-}
+    public void addCopy(Rows other, int row) {
+        int before = other.hasBefore(row) ? other.before(row, older).addTo(data) : NONE;
+        add(
+                other.op(row),
+                other.schema(row),
+                before,
+                other.hasAfter(row) ? other.after(row, newer).addTo(data) : NONE);
+    }
 
-/** Adds the end of all rows whose last column names a shard. */
-public void addEviction(Schema schema, byte[] shard) {
- int before = data.size();
- schema.columns().stream().skip(1).forEach(column -> data.addInt(Tuple.ABSENT));
- data.addValue(shard);
- add(Op.EVICT, schema, before, NONE);
-}
+    /** Adds the end of all rows whose last column names a shard. */
+    public void addEviction(Schema schema, byte[] shard) {
+        int before = data.size();
+        schema.columns().stream().skip(1).forEach(column -> data.addInt(Tuple.ABSENT));
+        data.addValue(shard);
+        add(Op.EVICT, schema, before, NONE);
+    }
 
-/** Takes back all changes but the first ones. */
+    /** Takes back all changes but the first ones. */
     public void truncate(int kept) {
         size = kept;
     }
@@ -109,9 +113,11 @@ public void addEviction(Schema schema, byte[] shard) {
     }
 
     /** Whether a change is about one row. */
-public boolean isRow(int row) { return (hasBefore(row) || hasAfter(row)) && ops[row] != Op.EVICT; }
+    public boolean isRow(int row) {
+        return (hasBefore(row) || hasAfter(row)) && ops[row] != Op.EVICT;
+    }
 
-public boolean hasBefore(int row) {
+    public boolean hasBefore(int row) {
         return befores[row] != NONE;
     }
 

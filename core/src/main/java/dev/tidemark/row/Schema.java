@@ -100,12 +100,17 @@ public final class Schema {
     }
 
     /** Without its last column, also in its key. */
-public Schema withoutLast() {
- int last = columns.size() - 1;
- return new Schema(name, id, part, columns.subList(0, last), key.stream().filter(column -> column != last).toList());
-}
+    public Schema withoutLast() {
+        int last = columns.size() - 1;
+        return new Schema(
+                name,
+                id,
+                part,
+                columns.subList(0, last),
+                key.stream().filter(column -> column != last).toList());
+    }
 
-public List<Integer> columnIds() {
+    public List<Integer> columnIds() {
         return columns.stream().map(Column::id).toList();
     }
 

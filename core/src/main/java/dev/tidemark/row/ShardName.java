@@ -1,10 +1,11 @@
 package dev.tidemark.row;
 
-import java.util.regex.Matcher;
-import java.util.Optional;
-import java.util.Comparator;
-import java.util.regex.Pattern;
 import java.util.Collection;
+import java.util.Comparator;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
 /** A table of one source. As text it is what a shard column holds: {@code eu/public.orders_07}. */
 public record ShardName(String source, TableName table) {
     private static final Pattern TABLE = Pattern.compile("(?s)(?:\"((?:[^\"]|\"\")*+)\"|([^\".]*+))\\.(.*)");
@@ -19,13 +20,16 @@ public record ShardName(String source, TableName table) {
                         .map(name -> new ShardName(
                                 source,
                                 new TableName(
-                                        name.group(1) == null ? name.group(2) : name.group(1).replace("\"\"", "\""),
+                                        name.group(1) == null
+                                                ? name.group(2)
+                                                : name.group(1).replace("\"\"", "\""),
                                         name.group(3)))));
     }
 
     @Override
     public String toString() {
         String schema = table.schema();
-        return source + "/" + (schema.contains(".") || schema.contains("\"") ? TableName.quote(schema) : schema) + "." + table.table();
+        return source + "/" + (schema.contains(".") || schema.contains("\"") ? TableName.quote(schema) : schema) + "."
+                + table.table();
     }
 }

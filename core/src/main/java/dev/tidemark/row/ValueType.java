@@ -7,7 +7,11 @@ import java.util.List;
 
 /** A logical type. Values travel as UTF-8 text in their type's one canonical form, whatever route they took. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME, include = JsonTypeInfo.As.WRAPPER_OBJECT)
-@JsonSubTypes({@JsonSubTypes.Type(ValueType.Scalar.class), @JsonSubTypes.Type(ValueType.Array.class), @JsonSubTypes.Type(ValueType.Composite.class)})
+@JsonSubTypes({
+    @JsonSubTypes.Type(ValueType.Scalar.class),
+    @JsonSubTypes.Type(ValueType.Array.class),
+    @JsonSubTypes.Type(ValueType.Composite.class)
+})
 public sealed interface ValueType extends Serializable {
     /** Types whose values have no parts. */
     enum Scalar implements ValueType {

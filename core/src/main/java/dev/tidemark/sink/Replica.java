@@ -17,15 +17,15 @@ public interface Replica extends Sink {
     List<Finding> rehearse(List<Schema> tables);
 
     /** The same replica for tables that have their names here already. */
-Replica verbatim();
+    Replica verbatim();
 
-/** Fences off the earlier epochs of a lane, or of the coordinator, and connects. */
-Target target(int node, long epoch);
+    /** Fences off the earlier epochs of a lane, or of the coordinator, and connects. */
+    Target target(int node, long epoch);
 
-/** The name for a table of Tidemark's own. */
-TableName ownTable(String name);
+    /** The name for a table of Tidemark's own. */
+    TableName ownTable(String name);
 
-/** Whether it has the source's partitions. If not, a table that loses one is copied again. */
+    /** Whether it has the source's partitions. If not, a table that loses one is copied again. */
     boolean keepsPartitions();
 
     /** The columns and key of a table that exists here. */

@@ -1,10 +1,9 @@
 package dev.tidemark.sink;
 
-import dev.tidemark.source.Source;
-import java.util.Map;
-import dev.tidemark.state.Checkpoint;
 import dev.tidemark.failure.Finding;
+import dev.tidemark.merge.Witnesses;
 import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.state.Checkpoint;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.structure.Revision;
 import java.util.List;
@@ -30,17 +29,17 @@ public interface Writer {
         throw new UnsupportedOperationException();
     }
 
-    /** Tells of all sources of the pipeline, which it may ask about their rows. */
-default void consult(Map<String, Source> sources) {}
+    /** Tells whom it may ask about the keys of merged tables. */
+    default void consult(Witnesses witnesses) {}
 
-/** Starts to finish all that it has taken. */
+    /** Starts to finish all that it has taken. */
     void flush();
 
     /** Flushes at a transaction's end. The lane saves that checkpoint once this and all before it have called back. */
     void cut(LaneState state, Runnable done);
 
     /** Tells that a checkpoint with this {@linkplain Checkpoint#floor floor} is saved. */
-void saved(long floor);
+    void saved(long floor);
 
     /** What is amiss without stopping the rows. */
     default List<Finding> warnings() {

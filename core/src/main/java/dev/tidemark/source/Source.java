@@ -1,14 +1,14 @@
 package dev.tidemark.source;
 
-import dev.tidemark.row.Schema;
-import java.util.Set;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
+import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
 import dev.tidemark.structure.Revision;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A database whose log one lane follows. Every method blocks, and fails with a {@link Failure}. */
@@ -44,13 +44,16 @@ public interface Source {
     Session open(Bookmark from, List<SourceTable> known);
 
     /**
- * Those of some keys that a table has now, with all that is in the log. None if it is gone.
- *
- * @param keys each value in its canonical form
- */
-default Set<List<String>> holds(TableName table, List<List<String>> keys) { throw new UnsupportedOperationException(); }
+     * Those of some keys that a table has now. None if it is gone.
+     *
+     * @param keys each value in its canonical form
+     * @param exactly whether to wait for the transactions that may be in the log and not yet visible
+     */
+    default Set<List<String>> holds(TableName table, List<List<String>> keys, boolean exactly) {
+        throw new UnsupportedOperationException();
+    }
 
-/** How many bytes of log the source keeps for this lane. */
+    /** How many bytes of log the source keeps for this lane. */
     OptionalLong retainedLog(Map<String, String> anchor);
 
     /** Removes all that was created on the server, also if the anchor is lost, and names each thing removed. */
@@ -79,13 +82,15 @@ default Set<List<String>> holds(TableName table, List<List<String>> keys) { thro
      * The result of a preflight.
      *
      * @param shards those of the tables that go into merged ones
-* @param anchor the saved anchor, or the one to save before attaching
+     * @param anchor the saved anchor, or the one to save before attaching
      * @param gap set if the log after the saved position is gone
      * @param first what a replica would begin with, if the lane has never attached
      */
     record Inspection(
             List<Finding> findings,
-            List<TableName> tables, List<Schema> shards, Map<String, String> anchor,
+            List<TableName> tables,
+            List<Schema> shards,
+            Map<String, String> anchor,
             @Nullable Finding gap,
             @Nullable Revision first) {}
 }

@@ -1,14 +1,15 @@
 package dev.tidemark.state;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.tidemark.merge.GateState;
+import dev.tidemark.row.TableName;
 import dev.tidemark.source.Source;
+import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import dev.tidemark.row.TableName;
 import org.jspecify.annotations.Nullable;
-import static java.util.stream.Collectors.toMap;
-import java.io.Serializable;
 
 /**
  * A transaction's end in a log, with all that a lane needs to go on from there.
@@ -17,7 +18,12 @@ import java.io.Serializable;
  * @param clock the lane's clock after that transaction
  * @param catalog see {@link Source.Bookmark}
  */
-public record Checkpoint(@Nullable String position, long clock, List<CopyProgress> copies, @Nullable String catalog, GateState gate) implements Serializable {
+public record Checkpoint(
+        @Nullable String position,
+        long clock,
+        List<CopyProgress> copies,
+        @Nullable String catalog,
+        GateState gate) implements Serializable {
     public Checkpoint {
         gate = Objects.requireNonNullElse(gate, GateState.NONE);
     }

@@ -1,7 +1,7 @@
 package dev.tidemark.state;
 
-import static java.util.Objects.requireNonNull;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -21,9 +21,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Document<T> {
     /** The node number that stands for the coordinator. */
-public static final int COORDINATOR = 0;
+    public static final int COORDINATOR = 0;
 
-private static final int FORMAT = 1;
+    private static final int FORMAT = 1;
     private static final Pattern HEADER = Pattern.compile("tidemark-state (\\d{1,6}) ([0-9a-f]{8})\n");
     private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -55,9 +55,13 @@ private static final int FORMAT = 1;
     }
 
     /** The latest epoch of a lane, or of the coordinator. */
-public static long epochOf(StateStore store, int node) { return node == COORDINATOR ? pipeline(store).require().epoch() : lane(store, node).require().epoch(); }
+    public static long epochOf(StateStore store, int node) {
+        return node == COORDINATOR
+                ? pipeline(store).require().epoch()
+                : lane(store, node).require().epoch();
+    }
 
-public Optional<T> read() {
+    public Optional<T> read() {
         Optional<byte[]> stored = store.read(key);
         seen = stored.orElse(null);
         return stored.map(this::decode);
@@ -97,9 +101,12 @@ public Optional<T> read() {
     }
 
     /** Removes it, unless someone else has written since this process read it. */
-public void remove() { store.remove(key, requireNonNull(seen)); seen = null; }
+    public void remove() {
+        store.remove(key, requireNonNull(seen));
+        seen = null;
+    }
 
-/** The stored form. */
+    /** The stored form. */
     public byte[] encode(T value) {
         try {
             String body = JSON.writeValueAsString(value) + "\n";

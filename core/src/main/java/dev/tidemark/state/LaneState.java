@@ -1,14 +1,15 @@
 package dev.tidemark.state;
 
-import java.util.Set;
-import java.util.Optional;
-import dev.tidemark.row.TableName;
 import static java.util.stream.Collectors.toSet;
+
+import dev.tidemark.row.TableName;
 import dev.tidemark.source.Source;
 import dev.tidemark.stamp.Rulings;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 
 /**
  * A lane's document. The checkpoint trails the output: it is saved after all before it is durable (P3). The rest leads
@@ -41,7 +42,8 @@ public record LaneState(
 
     /** This state at the place where a session begins. */
     public LaneState at(Source.Bookmark place, long clock, long published) {
-        Checkpoint start = new Checkpoint(place.position(), clock, checkpoint.copies(), place.catalog(), checkpoint.gate());
+        Checkpoint start =
+                new Checkpoint(place.position(), clock, checkpoint.copies(), place.catalog(), checkpoint.gate());
         return new LaneState(epoch, place.anchor(), start, published, rulings, selection, tables);
     }
 
@@ -50,12 +52,18 @@ public record LaneState(
     }
 
     /** The tables whose latest copy is finished at the checkpoint. */
-public Set<TableName> copied() {
- Map<TableName, CopyProgress> copies = checkpoint.copiesByTable();
- return tables.stream().filter(table -> Optional.ofNullable(copies.get(table.name())).filter(copy -> copy.generation() == table.order().generation() && copy.remaining().isEmpty()).isPresent()).map(TableState::name).collect(toSet());
-}
+    public Set<TableName> copied() {
+        Map<TableName, CopyProgress> copies = checkpoint.copiesByTable();
+        return tables.stream()
+                .filter(table -> Optional.ofNullable(copies.get(table.name()))
+                        .filter(copy -> copy.generation() == table.order().generation()
+                                && copy.remaining().isEmpty())
+                        .isPresent())
+                .map(TableState::name)
+                .collect(toSet());
+    }
 
-/** The tables that the lane carries now. */
+    /** The tables that the lane carries now. */
     public List<TableState> carried() {
         return tables.stream().filter(TableState::carried).toList();
     }

@@ -1,11 +1,12 @@
 package dev.tidemark.state;
 
+import dev.tidemark.row.Overflow;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import java.util.Map;
-import java.util.HashMap;
-import dev.tidemark.row.Overflow;
+
 /** State that ends with the process, for a sink that holds none. Large documents, such as rows that wait, lie on disk. */
 public final class MemoryStateStore implements StateStore {
     private static final long MOST_IN_MEMORY = 8 << 20;

@@ -1,11 +1,11 @@
 package dev.tidemark.state;
 
-import java.util.List;
-import java.util.Set;
-import java.util.Objects;
 import dev.tidemark.row.TableName;
-import java.util.stream.Stream;
 import java.io.Serializable;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /** What users have asked for. A request is open while its number exceeds the one honoured. */
 public record Requests(List<Request> recopies, List<Decision> decisions) implements Serializable {
@@ -32,14 +32,20 @@ public record Requests(List<Request> recopies, List<Decision> decisions) impleme
     public Requests plus(Set<TableName> tables) {
         long number = recopies.stream().mapToLong(Request::number).max().orElse(0) + 1;
         return new Requests(
-                Stream.concat(recopies.stream().filter(request -> !tables.contains(request.table())), tables.stream().map(table -> new Request(table, number))).toList(),
+                Stream.concat(
+                                recopies.stream().filter(request -> !tables.contains(request.table())),
+                                tables.stream().map(table -> new Request(table, number)))
+                        .toList(),
                 decisions);
     }
 
     /** Without the decisions up to the one that has been dealt with. */
     public Requests plus(String shard, Action action, String subject, long decided) {
         Decision next = new Decision(lastDecision() + 1, shard, action, subject);
-        return new Requests(recopies, Stream.concat(decisions.stream().filter(old -> old.number() > decided), Stream.of(next)).toList());
+        return new Requests(
+                recopies,
+                Stream.concat(decisions.stream().filter(old -> old.number() > decided), Stream.of(next))
+                        .toList());
     }
 
     public long lastDecision() {

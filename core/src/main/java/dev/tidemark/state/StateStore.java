@@ -9,10 +9,10 @@ public interface StateStore {
     Optional<byte[]> read(String key);
 
     /** Durably replaces a document, if it still is the expected one; null expects that there is none. */
-boolean swap(String key, byte @Nullable [] expected, byte[] replacement);
+    boolean swap(String key, byte @Nullable [] expected, byte[] replacement);
 
-/** Removes a document, if it still is the expected one. A crash may bring it back. */
-void remove(String key, byte[] expected);
+    /** Removes a document, if it still is the expected one. A crash may bring it back. */
+    void remove(String key, byte[] expected);
 
     /** Where a document is, for messages. */
     String locate(String key);

@@ -1,7 +1,7 @@
 package dev.tidemark.structure;
 
-import java.io.Serializable;
 import dev.tidemark.row.TableName;
+import java.io.Serializable;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +21,8 @@ public record Definition(
         String schema,
         String name,
         Map<String, String> traits,
-        List<String> needs) implements Serializable {
+        List<String> needs)
+        implements Serializable {
 
     /** Empty if it lacks the trait. */
     public String trait(String key) {

@@ -23,9 +23,9 @@ public final class Model {
     public final Map<String, Standing> standings = new HashMap<>();
 
     /** See {@link Revision}. What has been made for them stays, so they need not be saved. */
-public final Set<String> shards = new HashSet<>();
+    public final Set<String> shards = new HashSet<>();
 
-private final BulkStore store;
+    private final BulkStore store;
     private final String prefix;
     private final Map<String, Entry> saved = new HashMap<>();
 
@@ -65,8 +65,8 @@ private final BulkStore store;
             }
         }
         revision.released().forEach(this::release);
-shards.clear();
-shards.addAll(revision.shards());
+        shards.clear();
+        shards.addAll(revision.shards());
         revision.changes().forEach(source::take);
         standings.keySet().retainAll(listed);
         for (String id : listed) {

@@ -1,6 +1,7 @@
 package dev.tidemark.structure;
 
 import static java.util.stream.Collectors.toSet;
+
 import dev.tidemark.stamp.Stamp;
 import java.util.List;
 import java.util.Set;
@@ -15,15 +16,27 @@ import java.util.Set;
  * @param shards tables that go into merged ones, so that only the types and functions which their columns need are made
  */
 public record Revision(
-        List<Definitions> changes, Set<String> listed, Set<String> stale, Set<String> released, Set<String> shards, Stamp stamp) {
+        List<Definitions> changes,
+        Set<String> listed,
+        Set<String> stale,
+        Set<String> released,
+        Set<String> shards,
+        Stamp stamp) {
     /** What a replica would begin with. */
     public Revision(List<Definitions> changes, Set<String> listed, Set<String> stale) {
-        this(changes, listed, stale, Set.of(), Set.of(), Stamp.ZERO); }
+        this(changes, listed, stale, Set.of(), Set.of(), Stamp.ZERO);
+    }
 
-/** With some of its tables as shards. */
-public Revision apart(Set<String> ids) {
- return new Revision(changes, listed.stream().filter(id -> !ids.contains(id)).collect(toSet()), stale.stream().filter(id -> !ids.contains(id)).collect(toSet()), released, ids, stamp);
-}
+    /** With some of its tables as shards. */
+    public Revision apart(Set<String> ids) {
+        return new Revision(
+                changes,
+                listed.stream().filter(id -> !ids.contains(id)).collect(toSet()),
+                stale.stream().filter(id -> !ids.contains(id)).collect(toSet()),
+                released,
+                ids,
+                stamp);
+    }
 
     /** What is left of it for a replica that has had its changes: the user may have released or ordered tables since. */
     public Revision repeated() {

@@ -1,8 +1,9 @@
 package dev.tidemark.structure;
 
-import java.util.regex.Matcher;
 import java.util.List;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+
 /** Which types hold all values of others, told from their names in the words of PostgreSQL or of MySQL. */
 public final class Widening {
     private static final List<List<String>> LADDERS = List.of(

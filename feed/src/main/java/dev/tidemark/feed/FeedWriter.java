@@ -178,7 +178,8 @@ final class FeedWriter implements Writer {
             encoder.add(batch, change++, buffer);
         } while (change < batch.size()
                 && buffer.size() < limit
-                && batch.table(change).equals(table) && batch.rows().isRow(batch.row(change)));
+                && batch.table(change).equals(table)
+                && batch.rows().isRow(batch.row(change)));
         gathered += buffer.size() - start;
         return change;
     }
@@ -270,7 +271,8 @@ final class FeedWriter implements Writer {
     }
 
     @Override
-    public void saved(long floor) { saved = floor;
+    public void saved(long floor) {
+        saved = floor;
         publish();
     }
 

@@ -51,7 +51,8 @@ final class Inspector {
     /** {@code position} is null if the lane has never attached. */
     Source.Inspection inspect(Anchor anchor, @Nullable String position) {
         if (server.tooOld().isPresent()) {
-            return new Source.Inspection(server.tooOld().stream().toList(), List.of(), List.of(), anchor.toMap(), null, null);
+            return new Source.Inspection(
+                    server.tooOld().stream().toList(), List.of(), List.of(), anchor.toMap(), null, null);
         }
         findings.addAll(pool.with(Settings::inspect));
         Dictionary dictionary = new Dictionary(pool, uri.database(), pipeline.selection());
@@ -77,7 +78,15 @@ final class Inspector {
             others(dictionary);
         }
         return new Source.Inspection(
-                findings, catalog.tables().stream().map(Relation::name).toList(), carried.stream().filter(table -> pipeline.selection().isShard(table.name())).map(table -> table.schema(pipeline.selection())).toList(), anchor.toMap(), gap, first);
+                findings,
+                catalog.tables().stream().map(Relation::name).toList(),
+                carried.stream()
+                        .filter(table -> pipeline.selection().isShard(table.name()))
+                        .map(table -> table.schema(pipeline.selection()))
+                        .toList(),
+                anchor.toMap(),
+                gap,
+                first);
     }
 
     /** Tries to read the log, and returns the gap in it if there is one. */

@@ -1,11 +1,9 @@
 package dev.tidemark.mysql;
 
-import dev.tidemark.row.TableName;
-import java.util.Set;
-import dev.tidemark.mysql.copy.Lookup;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.mysql.catalog.Catalog;
 import dev.tidemark.mysql.catalog.Dictionary;
+import dev.tidemark.mysql.copy.Lookup;
 import dev.tidemark.mysql.log.LogReader;
 import dev.tidemark.mysql.log.Position;
 import dev.tidemark.mysql.wire.MysqlUri;
@@ -13,6 +11,7 @@ import dev.tidemark.mysql.wire.Sql;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.Digest;
+import dev.tidemark.row.TableName;
 import dev.tidemark.source.Session;
 import dev.tidemark.source.Source;
 import dev.tidemark.source.SourceConnector;
@@ -21,6 +20,7 @@ import dev.tidemark.task.Pool;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -32,11 +32,13 @@ final class MysqlSource implements Source {
     private final MysqlUri uri;
     private final Pipeline pipeline;
     private final SourceConnector.Use use;
+    private final Pool<Sql> lookups;
 
     MysqlSource(MysqlUri uri, Pipeline pipeline, SourceConnector.Use use) {
         this.uri = uri;
         this.pipeline = pipeline;
         this.use = use;
+        this.lookups = new Pool<>(() -> Sql.connectToRead(uri));
     }
 
     @Override
@@ -114,9 +116,15 @@ final class MysqlSource implements Source {
         return MysqlSession.open(uri, pipeline, from, use.replica() != null);
     }
 
-    @Override public Set<List<String>> holds(TableName table, List<List<String>> keys) { return connected(pool -> new Dictionary(pool, uri.database(), pipeline.selection()).read(table, 0).map(found -> pool.with(sql -> Lookup.of(sql, found, keys))).orElse(Set.of())); }
+    @Override
+    public Set<List<String>> holds(TableName table, List<List<String>> keys, boolean exactly) {
+        return new Dictionary(lookups, uri.database(), pipeline.selection())
+                .read(table, 0)
+                .map(found -> lookups.with(sql -> Lookup.of(sql, found, keys, exactly)))
+                .orElse(Set.of());
+    }
 
-/** The server keeps its binlog by its own rules, whoever reads it. */
+    /** The server keeps its binlog by its own rules, whoever reads it. */
     @Override
     public OptionalLong retainedLog(Map<String, String> anchor) {
         return OptionalLong.empty();

@@ -66,7 +66,13 @@ final class Inspector {
         exclusions(all, position == null);
         return new Source.Inspection(
                 findings,
-                all.stream().map(candidate -> candidate.table.name()).toList(), all.stream().filter(candidate -> pipeline.selection().isShard(candidate.table.name()) && !candidate.skipped()).map(candidate -> candidates.shapes.current(sql, candidates.catalog, candidate.table)).toList(), anchor.toMap(),
+                all.stream().map(candidate -> candidate.table.name()).toList(),
+                all.stream()
+                        .filter(candidate ->
+                                pipeline.selection().isShard(candidate.table.name()) && !candidate.skipped())
+                        .map(candidate -> candidates.shapes.current(sql, candidates.catalog, candidate.table))
+                        .toList(),
+                anchor.toMap(),
                 gap,
                 forReplica && position == null ? first(all) : null);
     }

@@ -1,11 +1,11 @@
 package dev.tidemark.postgres;
 
-import dev.tidemark.postgres.copy.Lookup;
-import dev.tidemark.row.TableName;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.postgres.copy.Lookup;
 import dev.tidemark.postgres.wire.PostgresUri;
 import dev.tidemark.postgres.wire.Sql;
+import dev.tidemark.row.TableName;
 import dev.tidemark.source.Session;
 import dev.tidemark.source.Source;
 import dev.tidemark.source.SourceTable;
@@ -30,6 +30,7 @@ final class PostgresSource implements Source {
     private final Pipeline pipeline;
     private final Names names;
     private final boolean forReplica;
+    private final Pool<Sql> lookups;
 
     /** The connection that made the slot. A temporary slot lasts only as long as it does. */
     private @Nullable Sql attached;
@@ -39,6 +40,7 @@ final class PostgresSource implements Source {
         this.uri = uri;
         this.pipeline = pipeline;
         this.names = names;
+        this.lookups = new Pool<>(() -> Sql.connect(uri));
     }
 
     @Override
@@ -76,9 +78,12 @@ final class PostgresSource implements Source {
                 .findFirst());
     }
 
-    @Override public Set<List<String>> holds(TableName table, List<List<String>> keys) { return connected(sql -> Lookup.of(sql, table, keys)); }
+    @Override
+    public Set<List<String>> holds(TableName table, List<List<String>> keys, boolean exactly) {
+        return lookups.with(sql -> Lookup.of(sql, table, keys, exactly));
+    }
 
-/** The publication comes first: the slot decodes each change by the catalog of its own time. */
+    /** The publication comes first: the slot decodes each change by the catalog of its own time. */
     @Override
     public Origin attach(Map<String, String> saved, boolean afresh) {
         Anchor was = Anchor.of(saved);

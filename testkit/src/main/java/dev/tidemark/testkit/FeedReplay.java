@@ -1,9 +1,7 @@
 package dev.tidemark.testkit;
 
-import java.util.Optional;
-import java.util.stream.Stream;
-import java.util.HashMap;
 import static java.util.stream.Collectors.toMap;
+
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -23,10 +21,12 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -34,6 +34,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * Replays a feed in name order, as a consumer would, and fails on the first broken promise. It shares no code with the
@@ -54,9 +55,9 @@ public final class FeedReplay {
     private final Function<String, String> contents;
     private final Map<String, TopicReplay> topics = new TreeMap<>();
     private final Map<String, MergedReplay> merged = new TreeMap<>();
-private final Map<String, Optional<JsonNode>> schemas = new HashMap<>();
-private final Set<String> nodes = new TreeSet<>(List.of("1"));
-private final List<Stamp> markers = new ArrayList<>();
+    private final Map<String, Optional<JsonNode>> schemas = new HashMap<>();
+    private final Set<String> nodes = new TreeSet<>(List.of("1"));
+    private final List<Stamp> markers = new ArrayList<>();
 
     /** A record as it was first seen. */
     public record Change(Stamp stamp, int version, JsonNode record) {}
@@ -135,15 +136,15 @@ private final List<Stamp> markers = new ArrayList<>();
         require(stamp.count() == Stamp.RESOLVED_COUNT, "P2: " + path + " falls inside a transaction");
         markers.add(stamp);
         topics.values().forEach(topic -> topic.applyUpTo(stamp, Change::record));
-merged.values().forEach(topic -> topic.applyUpTo(stamp));
+        merged.values().forEach(topic -> topic.applyUpTo(stamp));
     }
 
     private void data(String path, Stamp floor, String node, String topic, String version) {
         require(floor.isAfter(resolved()), "P2: " + path + " is named below a resolved stamp");
         Set<String> columns = new HashSet<>();
         nodes.add(node);
-JsonNode schema = schema(node, topic, version).orElseThrow(() -> new AssertionError(path + " has no schema"));
-schema.required("columns")
+        JsonNode schema = schema(node, topic, version).orElseThrow(() -> new AssertionError(path + " has no schema"));
+        schema.required("columns")
                 .forEach(column -> columns.add(column.required("name").asText()));
         String text = contents.apply(path);
         require(text.endsWith("\n"), path + " is not whole");
@@ -158,21 +159,36 @@ schema.required("columns")
                 require(named.equals(columns), "P6: " + line + " does not fit the schema of " + path);
             }
             Change change = new Change(stamp, Integer.parseInt(version, 16), record);
-if (schema.has("merged")) { merged.computeIfAbsent(topic, name -> new MergedReplay(name, number -> schema(name, number))).add(change, schema); } else { topics.computeIfAbsent(topic, TopicReplay::new).add(change); } } }
+            if (schema.has("merged")) {
+                merged.computeIfAbsent(topic, name -> new MergedReplay(name, number -> schema(name, number)))
+                        .add(change, schema);
+            } else {
+                topics.computeIfAbsent(topic, TopicReplay::new).add(change);
+            }
+        }
+    }
 
-private Optional<JsonNode> schema(String topic, int version) { return nodes.stream().flatMap(node -> schema(node, topic, Integer.toHexString(version)).stream()).findFirst(); }
+    private Optional<JsonNode> schema(String topic, int version) {
+        return nodes.stream()
+                .flatMap(node -> schema(node, topic, Integer.toHexString(version)).stream())
+                .findFirst();
+    }
 
-private Optional<JsonNode> schema(String node, String topic, String version) {
- return schemas.computeIfAbsent("_tidemark/schemas/" + node + "-" + topic + "-" + version + ".json", path -> {
-  try { return Optional.of(json(contents.apply(path))); } catch (UncheckedIOException missing) { return Optional.empty(); }
- });
-}
+    private Optional<JsonNode> schema(String node, String topic, String version) {
+        return schemas.computeIfAbsent("_tidemark/schemas/" + node + "-" + topic + "-" + version + ".json", path -> {
+            try {
+                return Optional.of(json(contents.apply(path)));
+            } catch (UncheckedIOException missing) {
+                return Optional.empty();
+            }
+        });
+    }
 
-/** A topic that is not merged is its only shard. */
-private Map<String, TopicReplay> shards(String topic) {
- MergedReplay found = merged.get(topic);
- return found != null ? found.shards() : Map.of("", topics.getOrDefault(topic, new TopicReplay(topic)));
-}
+    /** A topic that is not merged is its only shard. */
+    private Map<String, TopicReplay> shards(String topic) {
+        MergedReplay found = merged.get(topic);
+        return found != null ? found.shards() : Map.of("", topics.getOrDefault(topic, new TopicReplay(topic)));
+    }
 
     static void require(boolean holds, String otherwise) {
         if (!holds) {
@@ -191,22 +207,32 @@ private Map<String, TopicReplay> shards(String topic) {
 
     /** Whether the files before the last marker hold nothing later than it. */
     public boolean endsAtMarker() {
-        return topics().stream().flatMap(topic -> shards(topic).values().stream()).allMatch(TopicReplay::allApplied);
+        return topics().stream()
+                .flatMap(topic -> shards(topic).values().stream())
+                .allMatch(TopicReplay::allApplied);
     }
 
     public Set<String> topics() {
-        return new TreeSet<>(Stream.concat(topics.keySet().stream(), merged.keySet().stream()).toList());
+        return new TreeSet<>(Stream.concat(topics.keySet().stream(), merged.keySet().stream())
+                .toList());
     }
 
     /** A topic's rows as of the last marker, in no order. */
     public List<JsonNode> rows(String topic) {
-        return rowsByShard(topic).values().stream().flatMap(List::stream).toList(); }
+        return rowsByShard(topic).values().stream().flatMap(List::stream).toList();
+    }
 
-public Map<String, List<JsonNode>> rowsByShard(String topic) { return shards(topic).entrySet().stream().collect(toMap(Map.Entry::getKey, shard -> shard.getValue().rows())); }
+    public Map<String, List<JsonNode>> rowsByShard(String topic) {
+        return shards(topic).entrySet().stream()
+                .collect(toMap(Map.Entry::getKey, shard -> shard.getValue().rows()));
+    }
 
     /** A topic's changes, each once, in order. */
     public List<Change> changes(String topic) {
-        return shards(topic).values().stream().flatMap(shard -> shard.changes().stream()).sorted(Comparator.comparing(Change::stamp)).toList();
+        return shards(topic).values().stream()
+                .flatMap(shard -> shard.changes().stream())
+                .sorted(Comparator.comparing(Change::stamp))
+                .toList();
     }
 
     /** A topic's records, each once, in order, as text and without their stamps. */

@@ -1,14 +1,14 @@
 package dev.tidemark.testkit;
 
-import java.util.Optional;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.Map;
-import java.util.function.IntFunction;
-import java.util.TreeMap;
-import java.util.stream.Stream;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tidemark.stamp.Stamp;
 import java.util.HashMap;
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.IntFunction;
+import java.util.stream.Stream;
 
 /** A merged table in a {@link FeedReplay}: each shard's changes by themselves, and all rows at the table's latest version. */
 final class MergedReplay {
@@ -24,7 +24,11 @@ final class MergedReplay {
 
     static String shardOf(JsonNode record, JsonNode schema) {
         String column = schema.path("shard_column").asText();
-        JsonNode shard = Stream.of(record.path("shard"), record.path("after").path(column), record.path("before").path(column), record.path("key").path(record.path("key").size() - 1))
+        JsonNode shard = Stream.of(
+                        record.path("shard"),
+                        record.path("after").path(column),
+                        record.path("before").path(column),
+                        record.path("key").path(record.path("key").size() - 1))
                 .filter(JsonNode::isTextual)
                 .findFirst()
                 .orElseThrow(() -> new AssertionError(record + " names no shard"));
@@ -32,13 +36,19 @@ final class MergedReplay {
     }
 
     void add(FeedReplay.Change change, JsonNode schema) {
-        shards.computeIfAbsent(shardOf(change.record(), schema), shard -> new TopicReplay(topic + " of " + shard)).add(change);
+        shards.computeIfAbsent(shardOf(change.record(), schema), shard -> new TopicReplay(topic + " of " + shard))
+                .add(change);
     }
 
     void applyUpTo(Stamp resolved) {
         int was = version;
-        shards.values().stream().flatMap(shard -> shard.changes().stream()).filter(change -> !change.stamp().isAfter(resolved)).forEach(change -> version = Math.max(version, change.version()));
-        while (schemas.apply(version + 1).filter(next -> !Stamp.parse(next.required("since").asText()).isAfter(resolved)).isPresent()) {
+        shards.values().stream()
+                .flatMap(shard -> shard.changes().stream())
+                .filter(change -> !change.stamp().isAfter(resolved))
+                .forEach(change -> version = Math.max(version, change.version()));
+        while (schemas.apply(version + 1)
+                .filter(next -> !Stamp.parse(next.required("since").asText()).isAfter(resolved))
+                .isPresent()) {
             version++;
         }
         for (TopicReplay shard : shards.values()) {
@@ -49,7 +59,9 @@ final class MergedReplay {
 
     private JsonNode carry(FeedReplay.Change change) {
         ObjectNode record = change.record().deepCopy();
-        Stream.of("after", "before").filter(record::hasNonNull).forEach(image -> record.set(image, carry(record.required(image), change.version())));
+        Stream.of("after", "before")
+                .filter(record::hasNonNull)
+                .forEach(image -> record.set(image, carry(record.required(image), change.version())));
         return record;
     }
 
@@ -59,7 +71,11 @@ final class MergedReplay {
             return row;
         }
         Map<JsonNode, String> names = new HashMap<>();
-        schemas.apply(version).orElseThrow().required("columns").forEach(column -> names.put(column.required("id"), column.required("name").asText()));
+        schemas.apply(version)
+                .orElseThrow()
+                .required("columns")
+                .forEach(column ->
+                        names.put(column.required("id"), column.required("name").asText()));
         ObjectNode carried = FeedReplay.JSON.createObjectNode();
         for (JsonNode column : schemas.apply(from).orElseThrow().required("columns")) {
             String name = names.get(column.required("id"));

@@ -1,7 +1,5 @@
 package dev.tidemark.testkit;
 
-import java.util.function.UnaryOperator;
-import java.util.function.Function;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tidemark.stamp.Stamp;
@@ -10,6 +8,8 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /** One table's changes and rows in a {@link FeedReplay}. */
 final class TopicReplay {
@@ -44,13 +44,13 @@ final class TopicReplay {
     }
 
     void reshape(UnaryOperator<JsonNode> carry) {
- keyed.replaceAll((key, row) -> carry.apply(row));
- Map<JsonNode, Integer> old = Map.copyOf(keyless);
- keyless.clear();
- old.forEach((row, count) -> keyless.merge(carry.apply(row), count, Integer::sum));
-}
+        keyed.replaceAll((key, row) -> carry.apply(row));
+        Map<JsonNode, Integer> old = Map.copyOf(keyless);
+        keyless.clear();
+        old.forEach((row, count) -> keyless.merge(carry.apply(row), count, Integer::sum));
+    }
 
-void applyUpTo(Stamp resolved, Function<FeedReplay.Change, JsonNode> reading) {
+    void applyUpTo(Stamp resolved, Function<FeedReplay.Change, JsonNode> reading) {
         for (; applied < changes.size() && !changes.get(applied).stamp().isAfter(resolved); applied++) {
             JsonNode record = reading.apply(changes.get(applied));
             if (record.has("truncate")) {

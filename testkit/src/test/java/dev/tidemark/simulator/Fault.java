@@ -25,8 +25,8 @@ enum Fault {
     LATE_SOURCE_WITHOUT_A_FLOOR,
     /** A marker may fall inside another lane's copy. */
     MARKER_INSIDE_ANOTHER_LANES_COPY,
-/** The checkpoint passes rows that wait, and are not stored. */
-LAST_WAITING_PAGE_FORGOTTEN,
-/** Released rows get names from the checkpoint, as others do. */
-FLOOR_OF_WAITING_ROWS_FORGOTTEN
+    /** The checkpoint passes rows that wait, and are not stored. */
+    LAST_WAITING_PAGE_FORGOTTEN,
+    /** Released rows get names from the checkpoint, as others do. */
+    FLOOR_OF_WAITING_ROWS_FORGOTTEN
 }

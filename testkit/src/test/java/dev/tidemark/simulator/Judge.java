@@ -1,9 +1,5 @@
 package dev.tidemark.simulator;
 
-import java.nio.file.NoSuchFileException;
-import java.io.UncheckedIOException;
-import java.util.HashSet;
-import java.util.Set;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -17,31 +13,40 @@ import dev.tidemark.stamp.Stamp;
 import dev.tidemark.testkit.FeedReplay;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.NoSuchFileException;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 
 /** Checks the promises: some as each file appears and each position is confirmed, the rest on the whole feed. */
 final class Judge {
     static final String MERGED = "ord";
-/** Two sources may share a stamp. */
-private static final Comparator<JsonNode> ORDER = Comparator.<JsonNode, String>comparing(record -> record.get("updated").asText()).thenComparing(JsonNode::toString);
+    /** Two sources may share a stamp. */
+    private static final Comparator<JsonNode> ORDER = Comparator.<JsonNode, String>comparing(
+                    record -> record.get("updated").asText())
+            .thenComparing(JsonNode::toString);
 
-private final List<SimulatedDatabase> databases;
-private final boolean optimistic;
-/** Whether a user leaves shards out, whose rows are then no state that they had. */
-private final boolean meddles;
-private final Set<String> mergedChanges = new HashSet<>();
-private int mergedVersion;
+    private final List<SimulatedDatabase> databases;
+    private final boolean optimistic;
+    /** Whether a user leaves shards out, whose rows are then no state that they had. */
+    private final boolean meddles;
+
+    private final Set<String> mergedChanges = new HashSet<>();
+    private int mergedVersion;
     private final Map<Integer, String> lastNames = new HashMap<>();
     private final Map<String, String> stampsOfWrites = new HashMap<>();
     private final Map<Integer, String> floors = new HashMap<>();
     private String lastMarker = "";
 
-    Judge(List<SimulatedDatabase> databases, boolean optimistic, boolean meddles) { this.optimistic = optimistic; this.meddles = meddles;
+    Judge(List<SimulatedDatabase> databases, boolean optimistic, boolean meddles) {
+        this.optimistic = optimistic;
+        this.meddles = meddles;
         this.databases = databases;
     }
 
@@ -68,11 +73,18 @@ private int mergedVersion;
                     .isGreaterThan(lastNames.getOrDefault(data.node(), floors.getOrDefault(data.node(), "")));
             lastNames.put(data.node(), path);
             new String(contents, UTF_8).lines().map(FeedReplay::json).forEach(record -> {
- record(data.topic().equals(MERGED) ? MERGED + data.node() : data.topic(), record);
- if (data.topic().equals(MERGED) && mergedChanges.add(data.node() + " " + record.get("updated")) && !record.has("truncate")) {
-  assertThat(optimistic || data.version() >= mergedVersion).as("P6: a change comes after every earlier row of every shard").isTrue();
-  mergedVersion = data.version();
- } }); } }
+                record(data.topic().equals(MERGED) ? MERGED + data.node() : data.topic(), record);
+                if (data.topic().equals(MERGED)
+                        && mergedChanges.add(data.node() + " " + record.get("updated"))
+                        && !record.has("truncate")) {
+                    assertThat(optimistic || data.version() >= mergedVersion)
+                            .as("P6: a change comes after every earlier row of every shard")
+                            .isTrue();
+                    mergedVersion = data.version();
+                }
+            });
+        }
+    }
 
     private void record(String topic, JsonNode record) {
         String stamp = record.get("updated").asText();
@@ -107,58 +119,80 @@ private int mergedVersion;
                 .filter(path -> path.endsWith(".RESOLVED"))
                 .toList();
         Map<SimulatedDatabase, Integer> reached = new HashMap<>();
-        FeedReplay replay =
-                new FeedReplay(store.files.keySet(), path -> read(store, path), feed -> {
-                    assertThat(joined.size() > 1 || feed.endsAtMarker())
-                            .as("P2: one lane's files end exactly at each marker")
-                            .isTrue();
-                    joined.forEach((database, since) -> {
-                        if (markers.get(feed.markers().size() - 1).compareTo(since) > 0 && !meddles) {
-                            int from = reached.getOrDefault(database, 0);
-                            int found = database.history
-                                    .subList(from, database.history.size())
-                                    .indexOf(state(feed, database));
-                            assertThat(found)
-                                    .as("P2: %s had the state at %s", database.name, feed.resolved())
-                                    .isNotNegative();
-                            reached.put(database, from + found);
-                        }
-                    });
-                });
+        FeedReplay replay = new FeedReplay(store.files.keySet(), path -> read(store, path), feed -> {
+            assertThat(joined.size() > 1 || feed.endsAtMarker())
+                    .as("P2: one lane's files end exactly at each marker")
+                    .isTrue();
+            joined.forEach((database, since) -> {
+                if (markers.get(feed.markers().size() - 1).compareTo(since) > 0 && !meddles) {
+                    int from = reached.getOrDefault(database, 0);
+                    int found = database.history
+                            .subList(from, database.history.size())
+                            .indexOf(state(feed, database));
+                    assertThat(found)
+                            .as("P2: %s had the state at %s", database.name, feed.resolved())
+                            .isNotNegative();
+                    reached.put(database, from + found);
+                }
+            });
+        });
         for (SimulatedDatabase database : joined.keySet()) {
             assertThat(state(replay, database))
                     .as("P3: the feed ends as its source does")
                     .isEqualTo(database.history.get(database.history.size() - 1));
         }
-        joined.keySet().stream().filter(database -> database.shards != null).forEach(database -> mergedRowsAreWhole(replay, database));
-replay.topics().stream().filter(topic -> !topic.equals(MERGED)).forEach(topic -> versionsAscend(replay.changes(topic)));
+        joined.keySet().stream()
+                .filter(database -> database.shards != null)
+                .forEach(database -> mergedRowsAreWhole(replay, database));
+        replay.topics().stream()
+                .filter(topic -> !topic.equals(MERGED))
+                .forEach(topic -> versionsAscend(replay.changes(topic)));
         readerAgrees(store, replay);
     }
 
     private static String read(SimulatedStore store, String path) {
- if (!store.files.containsKey(path)) { throw new UncheckedIOException(new NoSuchFileException(path)); }
- return new String(store.files.get(path), UTF_8);
-}
+        if (!store.files.containsKey(path)) {
+            throw new UncheckedIOException(new NoSuchFileException(path));
+        }
+        return new String(store.files.get(path), UTF_8);
+    }
 
-private static Map<String, List<Row>> state(FeedReplay feed, SimulatedDatabase database) {
- Map<String, List<JsonNode>> tables = new TreeMap<>();
- feed.topics().stream().filter(topic -> topic.startsWith(database.name + "_")).forEach(topic -> tables.put(topic, feed.rows(topic)));
- String own = database.name + "/public.";
- feed.rowsByShard(MERGED).forEach((shard, rows) -> { if (shard.startsWith(own)) { tables.put(shard.substring(own.length()), rows); } });
- tables.values().removeIf(List::isEmpty);
- Map<String, List<Row>> state = new TreeMap<>();
- tables.forEach((table, rows) -> state.put(table, SimulatedDatabase.sorted(rows.stream().map(row -> new Row(row.path("id").asInt(), row.path("n").asLong(), row.path("big").asLong(-1))).toList())));
- return state;
-}
+    private static Map<String, List<Row>> state(FeedReplay feed, SimulatedDatabase database) {
+        Map<String, List<JsonNode>> tables = new TreeMap<>();
+        feed.topics().stream()
+                .filter(topic -> topic.startsWith(database.name + "_"))
+                .forEach(topic -> tables.put(topic, feed.rows(topic)));
+        String own = database.name + "/public.";
+        feed.rowsByShard(MERGED).forEach((shard, rows) -> {
+            if (shard.startsWith(own)) {
+                tables.put(shard.substring(own.length()), rows);
+            }
+        });
+        tables.values().removeIf(List::isEmpty);
+        Map<String, List<Row>> state = new TreeMap<>();
+        tables.forEach((table, rows) -> state.put(
+                table,
+                SimulatedDatabase.sorted(rows.stream()
+                        .map(row -> new Row(
+                                row.path("id").asInt(),
+                                row.path("n").asLong(),
+                                row.path("big").asLong(-1)))
+                        .toList())));
+        return state;
+    }
 
-private static void mergedRowsAreWhole(FeedReplay feed, SimulatedDatabase database) {
- for (SimulatedDatabase.Relation shard : database.shards.all()) {
-  assertThat(feed.rowsByShard(MERGED).getOrDefault(database.name + "/" + shard.name, List.of()).stream().<JsonNode>map(row -> row.<ObjectNode>deepCopy().remove(List.of("via", "origin")).removeNulls()))
-   .as("P3: the merged table ends with every column of %s/%s", database.name, shard.name).containsExactlyInAnyOrderElementsOf(database.shards.rows(shard));
- }
-}
+    private static void mergedRowsAreWhole(FeedReplay feed, SimulatedDatabase database) {
+        for (SimulatedDatabase.Relation shard : database.shards.all()) {
+            assertThat(feed.rowsByShard(MERGED).getOrDefault(database.name + "/" + shard.name, List.of()).stream()
+                            .<JsonNode>map(row -> row.<ObjectNode>deepCopy()
+                                    .remove(List.of("via", "origin"))
+                                    .removeNulls()))
+                    .as("P3: the merged table ends with every column of %s/%s", database.name, shard.name)
+                    .containsExactlyInAnyOrderElementsOf(database.shards.rows(shard));
+        }
+    }
 
-/** Stamps agree with the source's own order: no copied row is older than a change before it. */
+    /** Stamps agree with the source's own order: no copied row is older than a change before it. */
     private static void versionsAscend(List<FeedReplay.Change> changes) {
         Map<JsonNode, Long> newest = new HashMap<>();
         for (FeedReplay.Change change : changes) {
@@ -187,10 +221,14 @@ private static void mergedRowsAreWhole(FeedReplay feed, SimulatedDatabase databa
         for (String topic : replay.topics()) {
             assertThat(read.stream()
                             .filter(record -> record.get("table").asText().equals(topic))
-                            .map(record -> record.<ObjectNode>deepCopy().<JsonNode>without("table")).sorted(ORDER).toList())
+                            .map(record -> record.<ObjectNode>deepCopy().<JsonNode>without("table"))
+                            .sorted(ORDER)
+                            .toList())
                     .isEqualTo(replay.changes(topic).stream()
                             .filter(change -> !change.stamp().isAfter(replay.resolved()))
-                            .map(FeedReplay.Change::record).sorted(ORDER).toList());
+                            .map(FeedReplay.Change::record)
+                            .sorted(ORDER)
+                            .toList());
         }
     }
 }

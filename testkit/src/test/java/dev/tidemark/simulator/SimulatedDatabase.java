@@ -1,6 +1,5 @@
 package dev.tidemark.simulator;
 
-import java.util.function.Function;
 import dev.tidemark.row.Column;
 import dev.tidemark.row.Op;
 import dev.tidemark.row.Schema;
@@ -18,6 +17,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 
@@ -66,14 +66,15 @@ final class SimulatedDatabase {
     private final Random random;
     private final LongSupplier clock;
     long serial;
-/** Null if the story has none. */
-SimulatedShards shards;
+    /** Null if the story has none. */
+    SimulatedShards shards;
 
     private int shapes;
     int attachedAt = -1;
     int confirmed;
 
-    SimulatedDatabase(String name, Random random, LongSupplier clock, Function<SimulatedDatabase, SimulatedShards> sharding) {
+    SimulatedDatabase(
+            String name, Random random, LongSupplier clock, Function<SimulatedDatabase, SimulatedShards> sharding) {
         this.name = name;
         this.random = random;
         this.clock = clock;
@@ -81,7 +82,7 @@ SimulatedShards shards;
         create("steady", true);
         create("other", true);
         create("keyless", false);
-shards = sharding.apply(this);
+        shards = sharding.apply(this);
         remember();
     }
 
@@ -94,16 +95,19 @@ shards = sharding.apply(this);
         return new TableName("public", name + "_steady");
     }
 
-    private void create(String table, boolean keyed) { create(new TableName("public", name + "_" + table), keyed); }
+    private void create(String table, boolean keyed) {
+        create(new TableName("public", name + "_" + table), keyed);
+    }
 
-Relation create(TableName table, boolean keyed) { Relation relation = new Relation(table, keyed, "r" + ++shapes);
+    Relation create(TableName table, boolean keyed) {
+        Relation relation = new Relation(table, keyed, "r" + ++shapes);
         for (int id = 0; id < KEYS; id += 1 + random.nextInt(3)) {
             relation.logged.add(keyed ? new Row(id, ++serial, serial) : new Row(id % 3, 0, 0));
         }
         relation.visible.addAll(relation.logged);
         reshape(relation);
         tables.put(relation.name, relation);
-return relation;
+        return relation;
     }
 
     /** {@code via} tells the checks whether a record came from the log, and the last column is always null. */
@@ -115,8 +119,14 @@ return relation;
     }
 
     /** The application does something. */
-    void act() { if (shards != null && random.nextInt(5) == 0) { shards.act(); return; }
-Relation table = pick(tables.values().stream().filter(own -> !SimulatedShards.isShard(own.name)).toList());
+    void act() {
+        if (shards != null && random.nextInt(5) == 0) {
+            shards.act();
+            return;
+        }
+        Relation table = pick(tables.values().stream()
+                .filter(own -> !SimulatedShards.isShard(own.name))
+                .toList());
         int choice = random.nextInt(100);
         if (choice < 88) {
             write();
@@ -128,7 +138,7 @@ Relation table = pick(tables.values().stream().filter(own -> !SimulatedShards.is
             table.rewrites += random.nextInt(2);
         } else if (choice < 96) {
             truncate(table);
-return;
+            return;
         } else if (choice < 98) {
             String late = "late" + random.nextInt(2);
             Optional.ofNullable(tables.get(new TableName("public", name + "_" + late)))
@@ -137,9 +147,14 @@ return;
         } else if (!table.name.equals(steady())) {
             tables.remove(table.name);
         }
-        reveal(commit(List.of(), null, null)); }
+        reveal(commit(List.of(), null, null));
+    }
 
-void truncate(Relation table) { table.logged.clear(); table.rewrites++; reveal(commit(List.of(new Write(Op.TRUNCATE, table.name, table.schema, null, null)), null, null)); }
+    void truncate(Relation table) {
+        table.logged.clear();
+        table.rewrites++;
+        reveal(commit(List.of(new Write(Op.TRUNCATE, table.name, table.schema, null, null)), null, null));
+    }
 
     private void write() {
         List<Write> writes = new ArrayList<>();

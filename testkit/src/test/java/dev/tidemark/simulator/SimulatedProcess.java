@@ -1,13 +1,13 @@
 package dev.tidemark.simulator;
 
-import dev.tidemark.merge.GateState;
-import dev.tidemark.coordinator.Setup;
 import dev.tidemark.coordinator.Claim;
 import dev.tidemark.coordinator.Coordinator;
 import dev.tidemark.coordinator.Goal;
+import dev.tidemark.coordinator.Setup;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.lane.Lane;
 import dev.tidemark.lane.Opening;
+import dev.tidemark.merge.GateState;
 import dev.tidemark.message.ToCoordinator;
 import dev.tidemark.message.ToLane;
 import dev.tidemark.pipeline.Pipeline;
@@ -39,7 +39,7 @@ final class SimulatedProcess {
     private final Fault fault;
     private final Pipeline pipeline;
     private final Sink sink;
-final Setup setup;
+    final Setup setup;
     private final boolean serializes;
     private final SimulatedTasks tasks;
     private final Coordinator coordinator;
@@ -52,7 +52,7 @@ final Setup setup;
         this.pipeline = pipeline;
         this.sink = new FaultySink(sink, fault);
         this.setup = new Setup(pipeline, sources, this.sink, sink.state().orElseThrow(), false);
-this.serializes = random.nextInt(30) == 0;
+        this.serializes = random.nextInt(30) == 0;
         this.tasks = new SimulatedTasks(random);
         Map<String, Map<String, String>> anchors = new HashMap<>();
         sources.keySet().forEach(name -> anchors.put(name, Map.of()));
@@ -131,14 +131,15 @@ this.serializes = random.nextInt(30) == 0;
     /** A lane through its epochs. */
     private final class Slot {
         final String name;
-        
+
         final Deque<ToLane> inbox = new ArrayDeque<>();
         final Deque<ToCoordinator> outbox = new ArrayDeque<>();
         SimulatedTasks laneTasks;
         SimulatedSession session;
         Lane lane;
 
-        Slot(String name) { this.name = name;
+        Slot(String name) {
+            this.name = name;
             outbox.add(new ToCoordinator.Start(name));
         }
 
@@ -198,12 +199,22 @@ this.serializes = random.nextInt(30) == 0;
     }
 
     private Checkpoint plant(Checkpoint was) {
- GateState gate = was.gate();
- GateState planted = new GateState(gate.turn(), gate.selection(), gate.shards(), gate.tables(), gate.firstPage(), fault == Fault.LAST_WAITING_PAGE_FORGOTTEN ? Math.max(gate.firstPage(), gate.endPage() - 1) : gate.endPage(), gate.cursor(), fault == Fault.FLOOR_OF_WAITING_ROWS_FORGOTTEN ? -1 : gate.floor());
- return new Checkpoint(was.position(), was.clock(), was.copies(), was.catalog(), planted);
-}
+        GateState gate = was.gate();
+        GateState planted = new GateState(
+                gate.turn(),
+                gate.selection(),
+                gate.shards(),
+                gate.tables(),
+                gate.firstPage(),
+                fault == Fault.LAST_WAITING_PAGE_FORGOTTEN
+                        ? Math.max(gate.firstPage(), gate.endPage() - 1)
+                        : gate.endPage(),
+                gate.cursor(),
+                fault == Fault.FLOOR_OF_WAITING_ROWS_FORGOTTEN ? -1 : gate.floor());
+        return new Checkpoint(was.position(), was.clock(), was.copies(), was.catalog(), planted);
+    }
 
-private ToCoordinator plant(ToCoordinator message) {
+    private ToCoordinator plant(ToCoordinator message) {
         return fault == Fault.MARKER_INSIDE_ANOTHER_LANES_COPY && message instanceof ToCoordinator.Report report
                 ? new ToCoordinator.Report(
                         report.lane(),

@@ -1,11 +1,9 @@
 package dev.tidemark.simulator;
 
-import dev.tidemark.row.Column;
-import dev.tidemark.structure.Definitions;
-import dev.tidemark.structure.Alteration;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.row.Bytes;
+import dev.tidemark.row.Column;
 import dev.tidemark.row.Op;
 import dev.tidemark.row.Rows;
 import dev.tidemark.row.Schema;
@@ -23,6 +21,8 @@ import dev.tidemark.source.Snapshot;
 import dev.tidemark.source.SourceTable;
 import dev.tidemark.source.Survey;
 import dev.tidemark.source.TableReader;
+import dev.tidemark.structure.Alteration;
+import dev.tidemark.structure.Definitions;
 import dev.tidemark.structure.Outline;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -75,13 +75,28 @@ final class SimulatedSession implements Session {
         List<LogBatch.Transaction> transactions = new ArrayList<>();
         String committed = null;
         Barrier barrier = null;
-Alteration alteration = null;
-for (int budget = 1 + random.nextInt(12); budget > 0 && barrier == null && alteration == null && position < end; budget--) {
+        Alteration alteration = null;
+        for (int budget = 1 + random.nextInt(12);
+                budget > 0 && barrier == null && alteration == null && position < end;
+                budget--) {
             Transaction transaction = database.log.get(position);
             for (; write < transaction.writes().size() && budget > 0; write++, budget--) {
                 Write next = transaction.writes().get(write);
-if (next.op() == Op.REDEFINE) { alteration = new Alteration(Definitions.NONE, List.of(new Alteration.Altered(next.schema().id(), next.schema(), List.of(), Alteration.Content.ROWS, false, Set.of()))); } else { add(next, rows); } }
-boolean ends = write == transaction.writes().size() && alteration == null;
+                if (next.op() == Op.REDEFINE) {
+                    alteration = new Alteration(
+                            Definitions.NONE,
+                            List.of(new Alteration.Altered(
+                                    next.schema().id(),
+                                    next.schema(),
+                                    List.of(),
+                                    Alteration.Content.ROWS,
+                                    false,
+                                    Set.of())));
+                } else {
+                    add(next, rows);
+                }
+            }
+            boolean ends = write == transaction.writes().size() && alteration == null;
             boolean commits = ends || fault == Fault.CHECKPOINT_INSIDE_A_TRANSACTION;
             transactions.add(
                     new LogBatch.Transaction(transaction.id(), transaction.commitNanos(), rows.size(), commits));
@@ -92,7 +107,8 @@ boolean ends = write == transaction.writes().size() && alteration == null;
                 barrier = equals(transaction.session()) ? transaction.barrier() : null;
             }
         }
-        return new LogBatch(rows, transactions, committed, barrier, alteration, database.now()); }
+        return new LogBatch(rows, transactions, committed, barrier, alteration, database.now());
+    }
 
     private void add(Write write, Rows rows) {
         boolean keyed = write.schema().keyed();
@@ -118,10 +134,11 @@ boolean ends = write == transaction.writes().size() && alteration == null;
             out.addInt(partial && column >= 2 ? Tuple.ABSENT : text.length);
             out.add(text, 0, partial && column >= 2 ? 0 : text.length);
         }
-        for (Column column : schema.columns().subList(values.length, schema.columns().size())) {
- Long value = SimulatedShards.isShard(schema.name()) ? database.shards.value(schema, column, row) : null;
- out.addValue(value == null ? null : value.toString().getBytes(UTF_8));
-}
+        for (Column column :
+                schema.columns().subList(values.length, schema.columns().size())) {
+            Long value = SimulatedShards.isShard(schema.name()) ? database.shards.value(schema, column, row) : null;
+            out.addValue(value == null ? null : value.toString().getBytes(UTF_8));
+        }
         return offset;
     }
 
@@ -139,8 +156,15 @@ boolean ends = write == transaction.writes().size() && alteration == null;
     public Survey survey() {
         database.tables.values().forEach(table -> table.published = true);
         List<SourceTable> tables = database.tables.values().stream()
-                .map(table ->
-                        new SourceTable(table.name, table.id, "", SimulatedShards.isShard(table.name) ? database.shards.shape(table) : Shape.UNCHANGING, table.keyed, Map.of(), Set.of(), 0))
+                .map(table -> new SourceTable(
+                        table.name,
+                        table.id,
+                        "",
+                        SimulatedShards.isShard(table.name) ? database.shards.shape(table) : Shape.UNCHANGING,
+                        table.keyed,
+                        Map.of(),
+                        Set.of(),
+                        0))
                 .toList();
         return new Survey(tables, Map.of(), true, 0, "");
     }

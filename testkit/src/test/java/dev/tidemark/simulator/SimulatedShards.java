@@ -69,7 +69,9 @@ final class SimulatedShards {
         for (int count = random.nextInt(6); count > 0; count--) {
             String name = "e" + random.nextInt(4);
             String other = "e" + random.nextInt(4);
-            Change change = !present.remove(name) ? new Change("", name) : new Change(name, present.contains(other) || other.equals(name) ? "" : other);
+            Change change = !present.remove(name)
+                    ? new Change("", name)
+                    : new Change(name, present.contains(other) || other.equals(name) ? "" : other);
             present.add(change.to());
             script.add(change);
         }
@@ -81,7 +83,9 @@ final class SimulatedShards {
     }
 
     List<Relation> all() {
-        return database.tables.values().stream().filter(table -> isShard(table.name)).toList();
+        return database.tables.values().stream()
+                .filter(table -> isShard(table.name))
+                .toList();
     }
 
     private Relation create() {
@@ -91,7 +95,11 @@ final class SimulatedShards {
         }
         Relation shard = database.create(name, keyed);
         progress.put(shard.id, new Progress());
-        define(shard, BASE.stream().map(column -> column(column, BASE.indexOf(column) + 1)).toList());
+        define(
+                shard,
+                BASE.stream()
+                        .map(column -> column(column, BASE.indexOf(column) + 1))
+                        .toList());
         return shard;
     }
 
@@ -141,7 +149,8 @@ final class SimulatedShards {
     }
 
     void finish() {
-        all().forEach(shard -> Stream.generate(() -> shard).limit(script.size() + 1).forEach(this::advance));
+        all().forEach(shard ->
+                Stream.generate(() -> shard).limit(script.size() + 1).forEach(this::advance));
     }
 
     private void alter(Relation shard, Change change) {
@@ -155,10 +164,14 @@ final class SimulatedShards {
             columns.removeIf(column -> column.name().equals(change.from()));
             own.dropped++;
         } else {
-            columns.replaceAll(column -> column.name().equals(change.from()) ? column(change.to(), column.id()) : column);
+            columns.replaceAll(
+                    column -> column.name().equals(change.from()) ? column(change.to(), column.id()) : column);
         }
         define(shard, columns);
-        database.reveal(database.commit(witnessed ? List.of(new Write(Op.REDEFINE, shard.name, shard.schema, null, null)) : List.of(), null, null));
+        database.reveal(database.commit(
+                witnessed ? List.of(new Write(Op.REDEFINE, shard.name, shard.schema, null, null)) : List.of(),
+                null,
+                null));
     }
 
     /** Null for NULL. */
@@ -169,15 +182,30 @@ final class SimulatedShards {
     Shape shape(Relation shard) {
         Progress own = progress.get(shard.id);
         Map<String, Integer> numbers = shard.schema.columns().stream().collect(toMap(Column::name, Column::id));
-        return new Shape(witnessed ? "witness" : "", "", shard.schema.columns().toString(), own.slots, own.dropped, Set.of(), witnessed ? Map.of() : numbers);
+        return new Shape(
+                witnessed ? "witness" : "",
+                "",
+                shard.schema.columns().toString(),
+                own.slots,
+                own.dropped,
+                Set.of(),
+                witnessed ? Map.of() : numbers);
     }
 
     /** As a feed is to hold them, but for {@code via} and without NULLs. */
     List<JsonNode> rows(Relation shard) {
-        return shard.logged.stream().map(row -> {
-            ObjectNode values = FeedReplay.JSON.createObjectNode().put("id", row.id()).put("n", row.n()).put("big", row.big());
-            shard.schema.columns().stream().skip(BASE.size()).forEach(column -> values.put(column.name(), value(shard.schema, column, row)));
-            return FeedReplay.json(values.removeNulls().toString());
-        }).toList();
+        return shard.logged.stream()
+                .map(row -> {
+                    ObjectNode values = FeedReplay.JSON
+                            .createObjectNode()
+                            .put("id", row.id())
+                            .put("n", row.n())
+                            .put("big", row.big());
+                    shard.schema.columns().stream()
+                            .skip(BASE.size())
+                            .forEach(column -> values.put(column.name(), value(shard.schema, column, row)));
+                    return FeedReplay.json(values.removeNulls().toString());
+                })
+                .toList();
     }
 }

@@ -1,6 +1,7 @@
 package dev.tidemark.simulator;
 
 import dev.tidemark.failure.Failure;
+import dev.tidemark.row.TableName;
 import dev.tidemark.source.Session;
 import dev.tidemark.source.Source;
 import dev.tidemark.source.SourceTable;
@@ -8,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.IntConsumer;
 
 /** A {@link SimulatedDatabase} as a source. A position is the number of transactions before it. */
@@ -41,6 +43,12 @@ final class SimulatedSource implements Source {
             throw new Failure(Failure.Kind.GAP, "The log is discarded.", "None.", null);
         }
         return new SimulatedSession(database, position, random, fault, onConfirm);
+    }
+
+    /** Its shards all have the same keys, which the judge tells apart. */
+    @Override
+    public Set<List<String>> holds(TableName table, List<List<String>> keys, boolean exactly) {
+        return Set.of();
     }
 
     @Override

@@ -123,9 +123,14 @@ final class SimulatedStore implements ObjectStore {
                 return swapped;
             }
 
-            @Override public void remove(String key, byte[] expected) { mishap.run(); state.remove(key, expected); }
+            @Override
+            public void remove(String key, byte[] expected) {
+                mishap.run();
+                state.remove(key, expected);
+            }
 
-@Override public String locate(String key) {
+            @Override
+            public String locate(String key) {
                 return key;
             }
         };

@@ -1,21 +1,20 @@
 package dev.tidemark.simulator;
 
-import java.util.function.UnaryOperator;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.tidemark.coordinator.SavedState;
-import dev.tidemark.row.ShardName;
-import dev.tidemark.merge.Mergers;
-import dev.tidemark.merge.Lock;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.feed.FeedSink;
 import dev.tidemark.merge.Court;
+import dev.tidemark.merge.Lock;
+import dev.tidemark.merge.Mergers;
 import dev.tidemark.pipeline.Merging;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.pipeline.Renaming;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.pipeline.TablePattern;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.tidemark.failure.Failure;
-import dev.tidemark.feed.FeedSink;
-import dev.tidemark.pipeline.Option;
-import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.ShardName;
 import dev.tidemark.row.TableName;
 import dev.tidemark.source.Source;
 import dev.tidemark.stamp.Stamp;
@@ -31,6 +30,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.function.UnaryOperator;
 
 /**
  * One seed's story: applications write while the pipeline crashes, stops, freezes and revives, loses connections and
@@ -47,11 +47,12 @@ final class Simulation {
     private final Map<SimulatedDatabase, String> joined = new LinkedHashMap<>();
     private final Map<Option<?>, String> options = new LinkedHashMap<>();
     private final Judge judge;
-/** What the shards run; null if there are none. */
-private final List<SimulatedShards.Change> script;
-private final boolean keyedShards;
-private final String shardColumn;
-private final boolean meddles;
+    /** What the shards run; null if there are none. */
+    private final List<SimulatedShards.Change> script;
+
+    private final boolean keyedShards;
+    private final String shardColumn;
+    private final boolean meddles;
     private final SimulatedStore store;
     private final int turmoil;
     private SimulatedProcess process;
@@ -59,21 +60,21 @@ private final boolean meddles;
     private boolean revived;
     private boolean stormy = true;
     private long now;
-private int writes;
-private int fatalWrite = -1;
-private boolean dying;
+    private int writes;
+    private int fatalWrite = -1;
+    private boolean dying;
 
     Simulation(long seed, Fault fault, boolean merges) {
         this.random = new Random(new SplittableRandom(seed).nextLong());
         this.fault = fault;
         this.script = merges ? SimulatedShards.script(random) : null;
-this.keyedShards = !merges || !oneIn(6);
-this.shardColumn = merges && oneIn(3) ? "" : "origin";
-this.meddles = merges && oneIn(4);
-boolean optimistic = merges && oneIn(3);
-options.put(Option.SHARD_MODE, optimistic ? "optimistic" : "pessimistic");
-this.judge = new Judge(databases, optimistic, meddles);
-this.store = new SimulatedStore(fault != Fault.NO_FENCE, this::mishap, judge::published);
+        this.keyedShards = !merges || !oneIn(6);
+        this.shardColumn = merges && oneIn(3) ? "" : "origin";
+        this.meddles = merges && oneIn(4);
+        boolean optimistic = merges && oneIn(3);
+        options.put(Option.SHARD_MODE, optimistic ? "optimistic" : "pessimistic");
+        this.judge = new Judge(databases, optimistic, meddles);
+        this.store = new SimulatedStore(fault != Fault.NO_FENCE, this::mishap, judge::published);
         this.turmoil = pick(1500, 4000, 12_000);
         options.put(Option.RESOLVED, pick("300ms", "1s"));
         options.put(Option.FILE_SIZE, pick("1", "400", "1MiB"));
@@ -82,15 +83,23 @@ this.store = new SimulatedStore(fault != Fault.NO_FENCE, this::mishap, judge::pu
         options.put(Option.COPY_WORKERS, pick("1", "3"));
         options.put(Option.PARTITION_FORMAT, pick("daily", "hourly", "flat"));
         addSource();
-for (int more = merges ? random.nextInt(3) : 0; more > 0; more--) { addSource(); } }
+        for (int more = merges ? random.nextInt(3) : 0; more > 0; more--) {
+            addSource();
+        }
+    }
 
-/** Makes the process die just before or just after one of its writes, and no other mishap happen. */
-Simulation dyingAt(int write) { fatalWrite = write; return this; }
+    /** Makes the process die just before or just after one of its writes, and no other mishap happen. */
+    Simulation dyingAt(int write) {
+        fatalWrite = write;
+        return this;
+    }
 
-/** How many such places the story has had. */
-int writes() { return writes; }
+    /** How many such places the story has had. */
+    int writes() {
+        return writes;
+    }
 
-@SafeVarargs
+    @SafeVarargs
     private <T> T pick(T... choices) {
         return choices[random.nextInt(choices.length)];
     }
@@ -101,7 +110,7 @@ int writes() { return writes; }
 
     private void mishap() {
         dying |= stormy && writes++ == fatalWrite;
-if (dying || (stormy && fatalWrite < 0 && oneIn(turmoil / 5))) {
+        if (dying || (stormy && fatalWrite < 0 && oneIn(turmoil / 5))) {
             throw new Failure(Failure.Kind.PASSING, "A write failed.", "None.", null);
         }
     }
@@ -109,7 +118,11 @@ if (dying || (stormy && fatalWrite < 0 && oneIn(turmoil / 5))) {
     /** Its clock may be behind the others'. */
     private void addSource() {
         long skew = databases.isEmpty() ? 0 : pick(0L, Duration.ofSeconds(20).toNanos());
-        databases.add(new SimulatedDatabase("s" + databases.size(), random, () -> START + now - skew, database -> script == null ? null : new SimulatedShards(database, script, keyedShards, random)));
+        databases.add(new SimulatedDatabase(
+                "s" + databases.size(),
+                random,
+                () -> START + now - skew,
+                database -> script == null ? null : new SimulatedShards(database, script, keyedShards, random)));
     }
 
     void run() throws IOException {
@@ -120,14 +133,20 @@ if (dying || (stormy && fatalWrite < 0 && oneIn(turmoil / 5))) {
         stormy = false;
         databases.forEach(database -> List.copyOf(database.invisible).forEach(database::reveal));
         databases.stream().filter(database -> script != null).forEach(database -> database.shards.finish());
-now += Duration.ofMinutes(2).toNanos();
+        now += Duration.ofMinutes(2).toNanos();
         // A run that begins now reaches its goal only when all that is committed is resolved.
         end();
-        for (int step = 0; process == null || !process.caughtUp() || !court().excluded().isEmpty(); step++) {
- if (step >= CALM_STEPS) { throw new AssertionError("the pipeline does not catch up: " + court().locks()); }
- if (step % 300 == 0 || (process != null && process.caughtUp())) { answer(); }
- step();
-}
+        for (int step = 0;
+                process == null || !process.caughtUp() || !court().excluded().isEmpty();
+                step++) {
+            if (step >= CALM_STEPS) {
+                throw new AssertionError("the pipeline does not catch up: " + court().locks());
+            }
+            if (step % 300 == 0 || (process != null && process.caughtUp())) {
+                answer();
+            }
+            step();
+        }
         end();
         judge.finish(store, joined);
     }
@@ -142,35 +161,67 @@ now += Duration.ofMinutes(2).toNanos();
             store.deletedBefore = judge.lastMarker();
         } else if (oneIn(5000)) {
             requestRecopy(database);
-        } else if (script != null && process != null && oneIn(700)) { answer(); } else if (process != null && fatalWrite < 0 && oneIn(turmoil / 4)) { disturb(); } }
+        } else if (script != null && process != null && oneIn(700)) {
+            answer();
+        } else if (process != null && fatalWrite < 0 && oneIn(turmoil / 4)) {
+            disturb();
+        }
+    }
 
-private Court court() { return SavedState.read(store.state("")).orElseThrow().court(process.setup); }
+    private Court court() {
+        return SavedState.read(store.state("")).orElseThrow().court(process.setup);
+    }
 
-/** A user lets each truncate and drop take effect. One who meddles also leaves shards out for a while. */
-private void answer() {
- if (script == null || process == null) { return; }
- Court court = court();
- court.locks().stream().flatMap(lock -> lock.shards().stream()).filter(shard -> shard.state() == Lock.State.CONFLICT && !shard.statements().get(0).startsWith("ALTER")).forEach(shard -> decide(court, shard.shard(), Requests.Action.APPLY));
- for (ShardName shard : court.excluded()) { decide(court, shard.toString(), Requests.Action.INCLUDE);
-  if (!stormy) { end(); } }
- if (meddles && stormy && !court.shards().isEmpty() && oneIn(2)) { decide(court, pick(court.shards().toArray(String[]::new)), Requests.Action.EXCLUDE); }
-}
+    /** A user lets each truncate and drop take effect. One who meddles also leaves shards out for a while. */
+    private void answer() {
+        if (script == null || process == null) {
+            return;
+        }
+        Court court = court();
+        court.locks().stream()
+                .flatMap(lock -> lock.shards().stream())
+                .filter(shard -> shard.state() == Lock.State.CONFLICT
+                        && !shard.statements()
+                                .get(shard.statements().size() - 1)
+                                .startsWith("ALTER"))
+                .forEach(shard -> decide(court, shard.shard(), Requests.Action.APPLY));
+        for (ShardName shard : court.excluded()) {
+            if (stormy || process.caughtUp()) {
+                decide(court, shard.toString(), Requests.Action.INCLUDE);
+            }
+        }
+        if (!stormy && process.caughtUp()) {
+            end();
+        }
+        if (meddles && stormy && !court.shards().isEmpty() && oneIn(2)) {
+            decide(court, pick(court.shards().toArray(String[]::new)), Requests.Action.EXCLUDE);
+        }
+    }
 
-private void decide(Court court, String shard, Requests.Action action) {
- try { String subject = court.subject(shard, action); request(requests -> requests.plus(shard, action, subject, Mergers.in(store.state("")).require().decided())); } catch (Failure refused) { assertThat(refused.kind()).isEqualTo(Failure.Kind.INPUT); }
-}
+    private void decide(Court court, String shard, Requests.Action action) {
+        try {
+            String subject = court.subject(shard, action);
+            request(requests -> requests.plus(
+                    shard,
+                    action,
+                    subject,
+                    Mergers.in(store.state("")).require().decided()));
+        } catch (Failure refused) {
+            assertThat(refused.kind()).isEqualTo(Failure.Kind.INPUT);
+        }
+    }
 
-private void request(UnaryOperator<Requests> change) {
- boolean was = stormy;
- stormy = false;
- Document.requests(store.state("")).update(requests -> change.apply(requests.orElse(Requests.NONE)));
- stormy = was;
-}
+    private void request(UnaryOperator<Requests> change) {
+        boolean was = stormy;
+        stormy = false;
+        Document.requests(store.state("")).update(requests -> change.apply(requests.orElse(Requests.NONE)));
+        stormy = was;
+    }
 
     private void requestRecopy(SimulatedDatabase database) {
         TableName table = pick(database.tables.keySet().toArray(TableName[]::new));
         request(requests -> requests.plus(Set.of(table)));
-}
+    }
 
     private void disturb() {
         switch (random.nextInt(5)) {
@@ -207,14 +258,16 @@ private void request(UnaryOperator<Requests> change) {
                 process = start();
             }
             process.step(now);
-            if (process.finished() || dying) { end(); }
+            if (process.finished() || dying) {
+                end();
+            }
         } catch (Failure failure) {
             // Only an injected failure may end the latest copy of the pipeline.
             assertThat(failure.kind()).as("P7: %s", failure.getMessage()).isEqualTo(Failure.Kind.PASSING);
             end();
         }
         dying = false;
-revived |= frozen != null && process != null && oneIn(200);
+        revived |= frozen != null && process != null && oneIn(200);
         if (frozen != null && revived) {
             try {
                 frozen.step(now);
@@ -237,10 +290,16 @@ revived |= frozen != null && process != null && oneIn(200);
         Pipeline.Builder builder = new Pipeline.Builder().sources(uris).sink("memory");
         options.forEach((option, value) -> builder.set(option, value, "simulation"));
         if (script != null) {
- TablePattern shards = new TablePattern(SimulatedShards.PREFIX + "*");
- builder.selection(new Selection(List.of(new TablePattern("*.*")), List.of(), List.of(new Renaming(shards, "public", Judge.MERGED)), List.of(new Merging(shards, true, shardColumn)), true, Set.of()));
-}
-Pipeline pipeline = builder.build();
+            TablePattern shards = new TablePattern(SimulatedShards.PREFIX + "*");
+            builder.selection(new Selection(
+                    List.of(new TablePattern("*.*")),
+                    List.of(),
+                    List.of(new Renaming(shards, "public", Judge.MERGED)),
+                    List.of(new Merging(shards, true, shardColumn)),
+                    true,
+                    Set.of()));
+        }
+        Pipeline pipeline = builder.build();
         SimulatedProcess started =
                 new SimulatedProcess(random, fault, pipeline, sources, new FeedSink(store, pipeline));
         for (SimulatedDatabase database : databases) {

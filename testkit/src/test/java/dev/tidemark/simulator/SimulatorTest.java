@@ -20,29 +20,39 @@ class SimulatorTest {
     @Timeout(value = 1, unit = TimeUnit.DAYS) // For long runs by hand.
     void promisesHoldThroughCrashesFailedWritesSchemaChangesCopiesAndRevivedWriters() throws IOException {
         tell(SEEDS, false);
-}
+    }
 
-@Test
-@Timeout(value = 1, unit = TimeUnit.DAYS)
-void promisesHoldWhileShardsChangeAtTheirOwnPaceErrComeAndGo() throws IOException { tell(SEEDS / 2, true); }
+    @Test
+    @Timeout(value = 1, unit = TimeUnit.DAYS)
+    void promisesHoldWhileShardsChangeAtTheirOwnPaceErrComeAndGo() throws IOException {
+        tell(SEEDS / 2, true);
+    }
 
-private static void tell(int seeds, boolean merges) throws IOException {
- for (int seed = FIRST_SEED; seed < FIRST_SEED + seeds; seed++) { run("seed " + seed, new Simulation(seed, Fault.NONE, merges)); }
-}
+    private static void tell(int seeds, boolean merges) throws IOException {
+        for (int seed = FIRST_SEED; seed < FIRST_SEED + seeds; seed++) {
+            run("seed " + seed, new Simulation(seed, Fault.NONE, merges));
+        }
+    }
 
-private static void run(String name, Simulation simulation) throws IOException {
- try { simulation.run(); } catch (AssertionError | RuntimeException e) { throw new AssertionError(name + ": " + e.getMessage(), e); }
-}
+    private static void run(String name, Simulation simulation) throws IOException {
+        try {
+            simulation.run();
+        } catch (AssertionError | RuntimeException e) {
+            throw new AssertionError(name + ": " + e.getMessage(), e);
+        }
+    }
 
-@Test
-void aMergeSurvivesACrashBeforeAndAfterEveryWrite() throws IOException {
- Simulation whole = new Simulation(FIRST_SEED, Fault.NONE, true).dyingAt(Integer.MAX_VALUE);
- whole.run();
- assertThat(whole.writes()).isGreaterThan(100);
- for (int write = 0; write < whole.writes(); write++) { run("write " + write, new Simulation(FIRST_SEED, Fault.NONE, true).dyingAt(write)); }
-}
+    @Test
+    void aMergeSurvivesACrashBeforeAndAfterEveryWrite() throws IOException {
+        Simulation whole = new Simulation(FIRST_SEED, Fault.NONE, true).dyingAt(Integer.MAX_VALUE);
+        whole.run();
+        assertThat(whole.writes()).isGreaterThan(100);
+        for (int write = 0; write < whole.writes(); write++) {
+            run("write " + write, new Simulation(FIRST_SEED, Fault.NONE, true).dyingAt(write));
+        }
+    }
 
-@ParameterizedTest
+    @ParameterizedTest
     @CsvSource({
         "EACH_BATCH_SAVES_ITS_OWN_POSITION, P3",
         "CHECKPOINT_INSIDE_A_TRANSACTION, P3",
@@ -54,7 +64,10 @@ void aMergeSurvivesACrashBeforeAndAfterEveryWrite() throws IOException {
         "CEILINGS_FORGOTTEN, same stamp",
         "REACH_FORGOTTEN, end exactly at each marker",
         "LATE_SOURCE_WITHOUT_A_FLOOR, would go backwards",
-        "MARKER_INSIDE_ANOTHER_LANES_COPY, had the state", "LAST_WAITING_PAGE_FORGOTTEN, P", "FLOOR_OF_WAITING_ROWS_FORGOTTEN, holds the earlier stamp", })
+        "MARKER_INSIDE_ANOTHER_LANES_COPY, had the state",
+        "LAST_WAITING_PAGE_FORGOTTEN, P",
+        "FLOOR_OF_WAITING_ROWS_FORGOTTEN, holds the earlier stamp",
+    })
     void findsAPlantedFault(Fault fault, String complaint) {
         assertThat(IntStream.range(0, SEEDS_TO_FIND_A_FAULT)
                         .anyMatch(seed -> complaintOf(seed, fault).contains(complaint)))

@@ -1,6 +1,5 @@
 package dev.tidemark.feed.json;
 
-import java.util.stream.Stream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -13,6 +12,7 @@ import dev.tidemark.row.Tuple;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,32 +27,54 @@ public record ChangeRecord(
         @Nullable Map<String, @Nullable String> before,
         @Nullable List<String> key,
         @Nullable List<String> oldKey,
-        int unchanged, @Nullable String shard) {
-/**
- * A merged table's record as one of a later version's schema, which has the shard's name as its last column.
- *
- * @param own the record's schema, in the same form
- */
-public ChangeRecord in(Schema own, Schema later) {
- return new ChangeRecord(truncates, carried(after, own, later), carried(before, own, later), withShard(key), withShard(oldKey), unchanged, shard);
-}
+        int unchanged,
+        @Nullable String shard) {
+    /**
+     * A merged table's record as one of a later version's schema, which has the shard's name as its last column.
+     *
+     * @param own the record's schema, in the same form
+     */
+    public ChangeRecord in(Schema own, Schema later) {
+        return new ChangeRecord(
+                truncates,
+                carried(after, own, later),
+                carried(before, own, later),
+                withShard(key),
+                withShard(oldKey),
+                unchanged,
+                shard);
+    }
 
-private @Nullable List<String> withShard(@Nullable List<String> values) { return values == null || shard == null ? values : Stream.concat(values.stream(), Stream.of(shard)).toList(); }
+    private @Nullable List<String> withShard(@Nullable List<String> values) {
+        return values == null || shard == null
+                ? values
+                : Stream.concat(values.stream(), Stream.of(shard)).toList();
+    }
 
-private @Nullable Map<String, @Nullable String> carried(@Nullable Map<String, @Nullable String> image, Schema own, Schema later) {
- if (image == null || (shard == null && own.equals(later))) { return image; }
- Map<String, @Nullable String> carried = new HashMap<>();
- for (Column column : later.columns()) {
-  int place = own.columnIds().indexOf(column.id());
-  String name = place < 0 ? null : own.columns().get(place).name();
-  if (shard != null && place == own.columns().size() - 1) { carried.put(column.name(), shard); } else if (name == null || image.containsKey(name)) { carried.put(column.name(), image.get(name)); }
- }
- return carried;
-}
-
+    private @Nullable Map<String, @Nullable String> carried(
+            @Nullable Map<String, @Nullable String> image, Schema own, Schema later) {
+        if (image == null || (shard == null && own.equals(later))) {
+            return image;
+        }
+        Map<String, @Nullable String> carried = new HashMap<>();
+        for (Column column : later.columns()) {
+            int place = own.columnIds().indexOf(column.id());
+            String name = place < 0 ? null : own.columns().get(place).name();
+            if (shard != null && place == own.columns().size() - 1) {
+                carried.put(column.name(), shard);
+            } else if (name == null || image.containsKey(name)) {
+                carried.put(column.name(), image.get(name));
+            }
+        }
+        return carried;
+    }
 
     public void addTo(Rows rows, Schema schema) {
-        if (truncates && shard != null) { rows.addEviction(schema, shard.getBytes(UTF_8)); return; } else if (truncates) { rows.add(Op.TRUNCATE, schema, Rows.NONE, Rows.NONE);
+        if (truncates && shard != null) {
+            rows.addEviction(schema, shard.getBytes(UTF_8));
+            return;
+        } else if (truncates) {
+            rows.add(Op.TRUNCATE, schema, Rows.NONE, Rows.NONE);
             return;
         }
         Map<String, @Nullable String> old = before;

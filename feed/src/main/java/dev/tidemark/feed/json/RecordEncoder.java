@@ -1,6 +1,5 @@
 package dev.tidemark.feed.json;
 
-import dev.tidemark.row.Sharding;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -10,6 +9,7 @@ import dev.tidemark.row.ChangeBatch;
 import dev.tidemark.row.Op;
 import dev.tidemark.row.Rows;
 import dev.tidemark.row.Schema;
+import dev.tidemark.row.Sharding;
 import dev.tidemark.row.Table;
 import dev.tidemark.row.Tuple;
 import dev.tidemark.stamp.Stamp;
@@ -26,10 +26,10 @@ public final class RecordEncoder {
     private static final byte[] UNCHANGED = ascii(",\"unchanged\":");
     private static final byte[] TRUNCATE = ascii("\"truncate\":true");
     private static final byte[] SHARD = ascii(",\"shard\":");
-private static final byte[] END = ascii("\"}\n");
+    private static final byte[] END = ascii("\"}\n");
 
     private final Schema rowSchema;
-private final boolean namesShard;
+    private final boolean namesShard;
     private final byte[] opening;
     private final boolean withBefore;
     private final boolean diff;
@@ -47,8 +47,8 @@ private final boolean namesShard;
     /** With {@code named}, each record starts with a {@code table} field. */
     public RecordEncoder(Table table, boolean diff, boolean named) {
         this.rowSchema = table.schema();
-Schema schema = table.shown();
-this.namesShard = table.sharding() == Sharding.HIDDEN;
+        Schema schema = table.shown();
+        this.namesShard = table.sharding() == Sharding.HIDDEN;
         this.opening = (named ? tableField(Topic.readable(table.name())) : "{").getBytes(UTF_8);
         this.diff = diff;
         this.withBefore = diff || !schema.keyed();
@@ -78,11 +78,19 @@ this.namesShard = table.sharding() == Sharding.HIDDEN;
         out.add(opening);
         int row = batch.row(change);
         Rows rows = batch.rows();
-if (rows.isRow(row)) { addFields(rows, row, out); } else { out.add(TRUNCATE); }
-if (namesShard || rows.op(row) == Op.EVICT) {
- out.add(SHARD);
- addValue(rows.hasAfter(row) ? after : rows.before(row, before), rowSchema.columns().size() - 1, JsonScalar.STRING, out);
-}
+        if (rows.isRow(row)) {
+            addFields(rows, row, out);
+        } else {
+            out.add(TRUNCATE);
+        }
+        if (namesShard || rows.op(row) == Op.EVICT) {
+            out.add(SHARD);
+            addValue(
+                    rows.hasAfter(row) ? after : rows.before(row, before),
+                    rowSchema.columns().size() - 1,
+                    JsonScalar.STRING,
+                    out);
+        }
         if (batch.nanos(change) != nanos) {
             nanos = batch.nanos(change);
             updated = ascii(",\"updated\":\"" + nanos + ".");

@@ -100,7 +100,7 @@ public final class RecordParser {
         Map<String, @Nullable Map<String, @Nullable String>> images = new HashMap<>();
         Map<String, List<String>> keys = new HashMap<>();
         boolean truncates = false;
-String shard = null;
+        String shard = null;
         int unchanged = 0;
         for (String field = parser.nextFieldName(); field != null; field = parser.nextFieldName()) {
             JsonToken token = parser.nextToken();
@@ -109,7 +109,7 @@ String shard = null;
                 case "exact", "exact_before" -> images.put(field, image(schema, true));
                 case "key", "old_key" -> keys.put(field, key(schema));
                 case "shard" -> shard = value(ValueType.Scalar.TEXT);
-case "truncate" -> truncates = token == JsonToken.VALUE_TRUE;
+                case "truncate" -> truncates = token == JsonToken.VALUE_TRUE;
                 case "unchanged" -> {
                     while (token == JsonToken.START_ARRAY && parser.nextToken() == JsonToken.VALUE_STRING) {
                         unchanged++;

@@ -1,6 +1,5 @@
 package dev.tidemark.feed.json;
 
-import dev.tidemark.row.Sharding;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
@@ -8,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tidemark.row.Column;
 import dev.tidemark.row.Engine;
 import dev.tidemark.row.Schema;
+import dev.tidemark.row.Sharding;
 import dev.tidemark.row.Table;
 import dev.tidemark.row.TableName;
 import dev.tidemark.row.ValueType;
@@ -37,8 +37,16 @@ public record SchemaFile(Schema schema, int version, Stamp since, Sharding shard
                 .put("table", table.name().table())
                 .put("version", version.number())
                 .put("since", version.since().toString());
-        if (table.sharding() != Sharding.NONE) { List<Column> all = table.schema().columns(); file.put("merged", true).put("shard_column", table.sharding() == Sharding.COLUMN ? all.get(all.size() - 1).name() : null); }
-List<Column> columns = table.shown().columns();
+        if (table.sharding() != Sharding.NONE) {
+            List<Column> all = table.schema().columns();
+            file.put("merged", true)
+                    .put(
+                            "shard_column",
+                            table.sharding() == Sharding.COLUMN
+                                    ? all.get(all.size() - 1).name()
+                                    : null);
+        }
+        List<Column> columns = table.shown().columns();
         ArrayNode described = file.putArray("columns");
         describe(columns, described);
         if (!version.columnIds().contains(0)) {
@@ -93,10 +101,21 @@ List<Column> columns = table.shown().columns();
             }
             Stamp since = Stamp.parse(file.required("since").asText());
             int version = file.required("version").asInt();
-if (!file.path("merged").asBoolean()) { return Optional.of(new SchemaFile(new Schema(name, id, null, columns, key), version, since, Sharding.NONE)); }
-// All sources write one table.
-String shared = "merged" + id.substring(id.indexOf('-'));
-return Optional.of(file.hasNonNull("shard_column") ? new SchemaFile(new Schema(name, shared, null, columns, key), version, since, Sharding.COLUMN) : new SchemaFile(Sharding.widen(name, shared, columns, key, Sharding.HIDDEN_COLUMN), version, since, Sharding.HIDDEN));
+            if (!file.path("merged").asBoolean()) {
+                return Optional.of(
+                        new SchemaFile(new Schema(name, id, null, columns, key), version, since, Sharding.NONE));
+            }
+            // All sources write one table.
+            String shared = "merged" + id.substring(id.indexOf('-'));
+            return Optional.of(
+                    file.hasNonNull("shard_column")
+                            ? new SchemaFile(
+                                    new Schema(name, shared, null, columns, key), version, since, Sharding.COLUMN)
+                            : new SchemaFile(
+                                    Sharding.widen(name, shared, columns, key, Sharding.HIDDEN_COLUMN),
+                                    version,
+                                    since,
+                                    Sharding.HIDDEN));
         } catch (IOException | IllegalArgumentException e) {
             return Optional.empty();
         }

@@ -1,17 +1,17 @@
 package dev.tidemark.feed.read;
 
-import dev.tidemark.row.Sharding;
-import org.jspecify.annotations.Nullable;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.feed.json.ChangeRecord;
 import dev.tidemark.feed.json.SchemaFile;
 import dev.tidemark.feed.name.CopyNote;
 import dev.tidemark.feed.name.FeedFile;
 import dev.tidemark.row.Schema;
+import dev.tidemark.row.Sharding;
 import dev.tidemark.row.TableName;
 import dev.tidemark.stamp.Stamp;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** What differs between a feed that Tidemark wrote and one that CockroachDB did. */
 interface Dialect extends AutoCloseable {
@@ -39,9 +39,13 @@ interface Dialect extends AutoCloseable {
      */
     default boolean isInsideCopy(Stamp stamp, Stamp marker) {
         return copies().stream()
-                .anyMatch(note -> !note.clears()
-                        && note.stamp().isAfter(stamp)
-                        && !note.stamp().isAfter(marker)) || versions().stream().anyMatch(version -> version.sharding() != Sharding.NONE && version.since().isAfter(stamp) && !version.since().isAfter(marker));
+                        .anyMatch(note -> !note.clears()
+                                && note.stamp().isAfter(stamp)
+                                && !note.stamp().isAfter(marker))
+                || versions().stream()
+                        .anyMatch(version -> version.sharding() != Sharding.NONE
+                                && version.since().isAfter(stamp)
+                                && !version.since().isAfter(marker));
     }
 
     /** Tells that only these files are still being read. */
@@ -51,5 +55,10 @@ interface Dialect extends AutoCloseable {
     void close();
 
     /** A record and its schema, with its version if its table is merged. */
-record Decoded(ChangeRecord record, Schema schema, @Nullable SchemaFile merged) { Decoded(ChangeRecord record, Schema schema) { this(record, schema, null); } }
+    record Decoded(
+            ChangeRecord record, Schema schema, @Nullable SchemaFile merged) {
+        Decoded(ChangeRecord record, Schema schema) {
+            this(record, schema, null);
+        }
+    }
 }

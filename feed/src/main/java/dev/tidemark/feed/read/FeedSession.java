@@ -1,11 +1,10 @@
 package dev.tidemark.feed.read;
 
-import dev.tidemark.row.Sharding;
-import dev.tidemark.feed.json.ChangeRecord;
 import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
+import dev.tidemark.feed.json.ChangeRecord;
 import dev.tidemark.feed.json.SchemaFile;
 import dev.tidemark.feed.name.CopyNote;
 import dev.tidemark.feed.name.FeedFile;
@@ -15,6 +14,7 @@ import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.Op;
 import dev.tidemark.row.Rows;
 import dev.tidemark.row.Schema;
+import dev.tidemark.row.Sharding;
 import dev.tidemark.source.Barrier;
 import dev.tidemark.source.LogBatch;
 import dev.tidemark.source.Session;
@@ -58,9 +58,9 @@ final class FeedSession implements Session {
     private final Map<Schema, Schema> carried = new HashMap<>();
 
     /** The latest version of each merged table that the replica has been given. */
-private final Map<String, SchemaFile> merged = new HashMap<>();
+    private final Map<String, SchemaFile> merged = new HashMap<>();
 
-private Position position;
+    private Position position;
     private Stamp listed;
     private Iterator<FeedFile> files = Collections.emptyIterator();
     /** Waits for the end of the files that were listed after it had been placed. */
@@ -78,7 +78,11 @@ private Position position;
         this.merge = dialect.merge(from.stamp());
         this.position = from;
         this.listed = from.floor();
-dialect.versions().stream().filter(version -> version.sharding() != Sharding.NONE && !version.since().isAfter(from.stamp())).forEach(version -> merged.merge(version.schema().id(), version, (one, other) -> one.version() > other.version() ? one : other));
+        dialect.versions().stream()
+                .filter(version ->
+                        version.sharding() != Sharding.NONE && !version.since().isAfter(from.stamp()))
+                .forEach(version -> merged.merge(
+                        version.schema().id(), version, (one, other) -> one.version() > other.version() ? one : other));
     }
 
     static Finding insideCopy(Stamp marker) {
@@ -165,7 +169,9 @@ dialect.versions().stream().filter(version -> version.sharding() != Sharding.NON
             Stamp stamp = cursor.stamp();
             redefine(since -> stamp.isAfter(since));
             Schema schema = carried(decoded.schema());
-            if (decoded.merged() != null) { merge(decoded.record(), decoded.merged()); } else if (!isReplaced(schema, stamp)) {
+            if (decoded.merged() != null) {
+                merge(decoded.record(), decoded.merged());
+            } else if (!isReplaced(schema, stamp)) {
                 decoded.record().addTo(rows, schema);
                 if (decoded.record().truncates()) {
                     define(schema);
@@ -187,24 +193,34 @@ dialect.versions().stream().filter(version -> version.sharding() != Sharding.NON
     }
 
     /** A shard that is behind goes on at an older version, so a merged table's records are carried over to its latest. */
-private void merge(ChangeRecord record, SchemaFile own) {
- SchemaFile latest = advance(own);
- if (record.truncates() || keyOf(own).equals(keyOf(latest))) { record.in(own.schema(), latest.schema()).addTo(rows, carried(latest.schema())); }
-}
+    private void merge(ChangeRecord record, SchemaFile own) {
+        SchemaFile latest = advance(own);
+        if (record.truncates() || keyOf(own).equals(keyOf(latest))) {
+            record.in(own.schema(), latest.schema()).addTo(rows, carried(latest.schema()));
+        }
+    }
 
-private static List<Integer> keyOf(SchemaFile version) { return version.schema().key().stream().map(version.schema().columnIds()::get).toList(); }
+    private static List<Integer> keyOf(SchemaFile version) {
+        return version.schema().key().stream()
+                .map(version.schema().columnIds()::get)
+                .toList();
+    }
 
-/** Under another key, all shards are copied again. */
-private SchemaFile advance(SchemaFile version) {
- SchemaFile was = merged.get(version.schema().id());
- if (was != null && was.version() >= version.version()) { return was; }
- if (was != null && !keyOf(was).equals(keyOf(version))) { rows.add(Op.TRUNCATE, carried(was.schema()), Rows.NONE, Rows.NONE); }
- merged.put(version.schema().id(), version);
- define(carried(version.schema()));
- return version;
-}
+    /** Under another key, all shards are copied again. */
+    private SchemaFile advance(SchemaFile version) {
+        SchemaFile was = merged.get(version.schema().id());
+        if (was != null && was.version() >= version.version()) {
+            return was;
+        }
+        if (was != null && !keyOf(was).equals(keyOf(version))) {
+            rows.add(Op.TRUNCATE, carried(was.schema()), Rows.NONE, Rows.NONE);
+        }
+        merged.put(version.schema().id(), version);
+        define(carried(version.schema()));
+        return version;
+    }
 
-private Schema carried(Schema schema) {
+    private Schema carried(Schema schema) {
         return selection.exclusions().isEmpty()
                 ? schema
                 : carried.computeIfAbsent(schema, whole -> carried(whole, selection));
@@ -214,7 +230,9 @@ private Schema carried(Schema schema) {
     private void redefine(Predicate<Stamp> due) {
         while (!versions.isEmpty() && due.test(versions.element().since())) {
             SchemaFile version = versions.remove();
-            if (version.sharding() != Sharding.NONE) { advance(version); } else if (!isReplaced(version.schema(), version.since())) {
+            if (version.sharding() != Sharding.NONE) {
+                advance(version);
+            } else if (!isReplaced(version.schema(), version.since())) {
                 define(carried(version.schema()));
             }
         }

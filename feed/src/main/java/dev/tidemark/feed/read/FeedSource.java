@@ -67,8 +67,15 @@ public final class FeedSource implements Recording {
         try (Dialect dialect = dialect()) {
             List<TableName> tables =
                     dialect.tables().stream().filter(selection::matches).toList();
-            tables.stream().filter(selection::isShard).findFirst().ifPresent(table -> findings.add(Finding.obstacle("A feed's table " + table + " cannot be merged with others.", "Merge the shards in the pipeline that writes the feed, or give each a name of its own in a pipeline with one source.")));
-tables.forEach(table -> dialect.obstacle(table).ifPresent(findings::add));
+            tables.stream()
+                    .filter(selection::isShard)
+                    .findFirst()
+                    .ifPresent(
+                            table -> findings.add(
+                                    Finding.obstacle(
+                                            "A feed's table " + table + " cannot be merged with others.",
+                                            "Merge the shards in the pipeline that writes the feed, or give each a name of its own in a pipeline with one source.")));
+            tables.forEach(table -> dialect.obstacle(table).ifPresent(findings::add));
             if (position(saved).equals(Position.START)) {
                 findings.addAll(replica.rehearse(firstSchemas(dialect, tables)));
             }

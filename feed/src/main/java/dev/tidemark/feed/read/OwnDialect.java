@@ -1,7 +1,5 @@
 package dev.tidemark.feed.read;
 
-import java.util.HashMap;
-import dev.tidemark.row.Sharding;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.feed.json.ChangeRecord;
 import dev.tidemark.feed.json.SchemaFile;
@@ -9,8 +7,10 @@ import dev.tidemark.feed.name.CopyNote;
 import dev.tidemark.feed.name.FeedFile;
 import dev.tidemark.feed.store.ObjectStore;
 import dev.tidemark.row.Schema;
+import dev.tidemark.row.Sharding;
 import dev.tidemark.row.TableName;
 import dev.tidemark.stamp.Stamp;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class OwnDialect implements Dialect {
     private final ObjectStore store;
     private final Histories histories;
-private final Map<SchemaFile, Schema> shown = new HashMap<>();
+    private final Map<SchemaFile, Schema> shown = new HashMap<>();
 
     OwnDialect(ObjectStore store) {
         this.store = store;
@@ -53,15 +53,21 @@ private final Map<SchemaFile, Schema> shown = new HashMap<>();
     @Override
     public Decoded decode(RecordCursor cursor) {
         SchemaFile version = histories.of(cursor.file());
-Schema schema = shown.computeIfAbsent(version, unused -> version.sharding() == Sharding.HIDDEN ? version.schema().withoutLast() : version.schema());
-ChangeRecord record = cursor.parse(schema);
+        Schema schema = shown.computeIfAbsent(
+                version,
+                unused ->
+                        version.sharding() == Sharding.HIDDEN ? version.schema().withoutLast() : version.schema());
+        ChangeRecord record = cursor.parse(schema);
         Map<String, @Nullable String> after = record.after();
         if (after != null
                 && after.size() + record.unchanged() != schema.columns().size()) {
             throw cursor.damaged("does not have the columns of its schema");
         }
-        if (version.sharding() != Sharding.NONE && (record.shard() != null) != (record.truncates() || version.sharding() == Sharding.HIDDEN)) { throw cursor.damaged("does not name its shard as its schema says"); }
-return new Decoded(record, version.schema(), version.sharding() == Sharding.NONE ? null : version);
+        if (version.sharding() != Sharding.NONE
+                && (record.shard() != null) != (record.truncates() || version.sharding() == Sharding.HIDDEN)) {
+            throw cursor.damaged("does not name its shard as its schema says");
+        }
+        return new Decoded(record, version.schema(), version.sharding() == Sharding.NONE ? null : version);
     }
 
     @Override

@@ -23,13 +23,12 @@ final class LocalState implements StateStore {
     private static final Object TURN = new Object();
 
     private final Path folder;
-/** Apart, since they are listed at each swap and there may be very many documents. */
-private final Path drafts;
-
+    /** Apart, since they are listed at each swap and there may be very many documents. */
+    private final Path drafts;
 
     LocalState(Path folder) {
         this.folder = folder;
-this.drafts = folder.resolve("drafts");
+        this.drafts = folder.resolve("drafts");
     }
 
     @Override
@@ -43,7 +42,8 @@ this.drafts = folder.resolve("drafts");
     public boolean swap(String key, byte @Nullable [] expected, byte[] replacement) {
         Path file = folder.resolve(key);
         return Disk.attempt("write to", file, () -> {
-            Disk.createFolders(drafts); Path next = drafts.resolve(key + "." + UUID.randomUUID() + ".part");
+            Disk.createFolders(drafts);
+            Path next = drafts.resolve(key + "." + UUID.randomUUID() + ".part");
             try {
                 Disk.append(next, replacement, replacement.length);
                 Disk.sync(next);
@@ -58,19 +58,29 @@ this.drafts = folder.resolve("drafts");
         });
     }
 
-    @Override public void remove(String key, byte[] expected) { var unused = Disk.attempt("write to", folder.resolve(key), () -> replace(key, expected, null)); }
+    @Override
+    public void remove(String key, byte[] expected) {
+        var unused = Disk.attempt("write to", folder.resolve(key), () -> replace(key, expected, null));
+    }
 
-/** With no next file, the document goes. */
-private boolean replace(String key, byte @Nullable [] expected, @Nullable Path next) throws IOException {
+    /** With no next file, the document goes. */
+    private boolean replace(String key, byte @Nullable [] expected, @Nullable Path next) throws IOException {
         synchronized (TURN) {
             try (FileChannel lock =
                     FileChannel.open(folder.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
                 acquire(lock);
                 if (!Arrays.equals(read(key).orElse(null), expected)) {
-                    return false; } else if (next == null) { return Files.deleteIfExists(folder.resolve(key)); }
-Files.move(next, folder.resolve(key), StandardCopyOption.ATOMIC_MOVE);
+                    return false;
+                } else if (next == null) {
+                    return Files.deleteIfExists(folder.resolve(key));
+                }
+                Files.move(next, folder.resolve(key), StandardCopyOption.ATOMIC_MOVE);
                 // Any other draft was left by a crash, or expects what has just been replaced.
-                for (String name : Disk.children(drafts)) { if (name.startsWith(key + ".")) { Files.deleteIfExists(drafts.resolve(name)); } }
+                for (String name : Disk.children(drafts)) {
+                    if (name.startsWith(key + ".")) {
+                        Files.deleteIfExists(drafts.resolve(name));
+                    }
+                }
                 return true;
             }
         }

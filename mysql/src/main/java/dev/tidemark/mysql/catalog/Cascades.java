@@ -37,7 +37,8 @@ public final class Cascades {
                 links.stream().collect(groupingBy(link -> link.key().parent()));
         for (Link link : links) {
             Relation parent = tables.get(link.key().parent());
-            Cascade cascade = forReplica && !selection.isShard(link.child().name()) ? cascade(link, parent, referrers.getOrDefault(link.child().name(), List.of()), selection)
+            Cascade cascade = forReplica && !selection.isShard(link.child().name())
+                    ? cascade(link, parent, referrers.getOrDefault(link.child().name(), List.of()), selection)
                     : null;
             byParent.computeIfAbsent(link.key().parent(), unused -> new ArrayList<>())
                     .add(new Link(link.child(), link.key(), cascade));

@@ -1,23 +1,35 @@
 package dev.tidemark.mysql.copy;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.tidemark.mysql.catalog.Relation;
-import dev.tidemark.source.Source;
-import java.util.Set;
-import java.util.List;
 import dev.tidemark.mysql.wire.Sql;
 import dev.tidemark.source.Range;
-import static java.util.stream.Collectors.toSet;
+import dev.tidemark.source.Source;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+
 /** See {@link Source#holds}. A locking read waits for a transaction that is logged and not yet visible. */
 public final class Lookup {
+    private static final int KEYS_PER_QUERY = 100;
+
     private Lookup() {}
 
-    public static Set<List<String>> of(Sql sql, Relation table, List<List<String>> keys) {
-        if (table.key().size() != keys.get(0).size()) {
-            return Set.of();
+    public static Set<List<String>> of(Sql sql, Relation table, List<List<String>> keys, boolean exactly) {
+        Set<List<String>> held = new HashSet<>();
+        for (int from = 0;
+                from < keys.size() && table.key().size() == keys.get(0).size();
+                from += KEYS_PER_QUERY) {
+            KeyRanges ranges = new KeyRanges(table);
+            sql.query(IntStream.range(from, Math.min(keys.size(), from + KEYS_PER_QUERY))
+                            .mapToObj(place -> "(SELECT " + place + " FROM " + Sql.name(table.name())
+                                    + ranges.clauses(Range.ofKey(keys.get(place)))
+                                    + (exactly ? " LOCK IN SHARE MODE)" : ")"))
+                            .collect(joining(" UNION ALL ")))
+                    .forEach(row -> held.add(keys.get(Integer.parseInt(row.get(0)))));
         }
-        KeyRanges ranges = new KeyRanges(table);
-        return keys.stream()
-                .filter(key -> !sql.query("SELECT 1 FROM " + Sql.name(table.name()) + ranges.clauses(Range.ofKey(key)) + " LOCK IN SHARE MODE").isEmpty())
-                .collect(toSet());
+        return held;
     }
 }

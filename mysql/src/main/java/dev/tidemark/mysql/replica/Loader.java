@@ -296,7 +296,7 @@ final class Loader implements TargetTable {
                     .map(Selected::expression)
                     .collect(joining(", ", "SELECT ", " FROM " + name + " WHERE ")));
             row = matchKeys(rows, row, query);
-query.add(" FOR UPDATE");
+            query.add(" FOR UPDATE");
             site.sql.wire().send(query.text.array(), query.text.size());
             site.sql.open();
             for (Cursor answer = site.sql.nextRow(); answer != null; answer = site.sql.nextRow()) {

@@ -1,10 +1,10 @@
 package dev.tidemark.mysql.replica;
 
-import dev.tidemark.mysql.catalog.Scope;
-import dev.tidemark.apply.Target;
 import dev.tidemark.apply.ReplicaWriter;
+import dev.tidemark.apply.Target;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
+import dev.tidemark.mysql.catalog.Scope;
 import dev.tidemark.mysql.wire.MysqlUri;
 import dev.tidemark.mysql.wire.Sql;
 import dev.tidemark.pipeline.Option;
@@ -32,9 +32,14 @@ public final class MysqlReplica implements Replica {
     private final Pool<Sql> pool;
 
     public MysqlReplica(MysqlUri uri, Pipeline pipeline) {
-        this(uri, pipeline, new Pool<>(() -> Sql.connectToWrite(uri))); }
+        this(uri, pipeline, new Pool<>(() -> Sql.connectToWrite(uri)));
+    }
 
-private MysqlReplica(MysqlUri uri, Pipeline pipeline, Pool<Sql> pool) { this.uri = uri; this.pipeline = pipeline; this.pool = pool; }
+    private MysqlReplica(MysqlUri uri, Pipeline pipeline, Pool<Sql> pool) {
+        this.uri = uri;
+        this.pipeline = pipeline;
+        this.pool = pool;
+    }
 
     @Override
     public String address() {
@@ -100,14 +105,23 @@ private MysqlReplica(MysqlUri uri, Pipeline pipeline, Pool<Sql> pool) { this.uri
 
     @Override
     public Writer writer(int node, long epoch, long clock, Tasks tasks) {
-        return new ReplicaWriter(
-                this, target(node, epoch), node, epoch, pipeline, tasks); }
+        return new ReplicaWriter(this, target(node, epoch), node, epoch, pipeline, tasks);
+    }
 
-@Override public Target target(int node, long epoch) { return MysqlTarget.open(uri, pool, pipeline, node, epoch); }
+    @Override
+    public Target target(int node, long epoch) {
+        return MysqlTarget.open(uri, pool, pipeline, node, epoch);
+    }
 
-@Override public Replica verbatim() { return new MysqlReplica(uri, pipeline.with(pipeline.selection().verbatim()), pool); }
+    @Override
+    public Replica verbatim() {
+        return new MysqlReplica(uri, pipeline.with(pipeline.selection().verbatim()), pool);
+    }
 
-@Override public TableName ownTable(String name) { return new TableName(StateTable.name(uri).schema(), Scope.OWN_PREFIX + name); }
+    @Override
+    public TableName ownTable(String name) {
+        return new TableName(StateTable.name(uri).schema(), Scope.OWN_PREFIX + name);
+    }
 
     /** The coordinator's own document holds the resolved stamp. */
     @Override

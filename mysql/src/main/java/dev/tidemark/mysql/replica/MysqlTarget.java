@@ -1,12 +1,11 @@
 package dev.tidemark.mysql.replica;
 
-import dev.tidemark.mysql.catalog.Field;
-import org.jspecify.annotations.Nullable;
 import dev.tidemark.apply.Rejection;
 import dev.tidemark.apply.Target;
 import dev.tidemark.apply.TargetTable;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
+import dev.tidemark.mysql.catalog.Field;
 import dev.tidemark.mysql.wire.MysqlUri;
 import dev.tidemark.mysql.wire.ServerError;
 import dev.tidemark.mysql.wire.Sql;
@@ -26,6 +25,7 @@ import dev.tidemark.task.Pool;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** One lane's connection to a MySQL or MariaDB replica. Foreign keys do not act on it. */
 final class MysqlTarget implements Target {
@@ -108,14 +108,28 @@ final class MysqlTarget implements Target {
         return new Loader(site, site.require(name), schema);
     }
 
-    @Override public TargetTable merged(TableName table, Schema schema) { return new Loader(site, site.require(table), schema); }
+    @Override
+    public TargetTable merged(TableName table, Schema schema) {
+        return new Loader(site, site.require(table), schema);
+    }
 
-@Override public void evict(TableName table, String column, String shard, @Nullable TableName owners) {
- String condition = Sql.name(column) + " = " + Sql.text(shard);
- sql.execute(owners == null ? "DELETE FROM " + Sql.name(table) + " WHERE " + condition : "DELETE %1$s, %2$s FROM %1$s LEFT JOIN %2$s USING %3$s WHERE %1$s.%4$s".formatted(Sql.name(owners), Sql.name(table), Clause.names(site.require(owners).key().stream().map(Field::name).toList()), condition));
-}
+    @Override
+    public void evict(TableName table, String column, String shard, @Nullable TableName owners) {
+        String condition = Sql.name(column) + " = " + Sql.text(shard);
+        sql.execute(
+                owners == null
+                        ? "DELETE FROM " + Sql.name(table) + " WHERE " + condition
+                        : "DELETE %1$s, %2$s FROM %1$s LEFT JOIN %2$s USING %3$s WHERE %1$s.%4$s"
+                                .formatted(
+                                        Sql.name(owners),
+                                        Sql.name(table),
+                                        Clause.names(site.require(owners).key().stream()
+                                                .map(Field::name)
+                                                .toList()),
+                                        condition));
+    }
 
-private TableName borrow(TableName name) {
+    private TableName borrow(TableName name) {
         if (structure.borrow(name)) {
             copies.takeOver(name);
         }

@@ -79,7 +79,8 @@ final class StateTable implements BulkStore {
     public boolean swap(String key, byte @Nullable [] expected, byte[] replacement) {
         return connections.with(sql -> {
             if (expected != null) {
-                return sql.count("UPDATE " + table + " SET document = " + text(replacement) + " WHERE " + is(key, expected))
+                return sql.count("UPDATE " + table + " SET document = " + text(replacement) + " WHERE "
+                                + is(key, expected))
                         == 1;
             } else if (sql.attempt("SELECT 1 FROM " + table + " LIMIT 0").isPresent()) {
                 Reconciler.makeDatabase(sql, name(uri).schema()).ifPresent(sql::execute);
@@ -121,11 +122,16 @@ final class StateTable implements BulkStore {
         }
     }
 
-    @Override public void remove(String key, byte[] expected) { var unused = connections.with(sql -> sql.count("DELETE FROM " + table + " WHERE " + is(key, expected))); }
+    @Override
+    public void remove(String key, byte[] expected) {
+        var unused = connections.with(sql -> sql.count("DELETE FROM " + table + " WHERE " + is(key, expected)));
+    }
 
-private String is(String key, byte[] document) { return is(key) + " AND SHA2(document, 256) = '" + Digest.of(new String(document, UTF_8), 64) + "'"; }
+    private String is(String key, byte[] document) {
+        return is(key) + " AND SHA2(document, 256) = '" + Digest.of(new String(document, UTF_8), 64) + "'";
+    }
 
-private String is(String key) {
+    private String is(String key) {
         return "pipeline = " + pipeline + " AND name = " + bytes(key.getBytes(UTF_8));
     }
 

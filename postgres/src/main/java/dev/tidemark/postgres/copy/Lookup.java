@@ -1,42 +1,65 @@
 package dev.tidemark.postgres.copy;
 
-import java.util.stream.IntStream;
-import dev.tidemark.postgres.catalog.Relation;
-import java.util.List;
-import dev.tidemark.postgres.wire.Sql;
-import dev.tidemark.postgres.catalog.Catalog;
-import dev.tidemark.source.Source;
-import java.util.Set;
-import java.util.Map;
-import dev.tidemark.row.TableName;
-import dev.tidemark.postgres.catalog.Existing;
-import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
+
+import dev.tidemark.postgres.catalog.Catalog;
+import dev.tidemark.postgres.catalog.Existing;
+import dev.tidemark.postgres.catalog.Relation;
+import dev.tidemark.postgres.wire.Sql;
+import dev.tidemark.row.TableName;
+import dev.tidemark.source.Source;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
 /** See {@link Source#holds}. */
 public final class Lookup {
     private Lookup() {}
 
-    public static Set<List<String>> of(Sql sql, TableName name, List<List<String>> keys) {
+    public static Set<List<String>> of(Sql sql, TableName name, List<List<String>> keys, boolean exactly) {
         long oid = Long.parseLong(sql.value("SELECT coalesce(" + Existing.oid(name) + ", 0)"));
-Catalog catalog = Catalog.around(sql, oid); Relation table = catalog.find(oid).orElse(null);
+        Catalog catalog = Catalog.around(sql, oid);
+        Relation table = catalog.find(oid).orElse(null);
         Existing existing = Existing.of(sql, name).orElse(null);
-        if (table == null || existing == null || table.key().size() != keys.get(0).size()) {
+        if (table == null
+                || existing == null
+                || table.key().size() != keys.get(0).size()) {
             return Set.of();
         }
-        PostgresReader.awaitWriters(sql, Stream.concat(Stream.of(table), catalog.leaves(table).stream()).map(Relation::id));
-        Map<String, String> operators = existing.keys().stream().filter(index -> index.keySet().equals(Set.copyOf(table.key()))).findFirst().orElse(Map.of());
+        if (exactly) {
+            PostgresReader.awaitWriters(
+                    sql,
+                    Stream.concat(Stream.of(table), catalog.leaves(table).stream())
+                            .map(Relation::id));
+        }
+        Map<String, String> operators = existing.keys().stream()
+                .filter(index -> index.keySet().equals(Set.copyOf(table.key())))
+                .findFirst()
+                .orElse(Map.of());
         String match = IntStream.range(0, table.key().size())
                 .mapToObj(place -> {
                     String column = table.key().get(place);
-                    return "t.%s OPERATOR(%s.=) v.k[%s]::%s".formatted(Sql.name(column), operators.getOrDefault(column, "pg_catalog"), place + 1, requireNonNull(existing.fields().get(column)).unsized());
+                    return "t.%s OPERATOR(%s.=) v.k[%s]::%s"
+                            .formatted(
+                                    Sql.name(column),
+                                    operators.getOrDefault(column, "pg_catalog"),
+                                    place + 1,
+                                    requireNonNull(existing.fields().get(column))
+                                            .unsized());
                 })
                 .collect(joining(" AND "));
         String values = IntStream.range(0, keys.size())
-                .mapToObj(place -> keys.get(place).stream().map(Sql::text).collect(joining(", ", "(" + place + ", ARRAY[", "])")))
+                .mapToObj(place ->
+                        keys.get(place).stream().map(Sql::text).collect(joining(", ", "(" + place + ", ARRAY[", "])")))
                 .collect(joining(", "));
-        return sql.values("SELECT place FROM (VALUES " + values + ") v(place, k) WHERE EXISTS (SELECT FROM " + existing.from() + " t WHERE " + match + ")").stream()
+        return sql
+                .values("SELECT place FROM (VALUES " + values + ") v(place, k) WHERE EXISTS (SELECT FROM "
+                        + existing.from() + " t WHERE " + match + ")")
+                .stream()
                 .map(place -> keys.get(Integer.parseInt(place)))
                 .collect(toSet());
     }

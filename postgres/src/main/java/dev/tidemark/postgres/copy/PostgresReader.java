@@ -90,9 +90,11 @@ public final class PostgresReader implements TableReader {
      * A transaction keeps its locks until it is visible. So this also waits for those that are logged but not yet
      * visible, and for those that wrote before the table was published.
      */
-    private static void awaitWriters(Sql sql, SourceTable table) { awaitWriters(sql, Stream.concat(Stream.of(table.id()), table.parts().keySet().stream())); }
+    private static void awaitWriters(Sql sql, SourceTable table) {
+        awaitWriters(sql, Stream.concat(Stream.of(table.id()), table.parts().keySet().stream()));
+    }
 
-static void awaitWriters(Sql sql, Stream<String> relations) {
+    static void awaitWriters(Sql sql, Stream<String> relations) {
         String writers = """
                 SELECT virtualtransaction FROM pg_locks
                 WHERE locktype = 'relation' AND granted AND relation IN (%s)

@@ -151,7 +151,9 @@ final class Loader implements TargetTable {
         Values values = new Values().of(rows, key, "c");
         Tuples found = new Tuples(fields.size());
         sql.query(
-                        "SELECT %s FROM %s t WHERE EXISTS (SELECT FROM %s WHERE %s) FOR UPDATE".formatted(each(every(), column -> "t." + name(column) + "::text", ", "),
+                        "SELECT %s FROM %s t WHERE EXISTS (SELECT FROM %s WHERE %s) FOR UPDATE"
+                                .formatted(
+                                        each(every(), column -> "t." + name(column) + "::text", ", "),
                                         table.from(),
                                         values,
                                         match("c")),

@@ -1,7 +1,7 @@
 package dev.tidemark.postgres.replica;
 
-import dev.tidemark.apply.Target;
 import dev.tidemark.apply.ReplicaWriter;
+import dev.tidemark.apply.Target;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Option;
@@ -36,9 +36,14 @@ public final class PostgresReplica implements Replica {
     private final Pool<Sql> pool;
 
     public PostgresReplica(PostgresUri uri, Pipeline pipeline) {
-        this(uri, pipeline, new Pool<>(() -> Sql.connectToWrite(uri))); }
+        this(uri, pipeline, new Pool<>(() -> Sql.connectToWrite(uri)));
+    }
 
-private PostgresReplica(PostgresUri uri, Pipeline pipeline, Pool<Sql> pool) { this.uri = uri; this.pipeline = pipeline; this.pool = pool; }
+    private PostgresReplica(PostgresUri uri, Pipeline pipeline, Pool<Sql> pool) {
+        this.uri = uri;
+        this.pipeline = pipeline;
+        this.pool = pool;
+    }
 
     @Override
     public String address() {
@@ -132,13 +137,23 @@ private PostgresReplica(PostgresUri uri, Pipeline pipeline, Pool<Sql> pool) { th
 
     @Override
     public Writer writer(int node, long epoch, long clock, Tasks tasks) {
-        return new ReplicaWriter(this, target(node, epoch), node, epoch, pipeline, tasks); }
+        return new ReplicaWriter(this, target(node, epoch), node, epoch, pipeline, tasks);
+    }
 
-@Override public Target target(int node, long epoch) { return PostgresTarget.open(uri, pipeline, node, epoch); }
+    @Override
+    public Target target(int node, long epoch) {
+        return PostgresTarget.open(uri, pipeline, node, epoch);
+    }
 
-@Override public Replica verbatim() { return new PostgresReplica(uri, pipeline.with(pipeline.selection().verbatim()), pool); }
+    @Override
+    public Replica verbatim() {
+        return new PostgresReplica(uri, pipeline.with(pipeline.selection().verbatim()), pool);
+    }
 
-@Override public TableName ownTable(String name) { return new TableName("tidemark", name); }
+    @Override
+    public TableName ownTable(String name) {
+        return new TableName("tidemark", name);
+    }
 
     /** The coordinator's own document holds the resolved stamp. */
     @Override

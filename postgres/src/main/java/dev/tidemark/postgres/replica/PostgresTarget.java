@@ -1,7 +1,7 @@
 package dev.tidemark.postgres.replica;
 
-import org.jspecify.annotations.Nullable;
 import static java.util.stream.Collectors.joining;
+
 import dev.tidemark.apply.Rejection;
 import dev.tidemark.apply.Target;
 import dev.tidemark.apply.TargetTable;
@@ -29,6 +29,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** One lane's connection to a PostgreSQL replica. */
 final class PostgresTarget implements Target {
@@ -137,15 +138,30 @@ final class PostgresTarget implements Target {
                 .map(name -> new Loader(sql, require(sql, name), schema));
     }
 
-    @Override public TargetTable merged(TableName table, Schema schema) { begin(); return new Loader(sql, require(sql, table), schema); }
+    @Override
+    public TargetTable merged(TableName table, Schema schema) {
+        begin();
+        return new Loader(sql, require(sql, table), schema);
+    }
 
-@Override public void evict(TableName table, String column, String shard, @Nullable TableName owners) {
- begin();
- String delete = "DELETE FROM " + require(sql, owners == null ? table : owners).from() + " WHERE " + Sql.name(column) + " = " + Sql.text(shard);
- sql.execute(owners == null ? delete : "WITH gone AS (" + delete + " RETURNING *) DELETE FROM " + require(sql, table).from() + " t USING gone WHERE " + require(sql, owners).keys().get(0).entrySet().stream().map(key -> "t.%1$s OPERATOR(%2$s.=) gone.%1$s".formatted(Sql.name(key.getKey()), key.getValue())).collect(joining(" AND ")));
-}
+    @Override
+    public void evict(TableName table, String column, String shard, @Nullable TableName owners) {
+        begin();
+        String delete =
+                "DELETE FROM " + require(sql, owners == null ? table : owners).from() + " WHERE " + Sql.name(column)
+                        + " = " + Sql.text(shard);
+        sql.execute(
+                owners == null
+                        ? delete
+                        : "WITH gone AS (" + delete + " RETURNING *) DELETE FROM "
+                                + require(sql, table).from() + " t USING gone WHERE "
+                                + require(sql, owners).keys().get(0).entrySet().stream()
+                                        .map(key -> "t.%1$s OPERATOR(%2$s.=) gone.%1$s"
+                                                .formatted(Sql.name(key.getKey()), key.getValue()))
+                                        .collect(joining(" AND ")));
+    }
 
-private TableName borrow(TableName name) {
+    private TableName borrow(TableName name) {
         if (structure.borrow(name)) {
             copies.takeOver(require(sql, name));
         }

@@ -40,9 +40,15 @@ final class Choice {
                 .forEach(table -> tables.add(table.id()));
         findImpossible(all);
         all.stream().filter(this::isWantedByItself).forEach(this::choose);
-model.shards.stream().flatMap(id -> source.members(id).stream()).flatMap(column -> column.needs().stream()).flatMap(id -> Stream.ofNullable(source.find(id))).filter(need -> need.parent() == null && !Kind.TABLE.is(need) && !Kind.SEQUENCE.is(need)).forEach(this::choose); }
+        model.shards.stream()
+                .flatMap(id -> source.members(id).stream())
+                .flatMap(column -> column.needs().stream())
+                .flatMap(id -> Stream.ofNullable(source.find(id)))
+                .filter(need -> need.parent() == null && !Kind.TABLE.is(need) && !Kind.SEQUENCE.is(need))
+                .forEach(this::choose);
+    }
 
-/** The chosen objects as the target is to have them. */
+    /** The chosen objects as the target is to have them. */
     Inventory wanted() {
         Inventory wanted = Renamer.apply(chosen, source, selection);
         wanted.all().stream().filter(Kind.SCHEMA::is).map(powers::limit).forEach(wanted::put);

@@ -1,6 +1,5 @@
 package dev.tidemark.postgres.structure;
 
-import dev.tidemark.structure.Widening;
 import static java.util.stream.Collectors.joining;
 
 import dev.tidemark.failure.Finding;
@@ -10,13 +9,12 @@ import dev.tidemark.row.TableName;
 import dev.tidemark.structure.Definition;
 import dev.tidemark.structure.Inventory;
 import dev.tidemark.structure.Kind;
+import dev.tidemark.structure.Widening;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Whether a table that the user made on the target can take a source table's rows exactly. */
 final class Fitting {
@@ -102,9 +100,10 @@ final class Fitting {
     }
 
     private static boolean takes(String type, String other) {
-        return type.equals("text") || type.equals("character varying") || Widening.holds(type, other); }
+        return type.equals("text") || type.equals("character varying") || Widening.holds(type, other);
+    }
 
-private void key(Existing found) {
+    private void key(Existing found) {
         List<String> numbers = List.of(table.trait("key").split(",", -1));
         List<String> key = wanted.members(table.id()).stream()
                 .filter(column -> numbers.contains(column.trait("number")))

@@ -246,8 +246,10 @@ final class Reconciler {
 
     private @Nullable Failure attempt(String statement) {
         Failure failure = statement.isEmpty() ? null : sql.attempt(statement).orElse(null);
-// Another lane has just made the same type or schema. A second try is told so plainly.
-return failure != null && ServerError.isRace(failure) ? sql.attempt(statement).orElse(null) : failure;
+        // Another lane has just made the same type or schema. A second try is told so plainly.
+        return failure != null && ServerError.isRace(failure)
+                ? sql.attempt(statement).orElse(null)
+                : failure;
     }
 
     private void fail(String verb, Definition object, boolean structural, Failure failure) {

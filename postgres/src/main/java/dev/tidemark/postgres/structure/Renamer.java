@@ -68,7 +68,7 @@ final class Renamer {
             return selection.into(own);
         }
         return selection.moved(own);
-}
+    }
 
     /** What shares a schema's names with tables is renamed with its table, so that two tables' parts do not clash. */
     private TableName follow(Definition part, Definition whole) {

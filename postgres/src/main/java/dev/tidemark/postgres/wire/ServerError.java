@@ -97,9 +97,11 @@ public final class ServerError {
     }
 
     /** Whether a statement failed on a unique index of the catalog. */
-public static boolean isRace(Failure failure) { return is(failure, "23505") && failure.getMessage().contains("\"pg_"); }
+    public static boolean isRace(Failure failure) {
+        return is(failure, "23505") && failure.getMessage().contains("\"pg_");
+    }
 
-/** The server's own words, without a full stop. */
+    /** The server's own words, without a full stop. */
     public static String reason(Failure failure) {
         return (failure.getCause() instanceof SQLException e ? message(e) : failure.getMessage())
                 .replaceFirst("\\.$", "");

@@ -1,9 +1,9 @@
 package dev.tidemark.postgres.wire;
 
-import dev.tidemark.row.Digest;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import dev.tidemark.row.Digest;
 import dev.tidemark.state.BulkStore;
 import java.util.HexFormat;
 import java.util.List;
@@ -70,9 +70,13 @@ public final class StateTable implements BulkStore {
         });
     }
 
-    @Override public void remove(String key, byte[] expected) { execute("DELETE FROM tidemark.state WHERE " + is(key) + " AND sha256(document) = '\\x" + Digest.of(new String(expected, UTF_8), 64) + "'"); }
+    @Override
+    public void remove(String key, byte[] expected) {
+        execute("DELETE FROM tidemark.state WHERE " + is(key) + " AND sha256(document) = '\\x"
+                + Digest.of(new String(expected, UTF_8), 64) + "'");
+    }
 
-private static void create(Sql sql) {
+    private static void create(Sql sql) {
         if (!exists(sql)) {
             boolean hasSchema = sql.holds("to_regnamespace('tidemark') IS NOT NULL");
             // The lock keeps two pipelines that start together from making it twice.
