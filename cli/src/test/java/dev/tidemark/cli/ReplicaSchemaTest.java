@@ -171,7 +171,7 @@ class ReplicaSchemaTest extends Replicating {
         assertThat(String.join("\n", Catalogs.objects(replica)))
                 .contains("REFERENCES shop.buyer", "nextval('shop.orders_us_id_seq'", "shop.size", "<> 'eu.orders'")
                 .doesNotContain("schema | eu", "schema | us", "card");
-        write("p.yaml", "tables: [{match: '*.orders', into: shop.orders}]");
+        write("p.yaml", "tables: [{match: eu.orders, into: 'shop.{table}'}, {match: us.orders, into: 'shop.{table}'}]");
         start("check", file).fails(2, "Several tables would be written as shop.orders");
     }
 

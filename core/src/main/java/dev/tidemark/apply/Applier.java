@@ -106,7 +106,7 @@ final class Applier {
             }
             Cascade cascade = table.schema().cascade();
             if (table.sharding() != Sharding.NONE) {
-                run.add(new Run.Span(batch, from, to, merged.bind(table, run::flush), false, position));
+                run.add(new Run.Span(batch, from, to, merged.bind(table, copied, run::flush), false, position));
                 continue;
             } else if (cascade != null) {
                 cascade.reach().forEach(this::bind);

@@ -28,6 +28,7 @@ final class MergedTables {
         final int version;
         final Map<String, TargetTable> bySchema = new HashMap<>();
         boolean loose;
+        String digest = "";
 
         Bindings(int version) {
             this.version = version;
@@ -44,17 +45,19 @@ final class MergedTables {
         witnesses = all;
     }
 
-    /** {@code flush} applies the changes before, where they cannot be folded with those that follow. */
-    TargetTable bind(Table table, Runnable flush) {
+    /** {@code flush} applies the changes before, where they cannot be folded with those that follow. Only among {@code released} changes does one shard have several schemas. */
+    TargetTable bind(Table table, boolean released, Runnable flush) {
         Bindings known = tables.get(table.name());
         if (known == null || known.version != table.version().number()) {
             flush.run();
             known = new Bindings(table.version().number());
             tables.put(table.name(), known);
-        } else if (known.loose != table.loose()) {
+        } else if (known.loose != table.loose()
+                || (released && !known.digest.equals(table.schema().digest()))) {
             flush.run();
         }
         known.loose = table.loose();
+        known.digest = table.schema().digest();
         return known.bySchema.computeIfAbsent(
                 table.schema().digest(),
                 unused -> Customs.before(open(table), target.engine(), table.schema(), pipeline));

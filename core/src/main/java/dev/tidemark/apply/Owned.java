@@ -131,7 +131,9 @@ final class Owned implements TargetTable {
             Tuples won = contest(shards.get(0), shards.get(1), contested);
             if (won.size() > 0) {
                 owners.replace(claims(won));
-                table.replace(won);
+                // The other shard may have columns that this one lacks.
+                var unused = table.delete(won);
+                table.insert(won);
             }
         });
     }

@@ -42,10 +42,10 @@ final class Carriers {
         if (source.equals(otherSource)) {
             return Finding.obstacle(
                     "Several tables would be written as " + table + ".",
-                    "Give each a name of its own: in `into`, {schema} and {table} stand for the matched names. To merge them, give each a rule with that name in `into`.");
+                    "Give each a name of its own: in `into`, {schema} and {table} stand for the matched names. To merge them, give their rules `merge: yes` or a `shard_column`.");
         }
         return Finding.obstacle(
                 "The sources " + source + " and " + otherSource + " both have a table " + table + ".",
-                "Leave it out with `tables`, give each source a pipeline of its own, or merge the two by a rule with `into` or `shard_column`.");
+                "Leave it out with `tables`, give each source a pipeline of its own, or merge the two by a rule with `merge: yes` or a `shard_column`.");
     }
 }

@@ -201,17 +201,21 @@ public final class Coordinator {
         return resolved >= target;
     }
 
-    /** The conflict that keeps a run from its goal until a user acts, if there is one. */
-    public Optional<Finding> awaitedDecision() {
-        return goal instanceof Goal.Forever
-                        || reachedGoal()
-                        || !arbitration.idle()
-                        || heardOut.size() < claim.lanes.size()
-                ? Optional.empty()
-                : arbitration.locks().stream()
-                        .filter(Lock::conflict)
-                        .map(Lock::reason)
-                        .findFirst();
+    /** What ends the run, once every lane has had its say: a change that the replica refuses, or a conflict on the way to a goal. */
+    public Optional<Failure> impasse() {
+        if (heardOut.size() < claim.lanes.size() || reachedGoal()) {
+            return Optional.empty();
+        }
+        return arbitration
+                .refusal()
+                .or(() -> arbitration.locks().stream()
+                        .filter(lock -> lock.conflict() && arbitration.idle() && !(goal instanceof Goal.Forever))
+                        .findFirst()
+                        .map(lock -> new Failure(
+                                Failure.Kind.DECISION,
+                                lock.reason().cause(),
+                                lock.reason().remedy(),
+                                null)));
     }
 
     /** Why rows of merged tables wait. */

@@ -33,7 +33,6 @@ public final class ProcessHost {
     private final Map<String, LaneRunner> lanes = new HashMap<>();
     private int running;
     private @Nullable Failure failure;
-    private @Nullable Finding conflict;
 
     /** Follows a run, from the coordinator's thread. */
     public interface Observer {
@@ -79,13 +78,14 @@ public final class ProcessHost {
             setup.sources().keySet().forEach(name -> start(name, coordinator, loop));
             try {
                 while (running > 0) {
-                    conflict = conflict == null ? coordinator.awaitedDecision().orElse(null) : conflict;
-                    if (failure != null || conflict != null || coordinator.reachedGoal() || stopAsked.getAsBoolean()) {
+                    failure = failure == null ? coordinator.impasse().orElse(null) : failure;
+                    if (failure != null || coordinator.reachedGoal() || stopAsked.getAsBoolean()) {
                         lanes.values().forEach(LaneRunner::stop);
                     }
                     turn(coordinator, loop, observer);
                 }
-                coordinator.finish(outcome(coordinator), failure == null ? null : failure.asObstacle());
+                coordinator.finish(
+                        outcome(coordinator), fault().map(Failure::asObstacle).orElse(null));
                 while (!coordinator.finished()) {
                     turn(coordinator, loop, observer);
                 }
@@ -95,8 +95,6 @@ public final class ProcessHost {
             }
             if (failure != null) {
                 throw failure;
-            } else if (conflict != null) {
-                throw new Failure(Failure.Kind.DECISION, conflict.cause(), conflict.remedy(), null);
             }
             return coordinator.reachedGoal();
         }
@@ -108,8 +106,13 @@ public final class ProcessHost {
         observer.observe(coordinator.resolved(), coordinator.statuses(), coordinator.waits());
     }
 
+    /** A conflict is none: the state tells of it for as long as it lasts. */
+    private Optional<Failure> fault() {
+        return Optional.ofNullable(failure).filter(ended -> ended.kind() != Failure.Kind.DECISION);
+    }
+
     private PipelineState.Phase outcome(Coordinator coordinator) {
-        if (failure != null) {
+        if (fault().isPresent()) {
             return PipelineState.Phase.FAILED;
         }
         boolean onlyCopies = setup.pipeline().get(Option.INITIAL_SCAN) == Option.InitialScan.ONLY;

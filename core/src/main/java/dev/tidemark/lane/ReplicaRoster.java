@@ -342,7 +342,7 @@ final class ReplicaRoster extends Roster {
 
     private void revise(List<Definitions> changes) {
         gate.enrol(shards(), selection(), name -> false);
-        gate.define(changes);
+        gate.define(changes, this::copyAgain);
         outbox.send(new Revision(
                         changes,
                         ids(table -> true),

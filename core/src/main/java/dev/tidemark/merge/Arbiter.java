@@ -258,7 +258,7 @@ final class Arbiter {
         Layout next = join(moves, others, exact).orElse(null);
         // A column is made anew, and the table emptied, only while no row with it flows.
         boolean steady = next != null
-                && (others.isEmpty() || Set.copyOf(next.key()).equals(Set.copyOf(layout.key())))
+                && (others.isEmpty() || next.key().equals(layout.key()))
                 && others.stream()
                         .flatMap(member -> member.head().layout().fields().stream())
                         .allMatch(field -> next.field(field.name())
@@ -297,7 +297,7 @@ final class Arbiter {
                 || !next.key().equals(layout.key())) {
             if (version == 0) {
                 task = Merger.Task.TAKE_OVER;
-            } else if (!Set.copyOf(next.key()).equals(Set.copyOf(layout.key())) && task == Merger.Task.NONE) {
+            } else if (!next.key().equals(layout.key()) && task == Merger.Task.NONE) {
                 task = Merger.Task.EMPTY;
             }
             past.add(layout().shape());
@@ -377,6 +377,7 @@ final class Arbiter {
         if (heardAll) {
             List<Layout> heads =
                     joined.stream().map(member -> member.head().layout()).toList();
+            reshape(layout(), since);
             if (optimistic && !joined.isEmpty()) {
                 // The last shard that had a column may have left.
                 join(Map.of(), joined, false).ifPresent(next -> reshape(next, since));

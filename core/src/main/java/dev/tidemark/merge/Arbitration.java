@@ -2,15 +2,16 @@ package dev.tidemark.merge;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.ShardName;
 import dev.tidemark.sink.Replica;
 import dev.tidemark.sink.Sink;
 import dev.tidemark.state.Document;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.state.Requests;
 import dev.tidemark.task.Tasks;
-import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +24,8 @@ import org.jspecify.annotations.Nullable;
  * lanes. Making it again after a crash changes nothing, so each change is applied once (P6).
  */
 public final class Arbitration {
-    private static final long PAUSE_AFTER_TROUBLE = Duration.ofSeconds(1).toNanos();
+    /** A change that the replica refuses may only lack a type, which a lane makes after its next heartbeat. */
+    private static final int ATTEMPTS = 4;
 
     private final Pipeline pipeline;
     private final Document<Mergers> document;
@@ -34,7 +36,9 @@ public final class Arbitration {
     private Mergers saved;
     private Requests requests = Requests.NONE;
     private List<Lock> locks = List.of();
-    private @Nullable Finding trouble;
+    private List<Merger> abandoned = List.of();
+    private @Nullable Failure trouble;
+    private int failures;
     private boolean due;
     /** Whether there has been a round in this run. */
     private boolean weighed;
@@ -55,6 +59,31 @@ public final class Arbitration {
         this.shaper = sink instanceof Replica replica ? new Shaper(replica, pipeline, saved.epoch()) : null;
         this.tasks = tasks;
         this.publish = publish;
+        if (!saved.made()) {
+            abandon();
+        }
+    }
+
+    /** Taking its shards out of the pipeline is the way out for a table that the replica cannot make. */
+    private void abandon() {
+        abandoned = saved.tables().stream()
+                .filter(table -> !table.seats().isEmpty()
+                        && table.seats().keySet().stream()
+                                .flatMap(seat ->
+                                        ShardName.parse(
+                                                Merger.shardOf(seat),
+                                                pipeline.sources().keySet())
+                                                .stream())
+                                .noneMatch(shard -> pipeline.selection().matches(shard.table())))
+                .toList();
+        saved = new Mergers(
+                saved.epoch(),
+                saved.tables().stream()
+                        .filter(table -> !abandoned.contains(table))
+                        .toList(),
+                saved.decided(),
+                false,
+                saved.warnings());
     }
 
     /** Takes in a lane's state once that is saved. */
@@ -111,13 +140,17 @@ public final class Arbitration {
     private void make(long now) {
         working = true;
         Mergers wanted = saved;
-        tasks.call(() -> requireNonNull(shaper).make(wanted), outcome -> {
+        List<Merger> left = abandoned;
+        tasks.call(() -> requireNonNull(shaper).make(wanted, left), outcome -> {
             working = false;
             trouble = outcome.trouble();
             if (trouble == null) {
+                failures = 0;
+                abandoned = List.of();
                 save(wanted.done(outcome.warnings()));
             } else {
-                retryAt = now + PAUSE_AFTER_TROUBLE;
+                retryAt = now + pipeline.beat().toNanos();
+                failures += trouble.kind() == Failure.Kind.PASSING ? 0 : 1;
             }
         });
     }
@@ -133,7 +166,18 @@ public final class Arbitration {
 
     /** Why the replica cannot be changed just now. */
     public Optional<Finding> trouble() {
-        return Optional.ofNullable(trouble);
+        return Optional.ofNullable(trouble).map(Failure::asObstacle);
+    }
+
+    /** Why the replica will not take a change, once that is clear. */
+    public Optional<Failure> refusal() {
+        return Optional.ofNullable(trouble)
+                .filter(failure -> failures >= ATTEMPTS)
+                .map(failure -> new Failure(
+                        Failure.Kind.FATAL,
+                        failure.getMessage(),
+                        failure.remedy() + " To give the merged table up, take its rule out of `tables`.",
+                        failure));
     }
 
     /** Gives up a change of the replica, which may wait for a lock for hours. The next run makes it. */

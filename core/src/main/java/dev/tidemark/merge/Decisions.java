@@ -8,7 +8,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 
 /** Carries out what users decide about a merged table's shards. */
@@ -71,8 +70,7 @@ final class Decisions {
         Layout after = next().orElseThrow().layout();
         Layout before = before(after);
         String remedy = "Make the shards alike at their sources, or leave one out meanwhile with --exclude.";
-        if (!Set.copyOf(before.key()).equals(Set.copyOf(after.key()))
-                || before.fields().isEmpty()) {
+        if (!before.key().equals(after.key()) || before.fields().isEmpty()) {
             return refuse("The shards of " + arbiter.name() + " must have one key.", remedy);
         }
         return after.fields().stream()

@@ -12,6 +12,7 @@ import dev.tidemark.row.Engine;
 import dev.tidemark.row.Sharding;
 import dev.tidemark.row.TableName;
 import dev.tidemark.sink.Replica;
+import dev.tidemark.stamp.Stamp;
 import dev.tidemark.structure.Definition;
 import dev.tidemark.structure.Definitions;
 import dev.tidemark.structure.Kind;
@@ -44,19 +45,32 @@ public final class Design {
                 "owners_" + Digest.of(pipeline.get(Option.NAME) + "\0" + merged.schema() + "\0" + merged.table(), 16));
     }
 
-    /** With {@code copied}, the tables are to be filled from the start. */
-    Revision of(List<Merger> tables, List<Definition> others, boolean copied) {
+    /** What a first run would make, beside some other objects. */
+    Revision first(List<Merger> tables, List<Definition> others) {
         objects.addAll(others);
+        Set<String> ids = describe(tables);
+        return new Revision(List.of(new Definitions(objects, Set.of(), true)), ids, ids);
+    }
+
+    Revision of(List<Merger> tables, List<Merger> abandoned) {
+        Set<String> ids = describe(tables);
+        Set<String> released = abandoned.stream().map(Design::id).collect(toSet());
+        return new Revision(
+                List.of(new Definitions(objects, Set.of(), true)), ids, Set.of(), released, Set.of(), Stamp.ZERO);
+    }
+
+    private Set<String> describe(List<Merger> tables) {
         tables.stream().filter(table -> table.version() > 0).forEach(this::describe);
-        Set<String> ids =
-                objects.stream().filter(Kind.TABLE::is).map(Definition::id).collect(toSet());
-        return new Revision(List.of(new Definitions(objects, Set.of(), true)), ids, copied ? ids : Set.of());
+        return objects.stream().filter(Kind.TABLE::is).map(Definition::id).collect(toSet());
+    }
+
+    private static String id(Merger merger) {
+        return "m" + Digest.of(merger.name().schema() + "\0" + merger.name().table(), 16);
     }
 
     private void describe(Merger merger) {
         Layout layout = merger.layout();
-        String id =
-                "m" + Digest.of(merger.name().schema() + "\0" + merger.name().table(), 16);
+        String id = id(merger);
         Field shard = new Field(
                 Sharding.column(merger.merged().shard(), Engine.POSTGRES),
                 Map.of(Field.NOT_NULL, "t", "approximate", "t"));
@@ -117,7 +131,10 @@ public final class Design {
 
     private Definition column(String table, Field field) {
         Column column = field.column();
-        String type = moved(field.has("type") ? field.trait("type") : column.portable());
+        boolean asText = field.has(Enums.AS_TEXT);
+        String type = asText
+                ? (column.portable().endsWith("[]") ? "text[]" : "text")
+                : moved(field.has("type") ? field.trait("type") : column.portable());
         return new Definition(
                         table + "." + field.id(),
                         Kind.COLUMN.label(),
@@ -131,6 +148,9 @@ public final class Design {
                 .with("typeId", type)
                 .with("declared", column.declared())
                 .with("local", "t")
+                .with(
+                        Field.DEFAULT,
+                        asText ? field.trait(Field.DEFAULT).replaceFirst("'::[^']*$", "'") : field.trait(Field.DEFAULT))
                 .with(
                         "engine",
                         column.engine() == Engine.POSTGRES

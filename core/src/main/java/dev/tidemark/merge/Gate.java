@@ -166,13 +166,27 @@ public final class Gate {
     }
 
     /** Takes in what a replica's source says of its tables at this place. */
-    public void define(List<Definitions> changes) {
-        Map<String, Layouts.Described> described = shards.all().isEmpty() ? Map.of() : Layouts.described(changes);
+    public void define(List<Definitions> changes, Consumer<TableName> copyAgain) {
+        if (shards.all().isEmpty()) {
+            return;
+        }
+        Map<String, Layouts.Described> described = Layouts.described(changes);
+        Enums enums = new Enums(changes);
         for (Shard shard : shards.all()) {
+            if (shard.is(Shard.Mark.GONE)) {
+                continue;
+            }
             Layouts.Described found = described.get(shard.id());
-            if (found != null && !shard.is(Shard.Mark.GONE)) {
-                Set<String> excluded = pipeline.selection().excludedColumns(shard.name());
-                shards.follow(shard, Layouts.next(shard.layout(), found.table(), found.parts(), excluded));
+            Layout layout = found == null
+                    ? shard.layout()
+                    : Layouts.next(
+                            shard.layout(),
+                            found.table(),
+                            found.parts(),
+                            pipeline.selection().excludedColumns(shard.name()));
+            shards.follow(shard, enums.label(layout));
+            if (enums.rename(layout)) {
+                copyAgain.accept(shard.name());
             }
         }
     }
@@ -363,6 +377,7 @@ public final class Gate {
 
     public void offer(Mergers rulings) {
         offered = rulings;
+        spotCheck.know(rulings);
     }
 
     /** Takes up what the coordinator has decided. The lane stands between two transactions, and cuts there if it has {@link #turned}. */
@@ -373,7 +388,7 @@ public final class Gate {
         }
         offered = null;
         heard = true;
-        spotCheck.know(rulings);
+
         long before = shards.turn();
         for (Shard shard : shards.all()) {
             Merger merger = rulings.find(shard.into()).orElse(null);
@@ -467,7 +482,10 @@ public final class Gate {
 
     /** Whether the lane must stand still. */
     public boolean busy() {
-        return cursor >= 0 || savedTurn < awaitedTurn;
+        // A feed's first rows must not pass before it knows which shards to look their keys up in.
+        return cursor >= 0
+                || savedTurn < awaitedTurn
+                || (site.toFeed() && !tables.isEmpty() && !heard && offered == null);
     }
 
     /** Whether the merged tables are no state that their shards have had, as far as this lane can tell. */

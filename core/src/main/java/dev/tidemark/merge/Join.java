@@ -7,7 +7,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /** The widest layout that takes the rows of several shards, as some of them move on. */
@@ -34,11 +33,8 @@ final class Join {
     static Optional<Layout> of(Layout was, List<Move> moves, boolean exact) {
         Join join = new Join(was, exact);
         List<String> key = moves.get(0).after().keyNames();
-        boolean alike = moves.stream()
-                .allMatch(move -> Set.copyOf(move.after().keyNames()).equals(Set.copyOf(key)) && join.take(move));
-        return alike
-                ? join.layout(Set.copyOf(key).equals(Set.copyOf(was.keyNames())) ? was.keyNames() : key)
-                : Optional.empty();
+        boolean alike = moves.stream().allMatch(move -> move.after().keyNames().equals(key) && join.take(move));
+        return alike ? join.layout(key) : Optional.empty();
     }
 
     /**

@@ -1,7 +1,6 @@
 package dev.tidemark.merge;
 
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toSet;
 
 import dev.tidemark.row.Digest;
 import dev.tidemark.structure.Definition;
@@ -9,7 +8,6 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 
 /**
@@ -50,7 +48,7 @@ public record Layout(List<Field> fields, List<Integer> key, int slots, List<Defi
                                 .map(field -> field.name() + "\0" + field.type())
                                 .sorted()
                                 .collect(joining("\0")) + "\0\0"
-                        + keyNames().stream().sorted().collect(joining("\0")),
+                        + String.join("\0", keyNames()),
                 16);
     }
 
@@ -81,9 +79,9 @@ public record Layout(List<Field> fields, List<Integer> key, int slots, List<Defi
             }
         }
         added.forEach(field -> clauses.add("ADD COLUMN " + field.name() + " " + field.type()));
-        Set<Optional<Field>> kept =
-                key.stream().map(id -> field(id).flatMap(counterpart)).collect(toSet());
-        if (!kept.equals(other.key.stream().map(other::field).collect(toSet()))) {
+        List<Optional<Field>> kept =
+                key.stream().map(id -> field(id).flatMap(counterpart)).toList();
+        if (!kept.equals(other.key.stream().map(other::field).toList())) {
             clauses.add(
                     other.key.isEmpty()
                             ? "DROP PRIMARY KEY"

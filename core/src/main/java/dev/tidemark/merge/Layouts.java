@@ -123,6 +123,10 @@ final class Layouts {
         traits.keySet().retainAll(COLUMN_TRAITS);
         traits.remove(
                 Field.DEFAULT, column.trait(Field.DEFAULT).contains("nextval(") ? column.trait(Field.DEFAULT) : "");
+        column.needs().stream()
+                .findFirst()
+                .filter(need -> column.trait("type").contains("."))
+                .ifPresent(need -> traits.put(Enums.TYPE, need));
         Engine engine = column.has("engine") ? Engine.valueOf(column.trait("engine")) : Engine.POSTGRES;
         String portable = column.trait("type").replaceFirst(" COLLATE .*", "");
         return new Field(
@@ -178,11 +182,12 @@ final class Layouts {
         int slots = last.slots();
         for (Field field : seen) {
             Field known = origin(last, field).filter(gone::remove).orElse(null);
+            Field next = field.as(known == null ? ++slots : known.id(), field.name());
+            if (known != null && known.trait(Enums.TYPE).equals(field.trait(Enums.TYPE))) {
+                next = next.with(Enums.LABELS, known.trait(Enums.LABELS));
+            }
             // The source forgets a fill when it rewrites the table.
-            fields.add(
-                    known == null || !known.has(Field.FILL)
-                            ? field.as(known == null ? ++slots : known.id(), field.name())
-                            : field.as(known.id(), field.name()).with(Field.FILL, known.trait(Field.FILL)));
+            fields.add(known != null && known.has(Field.FILL) ? next.with(Field.FILL, known.trait(Field.FILL)) : next);
         }
         fields.replaceAll(field -> field.id() > last.slots()
                         && gone.stream().anyMatch(old -> !old.has(Field.NUMBER) || !field.has(Field.NUMBER))

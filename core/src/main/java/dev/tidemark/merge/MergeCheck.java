@@ -119,7 +119,10 @@ public final class MergeCheck {
                                                         ? "merged into " + shards.get(name)
                                                         : "a table of its own")
                                                 + ", and the pipeline now says otherwise.",
-                                        "Leave it out of `tables` for one run, and then add it under another name in `into`; or start a new pipeline.")));
+                                        (shards.containsKey(name)
+                                                        ? "Keep its rule as it was"
+                                                        : "Give its rule `merge: no`")
+                                                + "; or leave it out of `tables` for one run, and add it under another name in `into`.")));
     }
 
     /** {@code rehearses} is whether the sink can be tried out. */
@@ -156,7 +159,7 @@ public final class MergeCheck {
                             ? Stream.of(List.<Definition>of())
                             : databases.stream().map(List::of))
                     .forEach(database ->
-                            found.addAll(verbatim.rehearse(new Design(verbatim, pipeline).of(fresh, database, true))));
+                            found.addAll(verbatim.rehearse(new Design(verbatim, pipeline).first(fresh, database))));
             findings.addAll(found);
         }
         return findings;

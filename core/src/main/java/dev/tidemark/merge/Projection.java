@@ -11,6 +11,7 @@ import dev.tidemark.row.Table;
 import dev.tidemark.row.Tuple;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** Turns the rows of one shard at one schema into those of its merged table. */
@@ -34,7 +35,7 @@ final class Projection {
      *
      * @param own the layout of the rows' stage
      * @param admitted that of the admitted stage, whose names are the merged table's
-     * @param whole whether columns that the shard lacks are NULL. Otherwise they are left to the sink.
+     * @param whole whether columns that the shard lacks are NULL. Otherwise only those are that it got after these rows, and the rest is left to the sink.
      */
     Projection(
             List<Column> logged,
@@ -48,12 +49,12 @@ final class Projection {
         List<Column> columns = new ArrayList<>();
         List<Integer> found = new ArrayList<>();
         for (Column column : merged.columns()) {
-            int place = admitted.field(column.name())
-                    .flatMap(field -> own.field(field.id()))
-                    .filter(field -> !field.has(Field.EXPRESSION))
-                    .map(field -> names.indexOf(field.name()))
+            Optional<Field> field = admitted.field(column.name())
+                    .filter(some -> !some.has(Field.EXPRESSION) && !some.has(Field.PHANTOM));
+            int place = field.flatMap(some -> own.field(some.id()))
+                    .map(some -> names.indexOf(some.name()))
                     .orElse(-1);
-            if (whole || place >= 0) {
+            if (whole || field.isPresent()) {
                 Column typed =
                         place >= 0 && (!whole || logged.get(place).declared().equals(column.declared()))
                                 ? logged.get(place)

@@ -21,8 +21,7 @@ final class Shaper {
     private volatile @Nullable Target open;
     private volatile boolean interrupted;
 
-    /** With trouble, trying again later may work. */
-    record Outcome(List<Finding> warnings, @Nullable Finding trouble) {}
+    record Outcome(List<Finding> warnings, @Nullable Failure trouble) {}
 
     Shaper(Replica replica, Pipeline pipeline, long epoch) {
         this.replica = replica.verbatim();
@@ -30,8 +29,8 @@ final class Shaper {
         this.epoch = epoch;
     }
 
-    /** It blocks. */
-    Outcome make(Mergers wanted) {
+    /** It blocks. The {@code abandoned} tables stay as they are. */
+    Outcome make(Mergers wanted, List<Merger> abandoned) {
         try {
             Target target = replica.target(Document.COORDINATOR, epoch);
             open = target;
@@ -39,24 +38,21 @@ final class Shaper {
                 if (interrupted || Document.epochOf(target.state(), Document.COORDINATOR) > epoch) {
                     throw Failure.fenced();
                 }
-                make(target, wanted.tables());
+                make(target, wanted.tables(), abandoned);
                 return new Outcome(target.warnings(), null);
             } finally {
                 target.close();
             }
         } catch (Failure failure) {
-            if (failure.kind() != Failure.Kind.PASSING && !interrupted) {
-                throw failure;
-            }
-            return new Outcome(List.of(), failure.asObstacle());
+            return new Outcome(List.of(), failure);
         }
     }
 
-    private void make(Target target, List<Merger> tables) {
+    private void make(Target target, List<Merger> tables, List<Merger> abandoned) {
         tables.stream()
                 .filter(table -> table.task() == Merger.Task.EMPTY)
                 .forEach(table -> target.truncate(borrowed(table)));
-        target.revise(new Design(replica, pipeline).of(tables, List.of(), false));
+        target.revise(new Design(replica, pipeline).of(tables, abandoned));
         for (Merger table : tables) {
             if (table.task() == Merger.Task.TAKE_OVER) {
                 var unused = target.table(borrowed(table), false);

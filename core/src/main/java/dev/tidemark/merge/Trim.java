@@ -8,8 +8,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** What a merged table has besides its shape: NOT NULL, defaults and indexes. No row waits for another shard's sake here. */
+/** What a merged table has besides its shape: NOT NULL, defaults, collations and indexes. No row waits for another shard's sake here. */
 final class Trim {
+    private static final String COLLATION = "mysqlCollation";
+
     private Trim() {}
 
     /**
@@ -55,6 +57,16 @@ final class Trim {
         for (String trait : List.of(Field.DEFAULT, "comment")) {
             Set<String> values = held.stream().map(own -> own.trait(trait)).collect(toSet());
             result = values.size() == 1 ? result.with(trait, values.iterator().next()) : result;
+        }
+        // Without one it gets a collation that holds every text, and tells all apart.
+        Set<String> collations = held.stream().map(own -> own.trait(COLLATION)).collect(toSet());
+        if (!collations.isEmpty() && !collations.equals(Set.of(field.trait(COLLATION)))) {
+            result = result.with(
+                    COLLATION,
+                    tightens && collations.size() == 1 ? collations.iterator().next() : "");
+        }
+        if (held.stream().anyMatch(own -> own.has(Enums.LABELS))) {
+            result = result.with(Enums.AS_TEXT, "t");
         }
         return inAll ? result : result.with(Field.DEFAULT, field.trait(Field.FILL));
     }

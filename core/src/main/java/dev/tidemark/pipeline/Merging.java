@@ -5,4 +5,19 @@ package dev.tidemark.pipeline;
  *
  * @param shardColumn the column that tells each row's shard, or empty for none
  */
-public record Merging(TablePattern tables, boolean merges, String shardColumn) {}
+public record Merging(TablePattern tables, When when, String shardColumn) {
+    /** When its tables are shards. */
+    public enum When {
+        NEVER,
+        WITH_SEVERAL_SOURCES,
+        ALWAYS
+    }
+
+    boolean merges() {
+        return when == When.ALWAYS;
+    }
+
+    Merging shared() {
+        return when == When.NEVER ? this : new Merging(tables, When.ALWAYS, shardColumn);
+    }
+}

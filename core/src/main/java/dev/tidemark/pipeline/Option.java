@@ -220,7 +220,7 @@ public final class Option<T> {
         };
     }
 
-    private static boolean yesOrNo(String text) {
+    static boolean yesOrNo(String text) {
         return choice(plainAnswer(text), "yes", "no").equals("yes");
     }
 

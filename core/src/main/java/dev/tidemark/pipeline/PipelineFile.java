@@ -18,6 +18,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.api.lowlevel.Compose;
 import org.snakeyaml.engine.v2.exceptions.Mark;
@@ -33,7 +35,7 @@ import org.snakeyaml.engine.v2.nodes.SequenceNode;
 public final class PipelineFile {
     private static final Pattern VARIABLE = Pattern.compile("\\$\\{(\\w+)}");
     private static final Pattern INSIDE_USER_INFO = Pattern.compile("[\\w+.-]+://[^/@]*");
-    private static final List<String> TABLE_KEYS = List.of("match", "into", "shard_column", "exclude_columns");
+    private static final List<String> TABLE_KEYS = List.of("match", "into", "shard_column", "merge", "exclude_columns");
 
     private final Path path;
     private final Map<String, String> environment;
@@ -96,7 +98,7 @@ public final class PipelineFile {
         List<TablePattern> patterns = new ArrayList<>();
         List<Selection.Exclusion> exclusions = new ArrayList<>();
         List<Renaming> renamings = new ArrayList<>();
-        Map<TablePattern, String> shardColumns = new LinkedHashMap<>();
+        List<Merging> mergings = new ArrayList<>();
         for (Node item : items(node)) {
             if (!(item instanceof MappingNode)) {
                 TablePattern.split(text(item)).forEach(text -> patterns.add(pattern(text, item)));
@@ -117,9 +119,8 @@ public final class PipelineFile {
                                 "`into` is not a table's name",
                                 "Write schema.table; {schema} and {table} stand for the matched names.")));
             }
-            Node column = rule.get("shard_column");
-            if (into != null || column != null) {
-                shardColumns.put(pattern, column == null ? "" : shardColumn(column));
+            if (Stream.of("into", "shard_column", "merge").anyMatch(rule::containsKey)) {
+                mergings.add(merging(pattern, rule.get("shard_column"), rule.get("merge")));
             }
             Node excluded = rule.get("exclude_columns");
             if (excluded != null) {
@@ -130,18 +131,27 @@ public final class PipelineFile {
         if (patterns.isEmpty()) {
             throw wrong(node, "`tables` is empty", "Name some tables, or leave the key out for all.");
         }
-        List<Merging> mergings = shardColumns.entrySet().stream()
-                .map(rule -> new Merging(
-                        rule.getKey(), !rule.getValue().isEmpty() || merges(rule.getKey(), renamings), rule.getValue()))
-                .toList();
+        mergings.replaceAll(
+                rule -> rule.when() != Merging.When.NEVER && merges(rule.tables(), renamings) ? rule.shared() : rule);
         return new Selection(patterns, exclusions, renamings, mergings, true, Set.of());
     }
 
-    private String shardColumn(Node node) {
-        if (text(node).getBytes(UTF_8).length > 63) {
-            throw wrong(node, "`shard_column` is too long", "Give a name of up to 63 bytes.");
+    private Merging merging(TablePattern tables, @Nullable Node column, @Nullable Node merge) {
+        if (column != null && text(column).getBytes(UTF_8).length > 63) {
+            throw wrong(column, "`shard_column` is too long", "Give a name of up to 63 bytes.");
         }
-        return text(node);
+        Merging.When when = column == null ? Merging.When.WITH_SEVERAL_SOURCES : Merging.When.ALWAYS;
+        if (merge != null) {
+            try {
+                when = Option.yesOrNo(text(merge)) ? Merging.When.ALWAYS : Merging.When.NEVER;
+            } catch (IllegalArgumentException e) {
+                throw wrong(merge, "`merge` is neither yes nor no", "Give one of them, or remove the line.");
+            }
+            if (column != null && when == Merging.When.NEVER) {
+                throw wrong(merge, "a table that is not merged has no `shard_column`", "Remove one of the two.");
+            }
+        }
+        return new Merging(tables, when, column == null ? "" : text(column));
     }
 
     /** Whether a rule may give several tables one name, or gives the name that another rule gives. */

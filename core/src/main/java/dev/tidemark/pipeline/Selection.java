@@ -40,7 +40,7 @@ public record Selection(
                         .map(old -> new Renaming(widen.apply(old.tables()), old.schema(), old.table()))
                         .toList(),
                 mergings.stream()
-                        .map(old -> new Merging(widen.apply(old.tables()), old.merges(), old.shardColumn()))
+                        .map(old -> new Merging(widen.apply(old.tables()), old.when(), old.shardColumn()))
                         .toList(),
                 explicit,
                 schemas);
@@ -114,9 +114,7 @@ public record Selection(
                 patterns,
                 exclusions,
                 renamings,
-                mergings.stream()
-                        .map(old -> new Merging(old.tables(), true, old.shardColumn()))
-                        .toList(),
+                mergings.stream().map(Merging::shared).toList(),
                 explicit,
                 homes);
     }

@@ -148,9 +148,11 @@ final class Inspector {
                     .filter(link -> link.cascade() == null)
                     .forEach(link -> findings.add(Cascades.unseen(
                             link,
-                            forReplica
-                                    ? "the replica lacks a column that it would need to do the same"
-                                    : "a feed cannot show it")));
+                            !forReplica
+                                    ? "a feed cannot show it"
+                                    : pipeline.selection().isShard(link.child().name())
+                                            ? "the replica does not do the same in a merged table"
+                                            : "the replica lacks a column that it would need to do the same")));
             findings.addAll(cascades.broken(catalog, dictionary));
         }
     }

@@ -295,7 +295,7 @@ final class Simulation {
                     List.of(new TablePattern("*.*")),
                     List.of(),
                     List.of(new Renaming(shards, "public", Judge.MERGED)),
-                    List.of(new Merging(shards, true, shardColumn)),
+                    List.of(new Merging(shards, Merging.When.ALWAYS, shardColumn)),
                     true,
                     Set.of()));
         }

@@ -201,8 +201,7 @@ final class Reconciler {
                 return false;
             }
         } else {
-            boolean empty =
-                    Kind.TABLE.is(table) && !sql.holds("EXISTS (SELECT FROM " + Sql.name(table.fullName()) + ")");
+            boolean empty = Kind.TABLE.is(table) && staysEmpty(table);
             if (!empty && Kind.TABLE.is(table) && made.family(table).allMatch(timing::isOutdated)) {
                 return false;
             }
@@ -223,6 +222,13 @@ final class Reconciler {
         }
         record(made.require(want.id()).with("typeId", want.trait("typeId")));
         return true;
+    }
+
+    /** Other lanes may be writing to a merged table. */
+    private boolean staysEmpty(Definition table) {
+        String name = Sql.name(table.fullName());
+        String holdsRows = "EXISTS (SELECT FROM " + name + ")";
+        return !sql.holds(holdsRows) && attempt("LOCK TABLE " + name) == null && !sql.holds(holdsRows);
     }
 
     /** Drops the views and the like that use an object. They are made again once they can be. */
