@@ -93,7 +93,10 @@ public final class Gate {
     private List<Shard> leaving = List.of();
     private GateState state;
     private @Nullable Mergers offered;
-    private long lastChange;
+    /** How many bytes a change of the last batch gained, and a few more. */
+private int growth;
+
+private long lastChange;
     private long cursor;
     private long floor;
     private long awaitedTurn;
@@ -218,8 +221,8 @@ public final class Gate {
             return;
         }
         Rows rows = batch.rows();
-        ChangeBatch out =
-                new ChangeBatch(new Rows(rows.data().size() + 64 * batch.size()), batch.copied(), batch.size());
+        int bytes = rows.bytes(batch.row(0), batch.row(batch.size() - 1)) + growth * batch.size();
+ChangeBatch out = new ChangeBatch(new Rows(bytes, batch.size()), batch.copied(), batch.size());
         for (int change = 0; change < batch.size(); change++) {
             Table table = batch.table(change);
             int row = batch.row(change);
@@ -242,8 +245,8 @@ public final class Gate {
                 spool.add(route.waits(), batch, change, loose);
             }
         }
-        pass(out);
-    }
+        growth = Math.max(0, growth + (out.rows().data().size() - bytes) / batch.size() + 8);
+pass(out); }
 
     private void pass(ChangeBatch batch) {
         if (site.toFeed()) {

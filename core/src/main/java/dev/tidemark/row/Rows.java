@@ -14,17 +14,16 @@ public final class Rows {
     private final Bytes data;
     private final Tuple older = new Tuple();
     private final Tuple newer = new Tuple();
-    private Op[] ops = new Op[16];
-    private Schema[] schemas = new Schema[16];
-    private int[] befores = new int[16];
-    private int[] afters = new int[16];
-    private int size;
+    private Op[] ops; private Schema[] schemas; private int[] befores; private int[] afters; private int size;
 
-    public Rows(int capacity) {
-        data = new Bytes(capacity);
-    }
+public Rows(int capacity) { this(capacity, 16); }
 
-    /** One change that is about no row. */
+/** With room for so many bytes and changes. */
+public Rows(int capacity, int changes) {
+ data = new Bytes(capacity); ops = new Op[Math.max(1, changes)]; schemas = new Schema[ops.length]; befores = new int[ops.length]; afters = new int[ops.length];
+}
+
+/** One change that is about no row. */
     public static Rows of(Op op, Schema schema) {
         Rows rows = new Rows(0);
         rows.add(op, schema, NONE, NONE);
@@ -104,7 +103,15 @@ public final class Rows {
         return data.size() + 16L * size;
     }
 
-    public Op op(int row) {
+    /** About how many bytes the tuples of the changes from one to another take. */
+public int bytes(int first, int last) {
+ return Math.max(0, (last + 1 < size ? start(last + 1) : data.size()) - start(first));
+}
+
+private int start(int row) { for (int at = row; at < size; at++) { if (hasBefore(at) || hasAfter(at)) { return hasBefore(at) ? befores[at] : afters[at]; } }
+return data.size(); }
+
+public Op op(int row) {
         return ops[row];
     }
 
