@@ -20,7 +20,7 @@ final class Customs implements TargetTable {
     private final Pipeline pipeline;
     private final List<Column> columns;
     private final @Nullable Oddity[] oddities;
-    private final Tuple tuple = new Tuple();
+    
 
     private Customs(TargetTable table, Schema schema, Pipeline pipeline) {
         this.table = table;
@@ -69,7 +69,8 @@ final class Customs implements TargetTable {
     }
 
     private Tuples clear(Tuples rows, boolean onlyKey) {
-        Tuples cleared = new Tuples(oddities.length);
+        Tuple tuple = new Tuple();
+Tuples cleared = new Tuples(oddities.length);
         for (int row = 0; row < rows.size(); row++) {
             rows.get(row, tuple);
             for (int column = 0; column < oddities.length; column++) {
@@ -78,7 +79,7 @@ final class Customs implements TargetTable {
                         && tuple.length(column) > 0
                         && oddity.isIn(tuple.data(), tuple.start(column), tuple.length(column))
                         && (!onlyKey || schema.key().contains(column))) {
-                    tuple.wrap(mend(column, oddity), 0, oddities.length);
+                    tuple.wrap(mend(tuple, column, oddity), 0, oddities.length);
                 }
             }
             cleared.add(tuple.data(), tuple.offset());
@@ -86,7 +87,7 @@ final class Customs implements TargetTable {
         return cleared;
     }
 
-    private byte[] mend(int odd, Oddity oddity) {
+    private byte[] mend(Tuple tuple, int odd, Oddity oddity) {
         if (pipeline.get(oddity.option()) == Option.Rule.STOP) {
             throw Failure.fatal(
                     "In %s, %s has %s in the column %s, which the target cannot hold."

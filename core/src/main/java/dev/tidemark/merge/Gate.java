@@ -1,5 +1,6 @@
 package dev.tidemark.merge;
 
+import dev.tidemark.row.Tuple;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
@@ -79,6 +80,7 @@ public final class Gate {
     private final LongSupplier clock;
     private final Spool spool;
     private final Shards shards;
+private final Tuple tuple = new Tuple();
     private final SpotCheck spotCheck;
     private final Map<TableName, Merged> tables = new LinkedHashMap<>();
     private final Map<Schema, Route> routes = new HashMap<>();
@@ -238,7 +240,7 @@ ChangeBatch out = new ChangeBatch(new Rows(bytes, batch.size()), batch.copied(),
             }
             boolean loose = batch.copied() ? !untouched.contains(table.name()) : copying;
             if (route.flows() != null) {
-                route.flows().add(rows, row, out.rows());
+                route.flows().add(rows, row, tuple, out.rows());
                 out.add(out.rows().size() - 1, route.flows().table(loose), batch.nanos(change), batch.count(change));
             } else if (route.waits() != null) {
                 floor = floor < 0 ? downstream.floor() : floor;
@@ -477,7 +479,7 @@ pass(out); }
             if (page >= stage.page() && !kept) {
                 Projection projection = projections.computeIfAbsent(
                         rows.schema(row), schema -> project(shard, stage, schema.columns()));
-                projection.add(rows, row, batch.rows());
+                projection.add(rows, row, tuple, batch.rows());
                 batch.add(batch.rows().size() - 1, projection.table(loose), stamp.nanos(), stamp.count());
             }
         }

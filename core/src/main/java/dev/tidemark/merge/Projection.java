@@ -23,7 +23,7 @@ final class Projection {
 
     private final boolean asItIs;
     private final byte[] shard;
-    private final Tuple tuple = new Tuple();
+    
 
     /** Gives all shards whose rows are alike the same table, so that their changes are written together. */
     interface Tables {
@@ -76,7 +76,7 @@ final class Projection {
     }
 
     /** Adds a change to other rows. One that ends all rows ends only the shard's. */
-    void add(Rows rows, int row, Rows out) {
+    void add(Rows rows, int row, Tuple tuple, Rows out) {
         Op op = rows.op(row);
         if (op == Op.TRUNCATE || op == Op.CLEAR) {
             out.addEviction(strict.schema(), shard);

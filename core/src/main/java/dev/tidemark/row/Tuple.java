@@ -8,7 +8,7 @@ import java.util.List;
 
 /**
  * A reusable view of one packed row. Each value is a 4-byte length and that many bytes; the lengths {@link #NULL} and
- * {@link #ABSENT} have no bytes.
+ * {@link #ABSENT} have no bytes. A view keeps its whole batch in memory, so there must not be one for each table.
  */
 public final class Tuple {
     public static final int NULL = -1;

@@ -62,6 +62,7 @@ final class FeedWriter implements Writer {
     private final long fileSize;
     private final long budget;
     private final boolean diff;
+private final RecordEncoder.Views views = new RecordEncoder.Views();
 
     private final Map<TableName, Output> outputs = new HashMap<>();
     private final Set<Output> open = new LinkedHashSet<>();
@@ -190,7 +191,7 @@ final class FeedWriter implements Writer {
             if (output != null && output.file != null) {
                 seal(output);
             }
-            output = new Output(table, new RecordEncoder(table, diff, false));
+            output = new Output(table, new RecordEncoder(table, diff, false, views));
             outputs.put(table.name(), output);
             note(
                     FeedNames.schema(
@@ -198,7 +199,7 @@ final class FeedWriter implements Writer {
                     SchemaFile.of(table),
                     receipt);
         } else if (!output.encoder.fits(table)) {
-            output.encoder = new RecordEncoder(table, diff, false);
+            output.encoder = new RecordEncoder(table, diff, false, views);
         }
         return output;
     }

@@ -77,6 +77,7 @@ final class StreamSink implements Sink {
 
     private final class StreamWriter implements Writer {
         private final Tasks inOrder;
+private final RecordEncoder.Views views = new RecordEncoder.Views();
         private final Map<TableName, RecordEncoder> encoders = new HashMap<>();
         private final boolean diff = pipeline.get(Option.DIFF);
         private final long budget = pipeline.laneMemory() / 4;
@@ -97,7 +98,7 @@ final class StreamSink implements Sink {
                 Table table = batch.table(change);
                 RecordEncoder encoder = encoders.get(table.name());
                 if (encoder == null || !encoder.fits(table)) {
-                    encoder = new RecordEncoder(table, diff, true);
+                    encoder = new RecordEncoder(table, diff, true, views);
                     encoders.put(table.name(), encoder);
                 }
                 encoder.add(batch, change, lines);

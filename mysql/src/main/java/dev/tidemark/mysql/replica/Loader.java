@@ -42,10 +42,11 @@ final class Loader implements TargetTable {
     private final List<Integer> written;
 
     private final int[] enums;
-    private final Tuple tuple = new Tuple();
+    private final Tuple tuple;
 
     Loader(Site site, Relation table, Schema schema) {
         this.site = site;
+this.tuple = site.tuple;
         this.table = table;
         this.name = Sql.name(table.name());
         this.key = schema.key();

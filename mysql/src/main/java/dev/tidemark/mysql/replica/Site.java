@@ -1,5 +1,6 @@
 package dev.tidemark.mysql.replica;
 
+import dev.tidemark.row.Tuple;
 import static java.util.stream.Collectors.toSet;
 
 import dev.tidemark.failure.Failure;
@@ -20,6 +21,9 @@ import java.util.stream.Stream;
 /** A connection to a target, and what its catalog shows. */
 final class Site implements Inference.Server {
     final Sql sql;
+/** For all its tables. */
+final Tuple tuple = new Tuple();
+
     final Server server;
     final Charsets charsets;
     final long largestPacket;
