@@ -73,7 +73,7 @@ public final class Design {
         String id = id(merger);
         Field shard = new Field(
                 Sharding.column(merger.merged().shard(), Engine.POSTGRES),
-                Map.of(Field.NOT_NULL, "t", "approximate", "t"));
+                Map.of("type", "character varying(255) COLLATE \"C\"", Field.NOT_NULL, "t", "approximate", "t"));
         List<Field> key = layout.key().stream()
                 .map(field -> layout.field(field).orElseThrow())
                 .toList();
@@ -88,7 +88,8 @@ public final class Design {
                     with(bare, shard),
                     bare);
         } else {
-            table(id, merger.name(), with(layout.fields(), shard), key.isEmpty() ? key : with(key, shard));
+            // With the shard first, its rows lie together, and are found without a scan.
+table(id, merger.name(), with(layout.fields(), shard), key.isEmpty() ? key : Stream.concat(Stream.of(shard), key.stream()).toList());
         }
         for (Definition index : layout.indexes()) {
             objects.add(new Definition(
