@@ -13,7 +13,7 @@ class ArchitectureTest {
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
             .importPackages("dev.tidemark");
     private static final String[] MACHINES = {
-        "dev.tidemark.lane", "dev.tidemark.copy", "dev.tidemark.coordinator", "dev.tidemark.stamp"
+        "dev.tidemark.lane", "dev.tidemark.copy", "dev.tidemark.coordinator", "dev.tidemark.stamp", "dev.tidemark.merge"
     };
 
     @Test

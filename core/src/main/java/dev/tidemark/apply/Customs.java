@@ -20,7 +20,6 @@ final class Customs implements TargetTable {
     private final Pipeline pipeline;
     private final List<Column> columns;
     private final @Nullable Oddity[] oddities;
-    
 
     private Customs(TargetTable table, Schema schema, Pipeline pipeline) {
         this.table = table;
@@ -70,7 +69,7 @@ final class Customs implements TargetTable {
 
     private Tuples clear(Tuples rows, boolean onlyKey) {
         Tuple tuple = new Tuple();
-Tuples cleared = new Tuples(oddities.length);
+        Tuples cleared = new Tuples(oddities.length);
         for (int row = 0; row < rows.size(); row++) {
             rows.get(row, tuple);
             for (int column = 0; column < oddities.length; column++) {

@@ -1,7 +1,6 @@
 package dev.tidemark.apply;
 
 import dev.tidemark.merge.Design;
-import dev.tidemark.merge.Witnesses;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.Column;
@@ -11,6 +10,7 @@ import dev.tidemark.row.Table;
 import dev.tidemark.row.TableName;
 import dev.tidemark.row.Tuple;
 import dev.tidemark.sink.Replica;
+import dev.tidemark.source.Witnesses;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

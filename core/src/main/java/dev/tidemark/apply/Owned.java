@@ -1,11 +1,11 @@
 package dev.tidemark.apply;
 
-import dev.tidemark.merge.Witnesses;
 import dev.tidemark.row.Bytes;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.Table;
 import dev.tidemark.row.TableName;
 import dev.tidemark.row.Tuple;
+import dev.tidemark.source.Witnesses;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;

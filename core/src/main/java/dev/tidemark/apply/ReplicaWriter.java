@@ -3,11 +3,11 @@ package dev.tidemark.apply;
 import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.failure.Finding;
-import dev.tidemark.merge.Witnesses;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.ChangeBatch;
 import dev.tidemark.sink.Replica;
 import dev.tidemark.sink.Writer;
+import dev.tidemark.source.Witnesses;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.structure.Revision;
 import dev.tidemark.task.Tasks;

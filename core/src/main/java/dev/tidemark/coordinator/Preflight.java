@@ -1,5 +1,8 @@
 package dev.tidemark.coordinator;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.merge.MergeCheck;
@@ -17,6 +20,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that stands in the way of a run, found without changing anything.
@@ -44,11 +49,14 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
                 setup.pipeline(), setup.sink(), saved.map(SavedState::mergers).orElse(Mergers.NONE));
         int count = 0;
         Set<TableName> tables = new HashSet<>();
-        for (Map.Entry<String, Source> source : setup.sources().entrySet()) {
-            String name = source.getKey();
-            LaneState lane = saved.map(state -> state.lanes().get(name)).orElse(null);
+        Map<String, LaneState> lanes = saved.map(SavedState::lanes).orElse(Map.of());
+        Map<String, Supplier<Source.Inspection>> inspections = setup.sources().entrySet().parallelStream()
+                .collect(toMap(Map.Entry::getKey, source -> inspect(source.getValue(), lanes.get(source.getKey()))));
+        for (String name : setup.sources().keySet()) {
+            LaneState lane = lanes.get(name);
             try {
-                Source.Inspection inspection = source.getValue().inspect(lane == null ? null : lane.bookmark());
+                Source.Inspection inspection =
+                        requireNonNull(inspections.get(name)).get();
                 findings.addAll(inspection.findings());
                 anchors.put(name, inspection.anchor());
                 if (inspection.gap() != null
@@ -69,13 +77,25 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
             }
         }
         if (anchors.size() == setup.sources().size()) {
-            findings.addAll(unmatched(setup.pipeline().selection(), tables));
+            findings.addAll(unmatched(setup.pipeline().selection(), tables, !lanes.isEmpty()));
         }
         findings.addAll(merged.findings(sinkReady));
         saved.ifPresent(state -> state.lanes().keySet().stream()
                 .filter(source -> !setup.sources().containsKey(source))
                 .forEach(source -> findings.add(leaves(source))));
         return new Preflight(findings, anchors, count);
+    }
+
+    /** What it returns fails as the inspection did. */
+    private static Supplier<Source.Inspection> inspect(Source source, @Nullable LaneState lane) {
+        try {
+            Source.Inspection inspection = source.inspect(lane == null ? null : lane.bookmark());
+            return () -> inspection;
+        } catch (Failure failure) {
+            return () -> {
+                throw failure;
+            };
+        }
     }
 
     private static Finding leaves(String source) {
@@ -93,11 +113,12 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
                 .isPresent();
     }
 
-    private static List<Finding> unmatched(Selection selection, Set<TableName> tables) {
+    /** A shard may be dropped at any time, also one that is named in full. */
+    private static List<Finding> unmatched(Selection selection, Set<TableName> tables, boolean hasRun) {
         return selection.patterns().stream()
                 .filter(pattern -> tables.stream().noneMatch(pattern::matches))
                 .map(
-                        pattern -> pattern.wildcard()
+                        pattern -> pattern.wildcard() || (hasRun && selection.merges(pattern))
                                 ? Finding.warning(
                                         selection.explicit()
                                                 ? "No table matches " + pattern + " yet."

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs one lane on the calling thread, epoch after epoch: a passing failure ends one, and the next reads again. */
 final class LaneRunner {
+    /** In batches, over all lanes. */
     private static final int READ_AHEAD = 4;
 
     private final String name;
@@ -105,7 +106,8 @@ final class LaneRunner {
     }
 
     private void drive(Lane lane, Session session, Loop loop) throws InterruptedException {
-        BlockingQueue<LogBatch> log = new ArrayBlockingQueue<>(READ_AHEAD);
+        BlockingQueue<LogBatch> log = new ArrayBlockingQueue<>(
+                Math.max(1, READ_AHEAD / setup.sources().size()));
         loop.call(
                 () -> {
                     while (true) {

@@ -1,6 +1,6 @@
 package dev.tidemark.lane;
 
-import dev.tidemark.merge.Gate;
+import dev.tidemark.merge.Enrolment;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
 import dev.tidemark.source.Barrier;
@@ -21,17 +21,17 @@ import java.util.stream.IntStream;
 final class Describer {
     private final Session session;
     private final Tasks tasks;
-    private final Gate gate;
+    private final Enrolment enrolment;
     /** For each shard, what its survey showed of its columns when it was last described. */
     private final Map<TableName, String> described = new HashMap<>();
 
     private final List<Runnable> atBarrier = new ArrayList<>();
     private boolean busy;
 
-    Describer(Session session, Tasks tasks, Gate gate) {
+    Describer(Session session, Tasks tasks, Enrolment enrolment) {
         this.session = session;
         this.tasks = tasks;
-        this.gate = gate;
+        this.enrolment = enrolment;
     }
 
     void surveyed(List<SourceTable> shards) {
@@ -40,7 +40,8 @@ final class Describer {
             return;
         }
         busy = true;
-        List<Long> stages = due.stream().map(table -> gate.stage(table.name())).toList();
+        List<Long> stages =
+                due.stream().map(table -> enrolment.stage(table.name())).toList();
         tasks.call(() -> due.stream().map(session::describe).toList(), schemas -> {
             IntStream.range(0, due.size())
                     .forEach(place ->
@@ -51,13 +52,13 @@ final class Describer {
 
     private boolean isDue(SourceTable table) {
         Shape shape = table.shape();
-        return gate.stage(table.name()) == 0
+        return enrolment.stage(table.name()) == 0
                 || (shape.witness().isEmpty() && !shape.columns().equals(described.getOrDefault(table.name(), "")));
     }
 
     private void define(SourceTable table, long stage, Schema schema) {
-        if (gate.stage(table.name()) == stage) {
-            gate.define(schema);
+        if (enrolment.stage(table.name()) == stage) {
+            enrolment.define(schema);
             described.put(table.name(), table.shape().columns());
         }
     }

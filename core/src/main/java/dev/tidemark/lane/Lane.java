@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.copy.Copier;
 import dev.tidemark.merge.Gate;
-import dev.tidemark.merge.Witnesses;
 import dev.tidemark.message.ToCoordinator;
 import dev.tidemark.message.ToLane;
 import dev.tidemark.pipeline.Option;
@@ -14,6 +13,7 @@ import dev.tidemark.source.Barrier;
 import dev.tidemark.source.LogBatch;
 import dev.tidemark.source.Session;
 import dev.tidemark.source.Survey;
+import dev.tidemark.source.Witnesses;
 import dev.tidemark.stamp.LaneClock;
 import dev.tidemark.stamp.Rulings;
 import dev.tidemark.stamp.Stamp;
@@ -133,7 +133,7 @@ public final class Lane {
                         copier,
                         outbox,
                         gate,
-                        new Describer(session, tasks, gate),
+                        new Describer(session, tasks, gate.enrolment()),
                         () -> Math.max(clock.nanos(), reach));
             case LOG_TO_REPLICA, LOG_TO_FLAT_REPLICA ->
                 new ReplicaRoster(
@@ -365,7 +365,7 @@ public final class Lane {
         } else {
             heartbeats.step(now, roster::surveyBegins, this::surveyed);
             tendGate();
-            copier.schedule(now, roster::copyAgain, gate::defers);
+            copier.schedule(now, roster::copyAgain, gate.enrolment()::defers);
         }
         outbox.pump();
         if (survey != null) {

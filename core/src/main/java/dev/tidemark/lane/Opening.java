@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.coordinator.Setup;
 import dev.tidemark.failure.Failure;
-import dev.tidemark.merge.Witnesses;
 import dev.tidemark.message.ToLane;
 import dev.tidemark.sink.Replica;
 import dev.tidemark.sink.Sink;
@@ -13,6 +12,7 @@ import dev.tidemark.source.Recording;
 import dev.tidemark.source.Session;
 import dev.tidemark.source.Source;
 import dev.tidemark.source.SourceTable;
+import dev.tidemark.source.Witnesses;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.state.Requests;
 import dev.tidemark.state.TableState;

@@ -341,8 +341,8 @@ final class ReplicaRoster extends Roster {
     }
 
     private void revise(List<Definitions> changes) {
-        gate.enrol(shards(), selection(), name -> false);
-        gate.define(changes, this::copyAgain);
+        gate.enrolment().enrol(shards(), selection(), name -> false);
+        gate.enrolment().define(changes, this::copyAgain);
         outbox.send(new Revision(
                         changes,
                         ids(table -> true),

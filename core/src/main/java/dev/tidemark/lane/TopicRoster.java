@@ -123,7 +123,7 @@ final class TopicRoster extends Roster {
             if (!altered.id().equals(altered.schema().id())) {
                 continue;
             }
-            gate.define(altered.schema());
+            gate.enrolment().define(altered.schema());
             TableName name = route(altered.schema(), stamp.nanos());
             if (name != null) {
                 redefine(name, altered, stamp);
@@ -186,7 +186,7 @@ final class TopicRoster extends Roster {
         tables().stream()
                 .filter(TableState::carried)
                 .forEach(table -> namesById.put(table.source().id(), table.name()));
-        gate.enrol(shards(), selection(), copier::awaitsClearing);
+        gate.enrolment().enrol(shards(), selection(), copier::awaitsClearing);
         describer.surveyed(shards());
         applied.run();
     }

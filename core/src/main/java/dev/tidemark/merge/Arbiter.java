@@ -314,62 +314,22 @@ final class Arbiter {
     void admit(Member member, Member.Step step, Layout was) {
         Ruling ruling = member.ruling();
         List<Member.Step> passed = member.before(step);
-        Set<Integer> left = new HashSet<>(member.seat.left());
+        Passage passage = new Passage(
+                member.joined() ? member.head().layout() : Layout.EMPTY,
+                passed.stream().map(Member.Step::layout).toList(),
+                step.layout(),
+                was,
+                layout);
+        Set<Integer> left = passage.left(member.seat.left());
         Set<String> detours = new HashSet<>(member.seat.detours());
         detours.addAll(Member.shapes(passed));
 
         boolean stale = member.joined()
-                ? isStale(member.head().layout(), passed, step.layout(), was, left)
+                ? task == Merger.Task.EMPTY || !passage.keepsRows(left)
                 : former.remove(member.name.toString()) || !passed.isEmpty();
         member.seat = new Merger.Seat(ruling, stale ? Set.of() : left, detours);
         member.rule(ruling.admitting(step.stage().serial(), stale)
                 .with(ruling.lens().at(step.stage().layout())));
-    }
-
-    /** Whether the table's rows of a shard, with those that wait, would not be what the shard has after some changes. */
-    private boolean isStale(Layout before, List<Member.Step> passed, Layout after, Layout was, Set<Integer> left) {
-        before.fields().stream()
-                .filter(field -> !field.has(Field.PHANTOM)
-                        && after.field(field.id())
-                                .filter(kept -> !kept.has(Field.PHANTOM))
-                                .isEmpty())
-                .forEach(field -> was.field(field.name()).ifPresent(column -> left.add(column.id())));
-        left.removeIf(id -> layout.field(id).isEmpty());
-        // Without a key, a row is found by all its values.
-        if (task == Merger.Task.EMPTY
-                || (after.key().isEmpty() && !left.isEmpty())
-                || passed.stream().anyMatch(step -> !step.layout().key().equals(after.key()))) {
-            return true;
-        }
-        for (Field field : after.fields()) {
-            Field column = layout.field(field.name()).orElseThrow();
-            Field old = before.field(field.id()).orElse(null);
-            List<Field> between = passed.stream()
-                    .flatMap(step -> step.layout().field(field.id()).stream())
-                    .toList();
-            boolean same = old != null
-                    ? was.field(old.name())
-                            .filter(origin -> origin.id() == column.id())
-                            .isPresent()
-                    : field.trait(Field.FILL).equals(column.trait(Field.FILL))
-                            && !field.has(Field.DOUBTED)
-                            && !left.contains(column.id())
-                            && was.field(column.id())
-                                    .filter(origin -> !origin.name().equals(column.name()))
-                                    .isEmpty()
-                            && (between.size() == passed.size() || !field.has(Field.FILL));
-            if (!field.has(Field.PHANTOM)
-                    && !field.has(Field.EXPRESSION)
-                    && !(same
-                            && between.stream()
-                                    .allMatch(own -> column.holds(own)
-                                            && (own.has(Field.NOT_NULL)
-                                                    || !column.has(Field.NOT_NULL)
-                                                    || layout.key().contains(column.id()))))) {
-                return true;
-            }
-        }
-        return false;
     }
 
     Merger result() {

@@ -89,7 +89,13 @@ public final class Design {
                     bare);
         } else {
             // With the shard first, its rows lie together, and are found without a scan.
-table(id, merger.name(), with(layout.fields(), shard), key.isEmpty() ? key : Stream.concat(Stream.of(shard), key.stream()).toList());
+            table(
+                    id,
+                    merger.name(),
+                    with(layout.fields(), shard),
+                    key.isEmpty()
+                            ? key
+                            : Stream.concat(Stream.of(shard), key.stream()).toList());
         }
         for (Definition index : layout.indexes()) {
             objects.add(new Definition(

@@ -23,7 +23,6 @@ final class Projection {
 
     private final boolean asItIs;
     private final byte[] shard;
-    
 
     /** Gives all shards whose rows are alike the same table, so that their changes are written together. */
     interface Tables {

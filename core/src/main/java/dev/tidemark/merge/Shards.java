@@ -18,15 +18,15 @@ final class Shards {
     private final Map<TableName, Shard> live = new HashMap<>();
     private final Spool spool;
     private final LongSupplier clock;
-    private final Runnable onChange;
+
     private @Nullable List<Shard> listing;
     private boolean waiting;
     private long turn;
 
-    Shards(GateState saved, Spool spool, LongSupplier clock, Runnable onChange) {
+    Shards(GateState saved, Spool spool, LongSupplier clock) {
         this.spool = spool;
         this.clock = clock;
-        this.onChange = onChange;
+
         this.turn = saved.turn();
         saved.shards().forEach(this::note);
     }
@@ -72,7 +72,7 @@ final class Shards {
 
     Shard put(Shard shard) {
         nextTurn();
-        onChange.run();
+
         return note(shard);
     }
 
@@ -88,9 +88,14 @@ final class Shards {
                 stored ? Set.of(Shard.Mark.STORED) : Set.of()));
     }
 
-    void remove(Shard shard) {
+    /** Returns whether it was there. */
+    boolean remove(Shard shard) {
+        if (!byBirth.containsKey(shard.born())) {
+            return false;
+        }
         put(shard.with(Shard.Mark.GONE, true));
         byBirth.remove(shard.born());
+        return true;
     }
 
     /** Begins a stage if the layout is another. */

@@ -45,6 +45,7 @@ final class Spool {
 
     private long end;
     private long removed;
+    private long floor;
 
     /** What some rows of a page share. */
     record Head(long stage, List<Column> columns) {}
@@ -72,6 +73,7 @@ final class Spool {
         this.tasks = tasks.limitedTo(1);
         this.downstream = downstream;
         this.end = saved.endPage();
+        this.floor = saved.floor();
         this.removed = saved.firstPage();
     }
 
@@ -106,6 +108,16 @@ final class Spool {
         return end;
     }
 
+    /** See {@link GateState}. */
+    long floor() {
+        return floor;
+    }
+
+    /** Tells that no row waits any more. */
+    void drained() {
+        floor = -1;
+    }
+
     boolean filling() {
         return open.size() > 0;
     }
@@ -113,6 +125,7 @@ final class Spool {
     void add(Head head, ChangeBatch batch, int change, boolean loose) {
         Rows rows = batch.rows();
         int row = batch.row(change);
+        floor = floor < 0 ? downstream.floor() : floor;
         // A key change stays with the delete before it.
         if (open.size() >= pageSize && rows.op(row) != Op.REKEY) {
             seal();

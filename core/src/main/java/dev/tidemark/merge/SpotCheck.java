@@ -9,6 +9,7 @@ import dev.tidemark.row.Sharding;
 import dev.tidemark.row.Table;
 import dev.tidemark.row.TableName;
 import dev.tidemark.row.Tuple;
+import dev.tidemark.source.Witnesses;
 import dev.tidemark.task.Tasks;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

@@ -128,6 +128,11 @@ public record Selection(
         return mergings.stream().anyMatch(Merging::merges);
     }
 
+    public boolean merges(TablePattern pattern) {
+        return mergings.stream()
+                .anyMatch(rule -> rule.merges() && rule.tables().toString().equals(pattern.toString()));
+    }
+
     /** Present for a shard, and empty text if its merged table has no such column. */
     public Optional<String> shardColumn(TableName table) {
         return mergings.stream()

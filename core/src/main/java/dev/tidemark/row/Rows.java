@@ -14,16 +14,26 @@ public final class Rows {
     private final Bytes data;
     private final Tuple older = new Tuple();
     private final Tuple newer = new Tuple();
-    private Op[] ops; private Schema[] schemas; private int[] befores; private int[] afters; private int size;
+    private Op[] ops;
+    private Schema[] schemas;
+    private int[] befores;
+    private int[] afters;
+    private int size;
 
-public Rows(int capacity) { this(capacity, 16); }
+    public Rows(int capacity) {
+        this(capacity, 16);
+    }
 
-/** With room for so many bytes and changes. */
-public Rows(int capacity, int changes) {
- data = new Bytes(capacity); ops = new Op[Math.max(1, changes)]; schemas = new Schema[ops.length]; befores = new int[ops.length]; afters = new int[ops.length];
-}
+    /** With room for so many bytes and changes. */
+    public Rows(int capacity, int changes) {
+        data = new Bytes(capacity);
+        ops = new Op[Math.max(1, changes)];
+        schemas = new Schema[ops.length];
+        befores = new int[ops.length];
+        afters = new int[ops.length];
+    }
 
-/** One change that is about no row. */
+    /** One change that is about no row. */
     public static Rows of(Op op, Schema schema) {
         Rows rows = new Rows(0);
         rows.add(op, schema, NONE, NONE);
@@ -104,14 +114,20 @@ public Rows(int capacity, int changes) {
     }
 
     /** About how many bytes the tuples of the changes from one to another take. */
-public int bytes(int first, int last) {
- return Math.max(0, (last + 1 < size ? start(last + 1) : data.size()) - start(first));
-}
+    public int bytes(int first, int last) {
+        return Math.max(0, (last + 1 < size ? start(last + 1) : data.size()) - start(first));
+    }
 
-private int start(int row) { for (int at = row; at < size; at++) { if (hasBefore(at) || hasAfter(at)) { return hasBefore(at) ? befores[at] : afters[at]; } }
-return data.size(); }
+    private int start(int row) {
+        for (int at = row; at < size; at++) {
+            if (hasBefore(at) || hasAfter(at)) {
+                return hasBefore(at) ? befores[at] : afters[at];
+            }
+        }
+        return data.size();
+    }
 
-public Op op(int row) {
+    public Op op(int row) {
         return ops[row];
     }
 

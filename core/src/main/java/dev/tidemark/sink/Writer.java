@@ -1,8 +1,8 @@
 package dev.tidemark.sink;
 
 import dev.tidemark.failure.Finding;
-import dev.tidemark.merge.Witnesses;
 import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.source.Witnesses;
 import dev.tidemark.state.Checkpoint;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.structure.Revision;

@@ -62,7 +62,7 @@ final class FeedWriter implements Writer {
     private final long fileSize;
     private final long budget;
     private final boolean diff;
-private final RecordEncoder.Views views = new RecordEncoder.Views();
+    private final RecordEncoder.Views views = new RecordEncoder.Views();
 
     private final Map<TableName, Output> outputs = new HashMap<>();
     private final Set<Output> open = new LinkedHashSet<>();

@@ -77,7 +77,7 @@ final class StreamSink implements Sink {
 
     private final class StreamWriter implements Writer {
         private final Tasks inOrder;
-private final RecordEncoder.Views views = new RecordEncoder.Views();
+        private final RecordEncoder.Views views = new RecordEncoder.Views();
         private final Map<TableName, RecordEncoder> encoders = new HashMap<>();
         private final boolean diff = pipeline.get(Option.DIFF);
         private final long budget = pipeline.laneMemory() / 4;

@@ -39,16 +39,21 @@ public final class RecordEncoder {
     private final JsonValue[] values;
     private final int[] key;
     private final Tuple before;
-private final Tuple after;
+    private final Tuple after;
     private final BitSet inexact = new BitSet();
     private long nanos = -1;
     private byte[] updated = {};
 
     /** What all encoders of one writer share. */
-public static final class Views { private final Tuple before = new Tuple(); private final Tuple after = new Tuple(); }
+    public static final class Views {
+        private final Tuple before = new Tuple();
+        private final Tuple after = new Tuple();
+    }
 
-/** With {@code named}, each record starts with a {@code table} field. */
-public RecordEncoder(Table table, boolean diff, boolean named, Views views) { this.before = views.before; this.after = views.after;
+    /** With {@code named}, each record starts with a {@code table} field. */
+    public RecordEncoder(Table table, boolean diff, boolean named, Views views) {
+        this.before = views.before;
+        this.after = views.after;
         this.rowSchema = table.schema();
         Schema schema = table.shown();
         this.namesShard = table.sharding() == Sharding.HIDDEN;

@@ -46,7 +46,7 @@ final class Loader implements TargetTable {
 
     Loader(Site site, Relation table, Schema schema) {
         this.site = site;
-this.tuple = site.tuple;
+        this.tuple = site.tuple;
         this.table = table;
         this.name = Sql.name(table.name());
         this.key = schema.key();

@@ -1,6 +1,5 @@
 package dev.tidemark.mysql.replica;
 
-import dev.tidemark.row.Tuple;
 import static java.util.stream.Collectors.toSet;
 
 import dev.tidemark.failure.Failure;
@@ -12,6 +11,7 @@ import dev.tidemark.mysql.wire.Server;
 import dev.tidemark.mysql.wire.ServerError;
 import dev.tidemark.mysql.wire.Sql;
 import dev.tidemark.row.TableName;
+import dev.tidemark.row.Tuple;
 import dev.tidemark.structure.Inference;
 import dev.tidemark.task.Pool;
 import java.util.Optional;
@@ -21,8 +21,8 @@ import java.util.stream.Stream;
 /** A connection to a target, and what its catalog shows. */
 final class Site implements Inference.Server {
     final Sql sql;
-/** For all its tables. */
-final Tuple tuple = new Tuple();
+    /** For all its tables. */
+    final Tuple tuple = new Tuple();
 
     final Server server;
     final Charsets charsets;

@@ -33,7 +33,6 @@ final class Loader implements TargetTable {
 
     private final Map<String, String> operators;
     private final Map<String, Boolean> caseless;
-    
 
     Loader(Sql sql, Existing table, Schema schema) {
         this.sql = sql;
@@ -192,7 +191,9 @@ final class Loader implements TargetTable {
                         each(narrowing, column -> " AND " + equal("c", column), "")));
     }
 
-    private boolean hasNull(Tuples rows, List<Integer> columns) { Tuple tuple = new Tuple(); return IntStream.range(0, rows.size())
+    private boolean hasNull(Tuples rows, List<Integer> columns) {
+        Tuple tuple = new Tuple();
+        return IntStream.range(0, rows.size())
                 .anyMatch(row ->
                         columns.stream().anyMatch(column -> rows.get(row, tuple).length(column) < 0));
     }
@@ -207,7 +208,8 @@ final class Loader implements TargetTable {
     }
 
     private List<Integer> present(Tuples rows) {
-        Tuple tuple = rows.get(0, new Tuple()); return every().stream()
+        Tuple tuple = rows.get(0, new Tuple());
+        return every().stream()
                 .filter(column -> tuple.length(column) != Tuple.ABSENT)
                 .toList();
     }

@@ -1,4 +1,4 @@
-package dev.tidemark.merge;
+package dev.tidemark.source;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -7,7 +7,6 @@ import dev.tidemark.failure.Failure;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.ShardName;
 import dev.tidemark.row.Table;
-import dev.tidemark.source.Source;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +19,7 @@ public record Witnesses(Map<String, Source> sources) {
     private static final Duration GRACE = Duration.ofSeconds(5);
 
     /** A shard whose source has left the pipeline cannot be asked, and is taken to have its rows. */
-    Set<List<String>> held(String shard, List<List<String>> keys, boolean exactly) {
+    public Set<List<String>> held(String shard, List<List<String>> keys, boolean exactly) {
         return ShardName.parse(shard, sources.keySet())
                 .map(name -> requireNonNull(sources.get(name.source())).holds(name.table(), keys, exactly))
                 .orElseGet(() -> Set.copyOf(keys));

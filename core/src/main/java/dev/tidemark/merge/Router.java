@@ -1,0 +1,278 @@
+package dev.tidemark.merge;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.row.Column;
+import dev.tidemark.row.Op;
+import dev.tidemark.row.Rows;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.ShardName;
+import dev.tidemark.row.Sharding;
+import dev.tidemark.row.Table;
+import dev.tidemark.row.TableName;
+import dev.tidemark.row.Tuple;
+import dev.tidemark.stamp.Stamp;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Sends each change of a lane's shards to its merged table, or to the spool. */
+final class Router {
+    private static final int MOST_ROUTES = 4096;
+
+    private final Gate.Site site;
+    private final Pipeline pipeline;
+    private final Gate.Downstream downstream;
+    private final Shards shards;
+    private final Enrolment enrolment;
+    private final Spool spool;
+    private final SpotCheck spotCheck;
+    private final Tuple tuple = new Tuple();
+    private final Map<TableName, Merged> tables = new LinkedHashMap<>();
+    private final Map<Schema, Route> routes = new HashMap<>();
+    private final Map<List<Object>, Table> outputs = new HashMap<>();
+    /** Shards whose copy has begun in this epoch and has met no logged change, so that each of its rows is new. */
+    private final Set<TableName> untouched = new HashSet<>();
+
+    /** The turn for which the routes hold. */
+    private long routedTurn;
+    /** How many bytes a change of the last batch gained, and a few more. */
+    private int growth;
+
+    /** What becomes of a shard's changes at one schema: they flow, wait, or with neither are left out. */
+    private record Route(@Nullable Projection flows, Spool.@Nullable Head waits) {
+        static final Route NOWHERE = new Route(null, null);
+    }
+
+    Router(
+            Gate.Site site,
+            Pipeline pipeline,
+            List<Merged> saved,
+            Gate.Downstream downstream,
+            Shards shards,
+            Enrolment enrolment,
+            Spool spool,
+            SpotCheck spotCheck) {
+        this.site = site;
+        this.pipeline = pipeline;
+        this.downstream = downstream;
+        this.shards = shards;
+        this.enrolment = enrolment;
+        this.spool = spool;
+        this.spotCheck = spotCheck;
+        saved.forEach(table -> tables.put(table.name(), table));
+    }
+
+    Collection<Merged> tables() {
+        return tables.values();
+    }
+
+    void adopt(Merged merged) {
+        if (!merged.equals(tables.put(merged.name(), merged))) {
+            shards.nextTurn();
+
+            outputs.clear();
+
+            if (site.toFeed()) {
+                Table table = output(merged, merged.columns(), false);
+                emit(
+                        Rows.of(Op.REDEFINE, table.schema()),
+                        table,
+                        table.version().since());
+            }
+        }
+    }
+
+    void send(ChangeBatch batch, boolean copying) {
+        if (!batch.hasShards()) {
+            downstream.send(batch);
+            return;
+        }
+        Rows rows = batch.rows();
+        int bytes = rows.bytes(batch.row(0), batch.row(batch.size() - 1)) + growth * batch.size();
+        ChangeBatch out = new ChangeBatch(new Rows(bytes, batch.size()), batch.copied(), batch.size());
+        for (int change = 0; change < batch.size(); change++) {
+            Table table = batch.table(change);
+            int row = batch.row(change);
+            if (table.sharding() != Sharding.SHARD) {
+                out.rows().addCopy(rows, row);
+                out.add(out.rows().size() - 1, table, batch.nanos(change), batch.count(change));
+                continue;
+            }
+            boolean isRow = rows.isRow(row);
+            Route route = isRow ? route(table) : command(rows.op(row), table);
+            if (!untouched.isEmpty() && isRow && !(batch.copied() && rows.op(row) == Op.INSERT)) {
+                untouched.remove(table.name());
+            }
+            boolean loose = batch.copied() ? !untouched.contains(table.name()) : copying;
+            if (route.flows() != null) {
+                route.flows().add(rows, row, tuple, out.rows());
+                out.add(out.rows().size() - 1, route.flows().table(loose), batch.nanos(change), batch.count(change));
+            } else if (route.waits() != null) {
+
+                spool.add(route.waits(), batch, change, loose);
+            }
+        }
+        growth = Math.max(0, growth + (out.rows().data().size() - bytes) / batch.size() + 8);
+        pass(out);
+    }
+
+    void pass(ChangeBatch batch) {
+        if (site.toFeed()) {
+            spotCheck.note(batch);
+        }
+        downstream.send(batch);
+    }
+
+    private Route route(Table table) {
+        if (routedTurn != shards.turn() || routes.size() > MOST_ROUTES) {
+            routes.clear();
+            routedTurn = shards.turn();
+        }
+        Route route = routes.get(table.schema());
+        if (route == null) {
+            Shard shard = shardOf(table);
+            route = shard == null
+                    ? Route.NOWHERE
+                    : route(
+                            shards.follow(shard, Layouts.next(shard.layout(), table.schema(), false)),
+                            table.schema().columns());
+
+            routes.put(table.schema(), route);
+        }
+        return route;
+    }
+
+    private @Nullable Shard shardOf(Table table) {
+        Shard shard = shards.find(table.name());
+        return shard != null && shard.id().equals(table.schema().id()) ? shard : null;
+    }
+
+    private Route route(Shard shard) {
+        return route(shard, shard.layout().fields().stream().map(Field::column).toList());
+    }
+
+    private Route route(Shard shard, List<Column> columns) {
+        if (shard.ruling().excludes()
+                || shard.is(Shard.Mark.WIPED)
+                || shard.stages().isEmpty()) {
+            return Route.NOWHERE;
+        } else if (!shard.is(Shard.Mark.STORED)) {
+            shards.note(shard.with(Shard.Mark.STORED, true));
+        }
+        return shard.waits()
+                ? new Route(null, new Spool.Head(shard.last().serial(), columns))
+                : new Route(project(shard, shard.last(), columns), null);
+    }
+
+    /** For a change that is about no row. */
+    private Route command(Op op, Table table) {
+        if (op == Op.CLEAR) {
+            enrolment.cleared(table.name());
+        }
+        Shard shard = shardOf(table);
+        if (shard == null || op == Op.REDEFINE) {
+            return Route.NOWHERE;
+        } else if (op == Op.COPIED) {
+            untouched.remove(table.name());
+            return site.toFeed() ? route(shard) : Route.NOWHERE;
+        } else if (op == Op.CLEAR) {
+            shard = shards.note(shard.with(Shard.Mark.WIPED, false));
+            routes.clear();
+            if (pipeline.existingRows() != Option.ExistingRows.KEEP) {
+                untouched.add(table.name());
+            }
+        }
+        if (!shard.is(Shard.Mark.STORED)) {
+            return Route.NOWHERE;
+        } else if (op == Op.TRUNCATE
+                && enrolment.asks(shard)
+                && shard.ruling().admitted() != 0
+                && !shard.ruling().excludes()) {
+            shard = shards.begin(shard, shard.layout(), Stage.Question.TRUNCATE);
+        }
+        return route(shard);
+    }
+
+    private Projection project(Shard shard, Stage stage, List<Column> logged) {
+        Merged merged = requireNonNull(tables.get(shard.into()));
+        Layout admitted = shard.ruling()
+                .lens()
+                .on(shard.stages().get(shard.place(shard.ruling().admitted())).layout());
+        return new Projection(
+                logged,
+                stage.layout(),
+                admitted,
+                merged,
+                site.toFeed(),
+                new ShardName(site.source(), shard.name()),
+                (columns, loose) -> output(merged, columns, loose));
+    }
+
+    private Table output(Merged merged, List<Column> columns, boolean loose) {
+        return outputs.computeIfAbsent(List.of(merged.name(), columns, loose), unused -> merged.table(columns, loose));
+    }
+
+    private void emit(Rows rows, Table table, Stamp stamp) {
+        ChangeBatch batch = new ChangeBatch(rows, true);
+        batch.add(0, table, stamp.nanos(), stamp.count());
+        downstream.send(batch);
+    }
+
+    /** Ends all rows that a shard has in its table, and returns whether it may have had any. */
+    boolean evict(Shard shard, Supplier<Stamp> stamps) {
+        Merged merged = tables.get(shard.into());
+        if (merged == null || !shard.is(Shard.Mark.STORED)) {
+            return false;
+        }
+        Table table = output(merged, merged.columns(), false);
+        Rows rows = new Rows(0);
+        rows.addEviction(
+                table.schema(),
+                new ShardName(site.source(), shard.name()).toString().getBytes(UTF_8));
+        emit(rows, table, stamps.get());
+        return true;
+    }
+
+    Release release() {
+        return new Release();
+    }
+
+    /** The admitted rows of some pages. No replica has had them, whatever their stamps. */
+    final class Release {
+        final ChangeBatch batch = new ChangeBatch(new Rows(0), true, 0);
+        private final Map<Long, Shard> owners = new HashMap<>();
+        private final Map<Schema, Projection> projections = new HashMap<>();
+
+        private Release() {
+            shards.all().forEach(shard -> Shards.releasable(shard).forEach(stage -> owners.put(stage.serial(), shard)));
+        }
+
+        void add(long page, long serial, Rows rows, int row, Stamp stamp, boolean loose) {
+            Shard shard = owners.get(serial);
+            if (shard == null) {
+                return;
+            }
+            Stage stage = shard.stages().get(shard.place(serial));
+            boolean kept = rows.op(row) == Op.TRUNCATE
+                    && stage.question() != null
+                    && shard.ruling().keeps().getOrDefault(serial, false);
+            if (page >= stage.page() && !kept) {
+                Projection projection = projections.computeIfAbsent(
+                        rows.schema(row), schema -> project(shard, stage, schema.columns()));
+                projection.add(rows, row, tuple, batch.rows());
+                batch.add(batch.rows().size() - 1, projection.table(loose), stamp.nanos(), stamp.count());
+            }
+        }
+    }
+}
