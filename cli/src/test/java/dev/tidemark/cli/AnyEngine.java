@@ -8,13 +8,11 @@ import dev.tidemark.testkit.TestDatabase;
 import org.junit.jupiter.api.BeforeEach;
 
 /** Gives each test a source of some engine, and a feed or a replica of any. */
-abstract class AnyEngine extends Commands {
+abstract class AnyEngine extends AnySink {
     static final int ACCOUNTS = 3000;
 
     private final Engine engine;
     TestDatabase db;
-    /** Null while the sink is the feed. */
-    TestDatabase replica;
 
     AnyEngine(Engine engine) {
         this.engine = engine;
@@ -40,20 +38,6 @@ abstract class AnyEngine extends Commands {
         MysqlServer own = closing(new MysqlServer(options));
         use(new MysqlDatabase(own));
         return own;
-    }
-
-    void useReplica(Engine of) {
-        replica = closing(Engines.target(of));
-        to = replica.uri();
-    }
-
-    @Override
-    void awaitMarker(Tidemark run) {
-        if (replica == null) {
-            super.awaitMarker(run);
-        } else {
-            awaitApplied(run, replica);
-        }
     }
 
     void assertReplicated(String... tables) {

@@ -17,26 +17,18 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** Gives each test two servers with shards {@code ord_*}, and a pipeline file that merges them into {@code ord}. */
-abstract class Merging extends Commands {
+abstract class Merging extends AnySink {
     final Map<String, TestDatabase> sources = new LinkedHashMap<>();
     /** Each as {@code eu/ord_1}. */
     final List<String> shards = new ArrayList<>();
 
     final List<String> others = new ArrayList<>();
-    /** Null while the sink is the feed. */
-    TestDatabase replica;
-
     String column = "origin";
     String match = "ord_*";
 
     void useSources(Engine eu, Engine us) {
         sources.put("eu", closing(Engines.source(eu)));
         sources.put("us", closing(Engines.target(us)));
-    }
-
-    void useReplica(Engine engine) {
-        replica = closing(Engines.target(engine));
-        to = replica.uri();
     }
 
     @Override
@@ -63,15 +55,6 @@ abstract class Merging extends Commands {
 
     String uri(TestDatabase source) {
         return source.uri();
-    }
-
-    @Override
-    void awaitMarker(Tidemark run) {
-        if (replica == null) {
-            super.awaitMarker(run);
-        } else {
-            awaitApplied(run, replica);
-        }
     }
 
     TestDatabase server(String shard) {

@@ -53,6 +53,26 @@ class PipelineFileTest {
                 .containsExactly(name);
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        1 | {match: a_*, into: all} | true
+        1 | {match: '*.a_1', into: 'x.{table}'} | true
+        1 | {match: a_*, into: 'x.{table}'} | false
+        1 | {match: a_1, into: all} | false
+        1 | {match: a_1, into: all}, {match: b, into: all} | true
+        1 | {match: a_1, shard_column: origin} | true
+        1 | {match: a_1, into: one}, {match: a_*, into: all} | false
+        2 | {match: a_1, into: all} | true
+        2 | {match: a_1, into: all, merge: No} | false
+        2 | {match: a_1} | false
+        2 | {match: a_1, merge: yes} | true
+        """)
+    void aRuleMergesIfSeveralTablesMayGetOneName(int sources, String rules, boolean merges) throws IOException {
+        Pipeline pipeline =
+                read("sink: feed\nsources: {eu: a" + (sources == 2 ? ", us: b" : "") + "}\ntables: [" + rules + "]");
+        assertThat(pipeline.selection().isShard(new TableName("public", "a_1"))).isEqualTo(merges);
+    }
+
     @Test
     void aVariableInAPasswordIsEscaped() throws IOException {
         assertThat(read("sink: feed\nsources:\n  eu: postgres://u:${SECRET}@${HOST}/d\n")
@@ -64,6 +84,7 @@ class PipelineFileTest {
     @CsvSource(delimiter = '|', textBlock = """
             file_siez: 1 | line 3: unknown key `file_siez` | file_size
             tables: [{match: a, exclude: b}] | line 3: unknown key `exclude` | Did you mean
+            tables: [{match: a, merge: no, shard_column: o}] | not merged has no `shard_column` | Remove one
             sink: other | line 3: `sink` is given twice | Keep one
             memory: 0 | line 3 | above zero
             memory: 99999999999999TiB | line 3 | above zero

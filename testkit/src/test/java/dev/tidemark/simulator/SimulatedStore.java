@@ -17,6 +17,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 
 /** A feed's storage in memory, which may fail before, during or after any write, and whose consumer deletes files. */
 final class SimulatedStore implements ObjectStore {
@@ -26,11 +27,13 @@ final class SimulatedStore implements ObjectStore {
     private final StateStore state = new MemoryStateStore();
     private final Map<String, Long> epochs = new HashMap<>();
     private final boolean fences;
-    private final Runnable mishap;
+    /** Is told whether the write is one that lasts: a whole publication, or one of the state. */
+    private final Consumer<Boolean> mishap;
+
     private final BiConsumer<String, byte[]> onPublish;
     String deletedBefore = "";
 
-    SimulatedStore(boolean fences, Runnable mishap, BiConsumer<String, byte[]> onPublish) {
+    SimulatedStore(boolean fences, Consumer<Boolean> mishap, BiConsumer<String, byte[]> onPublish) {
         this.fences = fences;
         this.mishap = mishap;
         this.onPublish = onPublish;
@@ -74,13 +77,13 @@ final class SimulatedStore implements ObjectStore {
         return new Staging() {
             @Override
             public void append(long file, Bytes data) {
-                mishap.run();
+                mishap.accept(false);
                 staged.computeIfAbsent(file, id -> new Bytes(0)).add(data.array(), 0, data.size());
             }
 
             @Override
             public void finish(long file) {
-                mishap.run();
+                mishap.accept(false);
                 finished.add(file);
             }
 
@@ -91,13 +94,13 @@ final class SimulatedStore implements ObjectStore {
                         throw Failure.fenced();
                     }
                     assertThat(finished).as("P3: synced before it is published").contains(file.file());
-                    mishap.run();
+                    mishap.accept(false);
                     Bytes data = staged.remove(file.file());
                     byte[] contents = Arrays.copyOf(data.array(), data.size());
                     onPublish.accept(file.name(), contents);
                     files.put(file.name(), contents);
                 }
-                mishap.run();
+                mishap.accept(true);
             }
 
             @Override
@@ -117,15 +120,15 @@ final class SimulatedStore implements ObjectStore {
 
             @Override
             public boolean swap(String key, byte[] expected, byte[] replacement) {
-                mishap.run();
+                mishap.accept(true);
                 boolean swapped = state.swap(key, expected, replacement);
-                mishap.run();
+                mishap.accept(true);
                 return swapped;
             }
 
             @Override
             public void remove(String key, byte[] expected) {
-                mishap.run();
+                mishap.accept(true);
                 state.remove(key, expected);
             }
 

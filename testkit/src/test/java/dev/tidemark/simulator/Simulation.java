@@ -63,6 +63,7 @@ final class Simulation {
     private int writes;
     private int fatalWrite = -1;
     private boolean dying;
+    private boolean instructive;
 
     Simulation(long seed, Fault fault, boolean merges) {
         this.random = new Random(new SplittableRandom(seed).nextLong());
@@ -88,10 +89,15 @@ final class Simulation {
         }
     }
 
-    /** Makes the process die just before or just after one of its writes, and no other mishap happen. */
+    /** Makes the process die just before or just after one of its lasting writes, and no other mishap happen. */
     Simulation dyingAt(int write) {
         fatalWrite = write;
         return this;
+    }
+
+    /** Whether the storm saw two changes applied to shards of two sources, with rows that waited for them. */
+    boolean isInstructive() {
+        return instructive;
     }
 
     /** How many such places the story has had. */
@@ -108,8 +114,8 @@ final class Simulation {
         return random.nextInt(chances) == 0;
     }
 
-    private void mishap() {
-        dying |= stormy && writes++ == fatalWrite;
+    private void mishap(boolean lasts) {
+        dying |= stormy && lasts && writes++ == fatalWrite;
         if (dying || (stormy && fatalWrite < 0 && oneIn(turmoil / 5))) {
             throw new Failure(Failure.Kind.PASSING, "A write failed.", "None.", null);
         }
@@ -131,6 +137,14 @@ final class Simulation {
             step();
         }
         stormy = false;
+        instructive = databases.size() == 2
+                && SavedState.read(store.state(""))
+                        .filter(saved -> saved.mergers().tables().stream().anyMatch(table -> table.version() > 2)
+                                && saved.lanes().values().stream()
+                                        .allMatch(
+                                                lane -> lane.checkpoint().gate().firstPage() > 0)
+                                && options.get(Option.SHARD_MODE).equals("pessimistic"))
+                        .isPresent();
         databases.forEach(database -> List.copyOf(database.invisible).forEach(database::reveal));
         databases.stream().filter(database -> script != null).forEach(database -> database.shards.finish());
         now += Duration.ofMinutes(2).toNanos();
@@ -153,7 +167,9 @@ final class Simulation {
 
     private void storm() {
         SimulatedDatabase database = databases.get(random.nextInt(databases.size()));
-        if (oneIn(60)) {
+        if (fatalWrite >= 0 && oneIn(120)) {
+            database.shards.act();
+        } else if (oneIn(60)) {
             database.act();
         } else if (oneIn(150)) {
             database.revealAny();

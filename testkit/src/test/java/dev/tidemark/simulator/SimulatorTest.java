@@ -18,38 +18,48 @@ class SimulatorTest {
 
     @Test
     @Timeout(value = 1, unit = TimeUnit.DAYS) // For long runs by hand.
-    void promisesHoldThroughCrashesFailedWritesSchemaChangesCopiesAndRevivedWriters() throws IOException {
+    void promisesHoldThroughCrashesFailedWritesSchemaChangesCopiesAndRevivedWriters() {
         tell(SEEDS, false);
     }
 
     @Test
     @Timeout(value = 1, unit = TimeUnit.DAYS)
-    void promisesHoldWhileShardsChangeAtTheirOwnPaceErrComeAndGo() throws IOException {
+    void promisesHoldWhileShardsChangeAtTheirOwnPaceErrComeAndGo() {
         tell(SEEDS / 2, true);
     }
 
-    private static void tell(int seeds, boolean merges) throws IOException {
-        for (int seed = FIRST_SEED; seed < FIRST_SEED + seeds; seed++) {
-            run("seed " + seed, new Simulation(seed, Fault.NONE, merges));
-        }
+    private static void tell(int seeds, boolean merges) {
+        IntStream.range(FIRST_SEED, FIRST_SEED + seeds)
+                .parallel()
+                .forEach(seed -> run("seed " + seed, new Simulation(seed, Fault.NONE, merges)));
     }
 
-    private static void run(String name, Simulation simulation) throws IOException {
+    private static void run(String name, Simulation simulation) {
         try {
             simulation.run();
-        } catch (AssertionError | RuntimeException e) {
+        } catch (AssertionError | RuntimeException | IOException e) {
             throw new AssertionError(name + ": " + e.getMessage(), e);
         }
     }
 
     @Test
-    void aMergeSurvivesACrashBeforeAndAfterEveryWrite() throws IOException {
-        Simulation whole = new Simulation(FIRST_SEED, Fault.NONE, true).dyingAt(Integer.MAX_VALUE);
-        whole.run();
-        assertThat(whole.writes()).isGreaterThan(100);
-        for (int write = 0; write < whole.writes(); write++) {
-            run("write " + write, new Simulation(FIRST_SEED, Fault.NONE, true).dyingAt(write));
-        }
+    @Timeout(value = 1, unit = TimeUnit.DAYS)
+    void aMergeSurvivesACrashBeforeAndAfterEveryStepThatLasts() {
+        // The first story in which rows wait, in two logs, for a sequence of changes.
+        int seed = IntStream.iterate(FIRST_SEED, next -> next + 1)
+                .filter(next -> undisturbed(next).isInstructive())
+                .findFirst()
+                .orElseThrow();
+        IntStream.range(0, undisturbed(seed).writes())
+                .parallel()
+                .forEach(write -> run(
+                        "seed " + seed + ", write " + write, new Simulation(seed, Fault.NONE, true).dyingAt(write)));
+    }
+
+    private static Simulation undisturbed(int seed) {
+        Simulation whole = new Simulation(seed, Fault.NONE, true).dyingAt(Integer.MAX_VALUE);
+        run("seed " + seed, whole);
+        return whole;
     }
 
     @ParameterizedTest
@@ -65,7 +75,7 @@ class SimulatorTest {
         "REACH_FORGOTTEN, end exactly at each marker",
         "LATE_SOURCE_WITHOUT_A_FLOOR, would go backwards",
         "MARKER_INSIDE_ANOTHER_LANES_COPY, had the state",
-        "LAST_WAITING_PAGE_FORGOTTEN, P",
+        "LAST_WAITING_PAGE_FORGOTTEN, had the state",
         "FLOOR_OF_WAITING_ROWS_FORGOTTEN, holds the earlier stamp",
     })
     void findsAPlantedFault(Fault fault, String complaint) {

@@ -87,7 +87,7 @@ final class FeedSession implements Session {
 
     static Finding insideCopy(Stamp marker) {
         return Finding.obstacle(
-                "At --until a table's copy into the feed, or a change of its shards, was unfinished, so its rows there are no state that the source had.",
+                "At --until a table's copy into the feed was unfinished, or its shards were changing, so its rows there are no state that the source had.",
                 "Choose a resolved stamp. The next is " + marker + ", at " + marker.time() + ".");
     }
 

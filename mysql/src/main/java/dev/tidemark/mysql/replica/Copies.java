@@ -119,7 +119,8 @@ final class Copies {
 
     void end(String id) {
         Standing standing = structure.standing(id).orElseThrow();
-        if (standing.phase() == Standing.Phase.SHADOWED) {
+        // The source may have dropped the table since its last read.
+        if (standing.phase() == Standing.Phase.SHADOWED && structure.made(id).isPresent()) {
             swap(id, standing.theirs() && existingRows == Option.ExistingRows.KEEP);
         }
         if (standing.phase() != Standing.Phase.STALE) {

@@ -136,11 +136,13 @@ final class Copies {
         }
     }
 
-    /** Returns false if the copy never began. */
+    /** Returns false if the copy never began, or the source has dropped the table since its last read. */
     boolean end(Schema schema) {
         String id = schema.id();
         Standing standing = structure.standing(id).orElseThrow();
-        if (standing.phase() == Standing.Phase.STALE) {
+        if (standing.phase() == Standing.Phase.STALE || structure.name(id).isEmpty()) {
+            abandon(id, standing);
+            structure.enter(id, Standing.Phase.STALE);
             return false;
         } else if (standing.phase() == Standing.Phase.SHADOWED) {
             swap(id, standing.theirs() && existingRows == Option.ExistingRows.KEEP);
