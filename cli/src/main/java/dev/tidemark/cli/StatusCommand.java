@@ -76,7 +76,9 @@ final class StatusCommand extends PipelineCommand {
         for (JsonNode table : status.path("tables")) {
             Terminal.field(
                     "table",
-                    table.path("table").asText() + ": " + table.path("state").asText() + ", "
+                    (status.path("sources").size() > 1 ? table.path("source").asText() + "/" : "")
+                            + table.path("table").asText() + ": "
+                            + table.path("state").asText() + ", "
                             + (table.has("cause")
                                     ? table.path("cause").asText()
                                     : Terminal.count(table.path("copied_rows").asLong(), "row") + " copied"));

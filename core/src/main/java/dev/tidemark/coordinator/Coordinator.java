@@ -203,7 +203,7 @@ public final class Coordinator {
 
     /** What ends the run, once every lane has had its say: a change that the replica refuses, or a conflict on the way to a goal. */
     public Optional<Failure> impasse() {
-        if (heardOut.size() < claim.lanes.size() || reachedGoal()) {
+        if (!heardOut() || reachedGoal()) {
             return Optional.empty();
         }
         return arbitration
@@ -218,11 +218,15 @@ public final class Coordinator {
                                 null)));
     }
 
-    /** Why rows of merged tables wait. */
+    private boolean heardOut() {
+        return heardOut.size() == claim.lanes.size();
+    }
+
+    /** Why rows of merged tables wait, unless the logs may have settled that already. */
     public List<Finding> waits() {
         return Stream.concat(
                         arbitration.trouble().stream(),
-                        arbitration.locks().stream().map(Lock::reason))
+                        arbitration.locks().stream().filter(lock -> heardOut()).map(Lock::reason))
                 .toList();
     }
 

@@ -452,7 +452,12 @@ public final class Lane {
                 .map(entry -> new LaneStatus.Waiting(entry.getKey(), entry.getValue()))
                 .toList();
         LaneStatus status = new LaneStatus(
-                stamper.changes(), copier.status(), waiting, outbox.warnings(), latest.retainedLog(), null);
+                stamper.changes() - gate.withheld(),
+                copier.status(),
+                waiting,
+                outbox.warnings(),
+                latest.retainedLog(),
+                null);
         coordinator.accept(new ToCoordinator.Pulse(name, status));
     }
 

@@ -174,9 +174,12 @@ final class Diagnosis {
                     "The new shard " + joiners.get(0).name + " lacks changes that " + arbiter.name() + " has had.",
                     "Make them on that shard." + WAYS_OUT);
         }
-        String who = behind.isEmpty()
-                ? "its shards' rows"
-                : behind.get(0) + (behind.size() > 1 ? " and " + (behind.size() - 1) + " more" : "");
+        if (behind.isEmpty()) {
+            return Finding.warning(
+                    "`" + changes.get(0) + "` waits for the rows before it.",
+                    "It is applied by itself once they are written.");
+        }
+        String who = behind.get(0) + (behind.size() > 1 ? " and " + (behind.size() - 1) + " more" : "");
         return Finding.warning(
                 "`" + changes.get(0) + "` waits for " + who + ".", "Make that change on every shard." + WAYS_OUT);
     }

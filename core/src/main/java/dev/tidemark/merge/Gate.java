@@ -182,6 +182,11 @@ public final class Gate {
         });
     }
 
+    /** How many more rows it has taken than it has handed on in this epoch. */
+    public long withheld() {
+        return router.withheld();
+    }
+
     /** Whether the lane must stand still. */
     public boolean busy() {
         // A feed's first rows must not pass before it knows which shards to look their keys up in.

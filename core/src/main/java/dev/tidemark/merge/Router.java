@@ -49,6 +49,8 @@ final class Router {
     /** How many bytes a change of the last batch gained, and a few more. */
     private int growth;
 
+    private long withheld;
+
     /** What becomes of a shard's changes at one schema: they flow, wait, or with neither are left out. */
     private record Route(@Nullable Projection flows, Spool.@Nullable Head waits) {
         static final Route NOWHERE = new Route(null, null);
@@ -71,6 +73,10 @@ final class Router {
         this.spool = spool;
         this.spotCheck = spotCheck;
         saved.forEach(table -> tables.put(table.name(), table));
+    }
+
+    long withheld() {
+        return withheld;
     }
 
     Collection<Merged> tables() {
@@ -115,6 +121,7 @@ final class Router {
                 untouched.remove(table.name());
             }
             boolean loose = batch.copied() ? !untouched.contains(table.name()) : copying;
+            withheld += isRow && route.flows() == null ? 1 : 0;
             if (route.flows() != null) {
                 route.flows().add(rows, row, tuple, out.rows());
                 out.add(out.rows().size() - 1, route.flows().table(loose), batch.nanos(change), batch.count(change));
@@ -270,6 +277,7 @@ final class Router {
             if (page >= stage.page() && !kept) {
                 Projection projection = projections.computeIfAbsent(
                         rows.schema(row), schema -> project(shard, stage, schema.columns()));
+                withheld -= rows.isRow(row) ? 1 : 0;
                 projection.add(rows, row, tuple, batch.rows());
                 batch.add(batch.rows().size() - 1, projection.table(loose), stamp.nanos(), stamp.count());
             }
