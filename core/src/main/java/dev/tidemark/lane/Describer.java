@@ -63,6 +63,11 @@ final class Describer {
         }
     }
 
+    /** Whether a shard may have changed in a way that the gate has yet to hear of. */
+    boolean busy() {
+        return busy;
+    }
+
     void meet() {
         atBarrier.forEach(Runnable::run);
         atBarrier.clear();

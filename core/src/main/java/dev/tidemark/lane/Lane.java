@@ -292,7 +292,7 @@ public final class Lane {
 
     /** Whether the output is a state that the source had. */
     private boolean isWhole() {
-        return copier.idle() && !gate.open();
+        return copier.idle() && !gate.open() && !roster.unsure();
     }
 
     /** A replica shows each transaction as soon as it can. */

@@ -95,6 +95,11 @@ abstract sealed class Roster permits TopicRoster, ReplicaRoster, ReplayRoster {
     /** Tells that the lane has met the barrier of a survey. */
     void meetSurvey() {}
 
+    /** Whether a survey has shown a change that has no place in the log yet. */
+    boolean unsure() {
+        return false;
+    }
+
     /** Whether it knows enough for the lane to read its log, once there has been a survey. */
     boolean ready() {
         return true;

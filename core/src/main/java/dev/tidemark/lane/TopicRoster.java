@@ -196,6 +196,11 @@ final class TopicRoster extends Roster {
         describer.meet();
     }
 
+    @Override
+    boolean unsure() {
+        return describer.busy();
+    }
+
     private void compare(TableState known, SourceTable found, long request) {
         SourceTable was = known.source();
         SourceTable now = found;
