@@ -34,7 +34,11 @@ public final class Bench {
         int records = 2_000_000;
         List<String> all = Stream.concat(
                         Stream.of(Workload.values()).map(Workload::label),
-                        Stream.of(BinlogTrial.LABELS, ShardTrial.WORKLOADS.keySet(), List.of(LatencyTrial.LABEL))
+                        Stream.of(
+                                        BinlogTrial.LABELS,
+                                        ShardTrial.WORKLOADS.keySet(),
+                                        ProofTrial.LABELS,
+                                        List.of(LatencyTrial.LABEL))
                                 .flatMap(Collection::stream))
                 .toList();
         Set<String> chosen = new HashSet<>();
@@ -80,6 +84,11 @@ public final class Bench {
         for (String label : ShardTrial.WORKLOADS.keySet()) {
             if (chosen.contains(label)) {
                 new ShardTrial(rig, label, records).run(rounds, SETTINGS);
+            }
+        }
+        for (String label : ProofTrial.LABELS) {
+            if (chosen.contains(label)) {
+                new ProofTrial(rig, label, records).run(rounds).print(records);
             }
         }
         if (chosen.contains(LatencyTrial.LABEL)) {

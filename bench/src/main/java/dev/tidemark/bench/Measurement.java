@@ -14,7 +14,8 @@ record Measurement(double seconds, double cpuSeconds, double megabytes) {
     private static final Duration LONGEST = Duration.ofMinutes(30);
     private static final Pattern PEAK = Pattern.compile("VmHWM:\\s*(\\d+) kB");
 
-    static Measurement of(List<String> command, Path log) throws IOException, InterruptedException {
+    /** The process must end with the given status. */
+    static Measurement of(List<String> command, Path log, int status) throws IOException, InterruptedException {
         long began = System.nanoTime();
         Process process = new ProcessBuilder(command)
                 .redirectErrorStream(true)
@@ -31,7 +32,7 @@ record Measurement(double seconds, double cpuSeconds, double megabytes) {
             }
         }
         double seconds = (System.nanoTime() - began) / 1e9;
-        if (process.exitValue() != 0) {
+        if (process.exitValue() != status) {
             throw new IllegalStateException(command.get(0) + " failed:\n" + Files.readString(log));
         }
         return new Measurement(seconds, cpu, peak);

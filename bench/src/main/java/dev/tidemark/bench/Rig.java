@@ -15,7 +15,16 @@ record Rig(PostgresServer source, PostgresServer target, String launcher, Path f
     static final String PEERS_PUBLICATION = "peers";
 
     Measurement measure(Object... command) throws IOException, InterruptedException {
-        return Measurement.of(Stream.of(command).map(Object::toString).toList(), folder.resolve("log"));
+        return expect(0, command);
+    }
+
+    Measurement expect(int status, Object... command) throws IOException, InterruptedException {
+        return Measurement.of(Stream.of(command).map(Object::toString).toList(), log(), status);
+    }
+
+    /** What the last program printed. */
+    Path log() {
+        return folder.resolve("log");
     }
 
     Path debeziumOutput() {

@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -25,7 +26,7 @@ import picocli.CommandLine.Command;
 @Command(
         name = "demo",
         description =
-                "Starts an embedded PostgreSQL with a small shop, and follows it into a feed and a replica. Then it merges shards.")
+                "Starts an embedded PostgreSQL with a small shop, and follows it into a feed and a replica, which it damages and repairs. Then it merges shards.")
 final class DemoCommand implements Callable<Integer> {
     @CommandLine.Option(names = "--seconds", paramLabel = "N", description = "How long the shop trades. Default: 10.")
     private int seconds = 10;
@@ -106,8 +107,26 @@ final class DemoCommand implements Callable<Integer> {
                 Terminal.result("");
                 Terminal.result("The replica has exactly the database's "
                         + Terminal.count(Shop.rows(replica).size(), "row") + ".");
+                repair(server, setup, shop);
+                compare(
+                        Shop.rows(replica),
+                        Shop.rows(source),
+                        "The repair has left the replica without the database's rows.");
             }
         }
+    }
+
+    private static void repair(PostgresServer server, Setup setup, Shop shop)
+            throws SQLException, InterruptedException {
+        String damage = "UPDATE products SET price = 0.99 WHERE id = 3";
+        Terminal.result("");
+        Terminal.result("Someone changes the replica, and the shop trades on: " + damage);
+        server.execute("replica", damage);
+        shop.execute("UPDATE products SET stock = stock + 10 WHERE id = 1");
+        Terminal.result("`tidemark verify` compares the two at one place in the log:");
+        new VerdictView(VerifyCommand.verify(setup, false, List.of()), List.of()).print();
+        Terminal.result("`tidemark verify --repair` rewrites that row, and checks again:");
+        new VerifyCommand().repair(setup).print();
     }
 
     static void run(Setup setup, Goal goal, BooleanSupplier stop, ProcessHost.Observer observer)

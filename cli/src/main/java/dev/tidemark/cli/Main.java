@@ -30,6 +30,8 @@ import picocli.CommandLine.ScopeType;
             RunCommand.class,
             StatusCommand.class,
             ReadCommand.class,
+            FingerprintCommand.class,
+            VerifyCommand.class,
             RecopyCommand.class,
             LocksCommand.class,
             DropCommand.class
@@ -39,12 +41,14 @@ import picocli.CommandLine.ScopeType;
             "0:done",
             "1:failed while running",
             "2:bad arguments, configuration or preflight",
+            "3:differences found",
             "4:waiting for a decision"
         })
 public final class Main {
     static final int DONE = 0;
     static final int FAILED = 1;
     static final int BAD_INPUT = 2;
+    static final int DIFFERENT = 3;
     static final int AWAITS_DECISION = 4;
 
     @CommandLine.Option(names = "--verbose", scope = ScopeType.INHERIT, description = "Print stack traces.")

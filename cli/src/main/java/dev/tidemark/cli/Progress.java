@@ -10,14 +10,13 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Tells how a run is doing: a bar during a copy on a terminal, plain lines otherwise, and each new warning once. */
 final class Progress implements ProcessHost.Observer {
     private static final long SECOND = Duration.ofSeconds(1).toNanos();
-    private static final int BAR_WIDTH = 20;
 
     private final long mostRetainedLog;
     private final boolean drawsBar;
@@ -25,9 +24,7 @@ final class Progress implements ProcessHost.Observer {
     private final Set<String> warned = new HashSet<>();
     private long lookedAt = began;
     private long printedAt = began;
-    private long copyBegan;
-    private long rowsAtStart;
-    private boolean copying;
+    private @Nullable Bar bar;
     private long changes;
     private long resolved;
     private long printedResolved;
@@ -56,10 +53,10 @@ final class Progress implements ProcessHost.Observer {
                         .mapToLong(lane -> lane.copying().estimatedRows())
                         .sum());
         if (copy.tables() > 0) {
-            showCopy(copy, now);
-        } else if (copying) {
-            copying = false;
-            Terminal.log("The copy is done, after " + clock((now - copyBegan) / SECOND) + ".");
+            showCopy(copy);
+        } else if (bar != null) {
+            Terminal.log("The copy is done, after " + bar.elapsed() + ".");
+            bar = null;
         } else if (resolved > printedResolved && (printedResolved == 0 || now - printedAt > 10 * SECOND)) {
             printedAt = now;
             printedResolved = resolved;
@@ -67,27 +64,14 @@ final class Progress implements ProcessHost.Observer {
         }
     }
 
-    private void showCopy(LaneStatus.Copying copy, long now) {
-        if (!copying) {
-            copying = true;
-            copyBegan = now;
-            printedAt = now;
-            rowsAtStart = copy.rows();
-            Terminal.log("Copying " + Terminal.count(copy.tables(), "table") + ".");
+    private void showCopy(LaneStatus.Copying copy) {
+        String doing = "Copying " + Terminal.count(copy.tables(), "table");
+        if (bar == null) {
+            bar = new Bar(doing, drawsBar);
+            Terminal.log(doing + ".");
         }
-        long rate = (long) (Math.max(0, copy.rows() - rowsAtStart) * (double) SECOND / Math.max(1, now - copyBegan));
-        long left = copy.estimatedRows() - copy.rows();
-        double share = left <= 0 ? 0.99 : Math.min(0.99, (double) copy.rows() / copy.estimatedRows());
-        String figures = Terminal.count(copy.rows(), "row") + ", " + Terminal.count(rate, "row") + "/s"
-                + (rate > 0 && left > 0 ? ", " + clock(left / rate) + " left" : "");
-        if (drawsBar) {
-            int filled = copy.rows() == 0 ? 0 : (int) (share * BAR_WIDTH);
-            Terminal.bar("[" + "#".repeat(filled) + "-".repeat(BAR_WIDTH - filled) + "] "
-                    + (copy.rows() == 0 ? 0 : (int) (share * 100)) + "% " + figures);
-        } else if (now - printedAt > 5 * SECOND) {
-            printedAt = now;
-            Terminal.log("Copying " + Terminal.count(copy.tables(), "table") + ": " + figures + ".");
-        }
+        bar.rename(doing);
+        bar.show(copy.rows(), copy.estimatedRows());
     }
 
     /** A warning is repeated only after it has stopped being true. */
@@ -135,9 +119,5 @@ final class Progress implements ProcessHost.Observer {
     private String summary() {
         return Terminal.count(changes, "change") + " written; "
                 + (resolved == 0 ? "nothing is resolved yet." : "resolved to " + Terminal.time(resolved) + ".");
-    }
-
-    private static String clock(long seconds) {
-        return String.format(Locale.ROOT, "%d:%02d:%02d", seconds / 3600, seconds / 60 % 60, seconds % 60);
     }
 }

@@ -37,6 +37,15 @@ final class ReadCommand implements Callable<Integer> {
     @CommandLine.Option(names = "--follow", description = "Wait for more.")
     private boolean follow;
 
+    private boolean pruned;
+
+    private void tellOfPruning() {
+        if (!pruned) {
+            Terminal.log("A consumer has deleted the feed's first files. This prints what follows them.");
+        }
+        pruned = true;
+    }
+
     @Override
     public Integer call() throws InterruptedException {
         Instant now = Instant.now();
@@ -46,7 +55,7 @@ final class ReadCommand implements Callable<Integer> {
         if (from.isAfter(to)) {
             throw Failure.input("--since is later than --until.", "Swap them.");
         }
-        FeedReader reader = new FeedReader(LocalFolder.of(feed), from);
+        FeedReader reader = new FeedReader(LocalFolder.of(feed), from, this::tellOfPruning);
         if (!reader.exists()) {
             throw Failure.input(
                     "There is no feed in " + feed + ".", "Give the folder that `tidemark run --to` writes.");

@@ -3,6 +3,7 @@ package dev.tidemark.cli;
 import dev.tidemark.coordinator.SavedState;
 import dev.tidemark.coordinator.Setup;
 import dev.tidemark.failure.Failure;
+import dev.tidemark.host.ProcessHost;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.pipeline.Spelling;
 import dev.tidemark.pipeline.TablePattern;
@@ -113,7 +114,7 @@ final class RecopyCommand implements Callable<Integer> {
         long began = System.nanoTime();
         do {
             SavedState saved = PipelineCommand.savedState(setup).orElseThrow();
-            if (!Status.isRunning(saved, Instant.now())) {
+            if (!ProcessHost.isRunning(saved.pipeline(), Instant.now())) {
                 return false;
             } else if (carried(saved).noneMatch(saved.requests()::openFor)) {
                 return true;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.tidemark.coordinator.SavedState;
 import dev.tidemark.coordinator.Setup;
 import dev.tidemark.failure.Failure;
+import dev.tidemark.host.ProcessHost;
 import dev.tidemark.merge.Court;
 import dev.tidemark.pipeline.Spelling;
 import dev.tidemark.state.Document;
@@ -102,7 +103,7 @@ final class ResolveCommand extends PipelineCommand {
             SavedState saved = savedState(setup).orElseThrow();
             if (saved.mergers().decided() >= number && saved.mergers().made()) {
                 return true;
-            } else if (!Status.isRunning(saved, Instant.now())) {
+            } else if (!ProcessHost.isRunning(saved.pipeline(), Instant.now())) {
                 return false;
             }
         } while (System.nanoTime() - began < PATIENCE.toNanos() && Shutdown.pause(Duration.ofMillis(100)));

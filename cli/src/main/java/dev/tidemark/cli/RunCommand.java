@@ -78,6 +78,19 @@ final class RunCommand extends PipelineCommand {
         return Main.DONE;
     }
 
+    /** Runs a stopped pipeline until it has all that is committed now, for another command. */
+    static void catchUp(Setup setup) throws InterruptedException {
+        Preflight preflight = Preflight.of(setup);
+        preflight.findings().stream().filter(Finding::blocks).findFirst().ifPresent(obstacle -> {
+            throw Failure.fatal(obstacle.cause(), obstacle.remedy());
+        });
+        if (awaitSources(setup, preflight, () -> false)
+                && run(setup, preflight, new Goal.Now(), () -> false)
+                && setup.pipeline().get(Option.INITIAL_SCAN) == Option.InitialScan.ONLY) {
+            release(setup);
+        }
+    }
+
     private Goal goal(boolean onlyCopies) {
         if (until == null) {
             return onlyCopies ? new Goal.Now() : new Goal.Forever();

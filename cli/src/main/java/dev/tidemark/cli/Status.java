@@ -21,7 +21,6 @@ import dev.tidemark.state.LaneStatus;
 import dev.tidemark.state.PipelineState;
 import dev.tidemark.state.TableState;
 import java.math.BigDecimal;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
@@ -33,7 +32,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What a pipeline's saved state says about it. */
 final class Status {
-    private static final Duration SILENCE = Duration.ofSeconds(30);
 
     private final Setup setup;
     private final @Nullable SavedState saved;
@@ -46,16 +44,8 @@ final class Status {
         this.saved = saved.orElse(null);
         this.court = saved.map(state -> state.court(setup)).orElse(null);
         this.now = now;
-        this.running = saved.filter(state -> isRunning(state, now)).isPresent();
-    }
-
-    /** A run that was killed could not say so. On its own machine its process tells; elsewhere its silence does. */
-    static boolean isRunning(SavedState saved, Instant now) {
-        PipelineState.Run run = saved.pipeline().run();
-        boolean local = run.runner().host().equals(ProcessHost.self().host());
-        return run.phase() == PipelineState.Phase.RUNNING
-                && Stamp.nanosOf(now) - run.updated() < SILENCE.toNanos()
-                && (!local || ProcessHandle.of(run.runner().pid()).isPresent());
+        this.running = saved.filter(state -> ProcessHost.isRunning(state.pipeline(), now))
+                .isPresent();
     }
 
     ObjectNode toJson() {

@@ -50,6 +50,11 @@ final class Terminal {
         barShown = true;
     }
 
+    static synchronized void endBar() {
+        ERR.print(barShown ? CLEAR_LINE : "");
+        barShown = false;
+    }
+
     static void finding(Finding finding) {
         lines(finding).forEach(Terminal::log);
     }

@@ -11,10 +11,11 @@ import dev.tidemark.row.Engine;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.Tuple;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Stands before a table of another engine, and stops or mends each value that it cannot hold (P8). */
-final class Customs implements TargetTable {
+public final class Customs implements TargetTable {
     private final TargetTable table;
     private final Schema schema;
     private final Pipeline pipeline;
@@ -35,6 +36,35 @@ final class Customs implements TargetTable {
     static TargetTable before(TargetTable table, Engine engine, Schema schema, Pipeline pipeline) {
         boolean foreign = schema.columns().stream().anyMatch(column -> column.engine() != engine);
         return foreign ? new Customs(table, schema, pipeline) : table;
+    }
+
+    /** Makes a row what its replica is to hold, under the user's rules. It leaves a value that no rule covers as it is. */
+    public static Consumer<Tuple> mending(Engine engine, Schema schema, Pipeline pipeline) {
+        List<Column> columns = schema.columns();
+        Consumer<Tuple> all = row -> {};
+        for (int column = 0; column < columns.size(); column++) {
+            int place = column;
+            Oddity oddity = columns.get(place).engine() == engine
+                    ? null
+                    : Oddity.of(columns.get(place)).orElse(null);
+            if (oddity != null && pipeline.get(oddity.option()) != Option.Rule.STOP) {
+                all = all.andThen(row -> {
+                    if (oddity.isIn(row, place)) {
+                        oddity.mend(row, place, columns, pipeline);
+                    }
+                });
+            }
+        }
+        return all;
+    }
+
+    /** Whether a value is one that some engine cannot hold. */
+    public static boolean isOdd(Column column, String value) {
+        Bytes packed = new Bytes(value.length());
+        packed.addValue(value.getBytes(UTF_8));
+        return Oddity.of(column)
+                .filter(oddity -> oddity.isIn(new Tuple().wrap(packed.array(), 0, 1), 0))
+                .isPresent();
     }
 
     @Override
@@ -75,10 +105,9 @@ final class Customs implements TargetTable {
             for (int column = 0; column < oddities.length; column++) {
                 Oddity oddity = oddities[column];
                 if (oddity != null
-                        && tuple.length(column) > 0
-                        && oddity.isIn(tuple.data(), tuple.start(column), tuple.length(column))
+                        && oddity.isIn(tuple, column)
                         && (!onlyKey || schema.key().contains(column))) {
-                    tuple.wrap(mend(tuple, column, oddity), 0, oddities.length);
+                    mend(tuple, column, oddity);
                 }
             }
             cleared.add(tuple.data(), tuple.offset());
@@ -86,7 +115,7 @@ final class Customs implements TargetTable {
         return cleared;
     }
 
-    private byte[] mend(Tuple tuple, int odd, Oddity oddity) {
+    private void mend(Tuple tuple, int odd, Oddity oddity) {
         if (pipeline.get(oddity.option()) == Option.Rule.STOP) {
             throw Failure.fatal(
                     "In %s, %s has %s in the column %s, which the target cannot hold."
@@ -98,15 +127,6 @@ final class Customs implements TargetTable {
                     "Set `%s` to %s; or mend the row at the source and `tidemark recopy` the table. Nothing is lost."
                             .formatted(oddity.option().key(), oddity.choices));
         }
-        String value = oddity.mend(tuple.text(List.of(odd)).get(0), columns.get(odd), pipeline);
-        Bytes row = new Bytes(tuple.end() - tuple.offset());
-        for (int column = 0; column < oddities.length; column++) {
-            if (column != odd) {
-                tuple.addValue(column, row);
-            } else {
-                row.addValue(value == null ? null : value.getBytes(UTF_8));
-            }
-        }
-        return row.array();
+        oddity.mend(tuple, odd, columns, pipeline);
     }
 }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * A lane's state as of a replica's last commit, written in that very transaction (P5). Each write is a compare-and-set,
  * so an epoch that has been replaced commits nothing (P7).
  */
-final class Ledger {
+public final class Ledger {
     private final Document<Mark> mark;
     private final Document<LaneState> rest;
     private final long epoch;
@@ -29,6 +29,7 @@ final class Ledger {
     record Mark(
             long epoch,
             @Nullable String position,
+            long place,
             long clock,
             @Nullable String through) {}
 
@@ -38,12 +39,29 @@ final class Ledger {
         this.epoch = epoch;
     }
 
+    /** Where a lane's replica stands, for a reader. Its {@code reach} is past its clock if the replica has a part of the next transaction. */
+    public static LaneState read(StateStore store, int node, LaneState saved) {
+        Ledger ledger = new Ledger(store, node, Long.MAX_VALUE);
+        LaneState state = ledger.resume(saved);
+        return state.at(state.bookmark(), state.checkpoint().clock(), ledger.through.nanos());
+    }
+
+    /** The same, but only its position and place. */
+    public static Checkpoint position(StateStore store, int node) {
+        return new Ledger(store, node, 0)
+                .mark
+                .read()
+                .map(at -> new Checkpoint(at.position(), at.place(), at.clock(), List.of(), null, GateState.NONE))
+                .orElseGet(() -> new Checkpoint(null, 0, List.of()));
+    }
+
     /** The coordinator's copy of the state lags behind this one in its checkpoint, and leads it in its tables. */
     LaneState resume(LaneState saved) {
         Mark at = mark.read().orElse(null);
         if (at == null) {
             Checkpoint start = new Checkpoint(
                     saved.checkpoint().position(),
+                    saved.checkpoint().place(),
                     saved.checkpoint().clock(),
                     List.of(),
                     saved.checkpoint().catalog(),
@@ -57,7 +75,7 @@ final class Ledger {
         return new LaneState(
                 epoch,
                 state.anchor(),
-                state.checkpoint().at(at.position(), at.clock()),
+                state.checkpoint().at(at.position(), at.place(), at.clock()),
                 saved.checkpoint().clock(),
                 saved.rulings(),
                 state.selection(),
@@ -71,12 +89,18 @@ final class Ledger {
 
     void write(LaneState state, Stamp reached) {
         Checkpoint at = state.checkpoint();
-        mark.write(
-                new Mark(epoch, at.position(), at.clock(), reached.nanos() > at.clock() ? reached.toString() : null));
+        mark.write(new Mark(
+                epoch,
+                at.position(),
+                at.place(),
+                at.clock(),
+                reached.nanos() > at.clock() ? reached.toString() : null));
         if (written == null
                 || !written.tables().equals(state.tables())
                 || !written.selection().equals(state.selection())
-                || !written.checkpoint().at(at.position(), at.clock()).equals(at)) {
+                || !written.checkpoint()
+                        .at(at.position(), at.place(), at.clock())
+                        .equals(at)) {
             rest.write(state);
             written = state;
         }

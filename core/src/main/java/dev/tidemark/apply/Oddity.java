@@ -4,11 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.Bytes;
 import dev.tidemark.row.Column;
 import dev.tidemark.row.Engine;
+import dev.tidemark.row.Tuple;
 import dev.tidemark.row.ValueType;
 import java.time.Month;
 import java.time.Year;
+import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -55,7 +58,11 @@ enum Oddity {
                 });
     }
 
-    boolean isIn(byte[] data, int from, int length) {
+    boolean isIn(Tuple row, int column) {
+        return row.length(column) > 0 && isIn(row.data(), row.start(column), row.length(column));
+    }
+
+    private boolean isIn(byte[] data, int from, int length) {
         return switch (this) {
             case ZERO_DATE ->
                 !isInCalendar(number(data, from, 4), number(data, from + 5, 2), number(data, from + 8, 2));
@@ -91,9 +98,21 @@ enum Oddity {
         return false;
     }
 
-    /** What a value becomes under a rule other than {@code stop}. */
-    @Nullable
-    String mend(String value, Column column, Pipeline pipeline) {
+    /** Points a row at what it becomes under a rule other than {@code stop}. */
+    void mend(Tuple row, int odd, List<Column> columns, Pipeline pipeline) {
+        String value = mend(row.text(List.of(odd)).get(0), columns.get(odd), pipeline);
+        Bytes mended = new Bytes(row.end() - row.offset());
+        for (int column = 0; column < columns.size(); column++) {
+            if (column != odd) {
+                row.addValue(column, mended);
+            } else {
+                mended.addValue(value == null ? null : value.getBytes(UTF_8));
+            }
+        }
+        row.wrap(mended.array(), 0, columns.size());
+    }
+
+    private @Nullable String mend(String value, Column column, Pipeline pipeline) {
         Option.Rule rule = pipeline.get(option());
         String substitute = rule == Option.Rule.REPLACE ? "\uFFFD" : "";
         if (rule == Option.Rule.NULL) {

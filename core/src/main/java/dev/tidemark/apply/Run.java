@@ -128,6 +128,6 @@ final class Run {
                                 span.position(),
                                 new Stamp(batch.nanos(span.from()), batch.count(span.from())),
                                 how.endsWith(".") ? how : how + " on the target."),
-                "Mend the target's row or table and run again, or `tidemark recopy` the table. Nothing is lost.");
+                "Mend the target's row or table and run again; or `tidemark verify --repair` the pipeline, or `tidemark recopy` the table. Nothing is lost.");
     }
 }

@@ -61,7 +61,7 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
                 anchors.put(name, inspection.anchor());
                 if (inspection.gap() != null
                         && lane != null
-                        && !saved.get().requests().coverAll(lane)
+                        && !saved.get().requests().of(name).coverAll(lane)
                         && standsStill(setup, name, lane)) {
                     findings.add(inspection.gap());
                 }

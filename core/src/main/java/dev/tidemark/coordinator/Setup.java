@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.pipeline.Selection;
 import dev.tidemark.sink.Replica;
 import dev.tidemark.sink.Sink;
 import dev.tidemark.sink.SinkConnector;
@@ -12,6 +13,8 @@ import dev.tidemark.source.Source;
 import dev.tidemark.source.SourceConnector;
 import dev.tidemark.state.MemoryStateStore;
 import dev.tidemark.state.StateStore;
+import dev.tidemark.view.Contents;
+import dev.tidemark.view.Period;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -67,6 +70,17 @@ public record Setup(Pipeline pipeline, Map<String, Source> sources, Sink sink, S
                 .flatMap(uri -> find(SourceConnector.class, SourceConnector::schemes, uri, "source").home(uri).stream())
                 .collect(toSet());
         return pipeline.with(sink.naming(pipeline.sink(), pipeline.selection().at(homes)));
+    }
+
+    /** The tables at a URI, where a pattern without a schema also means the one that the URI names. */
+    public static Contents contents(String uri, Selection selection, Period period) {
+        SourceConnector connector = find(SourceConnector.class, SourceConnector::schemes, uri, "source");
+        return connector.contents(uri, selection.at(connector.home(uri).stream().collect(toSet())), period);
+    }
+
+    public static Optional<String> home(String uri) {
+        return find(SourceConnector.class, SourceConnector::schemes, uri, "source")
+                .home(uri);
     }
 
     private static Sink sink(String uri, Pipeline pipeline) {

@@ -62,7 +62,7 @@ final class Alignment {
             moved.accept(key);
         }
         Integer index = find(key);
-        if (index != null && partial && op == Op.UPDATE) {
+        if (index != null && partial && op == Op.UPDATE && rows.hasAfter(index)) {
             Bytes version = new Bytes(64);
             changed.addTo(version, current(index));
             completed.put(index, version);
@@ -92,7 +92,11 @@ final class Alignment {
         }
         Rows aligned = new Rows(rows.data().size());
         for (int row = superseded.nextClearBit(0); row < rows.size(); row = superseded.nextClearBit(row + 1)) {
-            aligned.add(Op.INSERT, chunk.schema(), Rows.NONE, current(row).addTo(aligned.data()));
+            if (completed.containsKey(row)) {
+                aligned.add(Op.INSERT, chunk.schema(), Rows.NONE, current(row).addTo(aligned.data()));
+            } else {
+                aligned.addCopy(rows, row);
+            }
         }
         return aligned;
     }

@@ -8,11 +8,13 @@ import dev.tidemark.row.Cascade;
 import dev.tidemark.row.Rows;
 import dev.tidemark.row.TableName;
 import dev.tidemark.source.Barrier;
+import dev.tidemark.source.Range;
 import dev.tidemark.source.Session;
 import dev.tidemark.source.SourceTable;
 import dev.tidemark.source.TableReader;
 import dev.tidemark.state.CopyProgress;
 import dev.tidemark.state.LaneStatus;
+import dev.tidemark.state.Requests;
 import dev.tidemark.state.TableState;
 import dev.tidemark.task.Tasks;
 import java.util.ArrayList;
@@ -125,6 +127,17 @@ public final class Copier {
         return covered;
     }
 
+    /** Takes in a repair, and returns false if it has done so before. */
+    public boolean repair(Requests.Repair repair) {
+        TableCopy copy = requireNonNull(all.get(repair.table()));
+        if (!copy.repair(repair)) {
+            return false;
+        }
+        progress = null;
+        enlist(copy);
+        return true;
+    }
+
     private void enlist(TableCopy copy) {
         finishedRows = unfinished.isEmpty() ? 0 : finishedRows;
         if (!copy.finished() && unfinished.put(copy.table().name(), copy) == null) {
@@ -216,7 +229,9 @@ public final class Copier {
 
     private void read(Job job, TableReader reader, long now) {
         TableCopy.Read read = job.copy.take();
-        int rows = job.copy.chunkRows(pace);
+        int rows = Math.max(
+                job.copy.chunkRows(pace),
+                read.range.kind() == Range.Kind.KEYS ? read.range.through().size() + 1 : 0);
         reading++;
         if (read.range.unsplit()) {
             tasks.call(
@@ -229,8 +244,10 @@ public final class Copier {
             Rows got = result.map(TableReader.Chunk::rows).orElseGet(() -> new Rows(0));
             pace.pay(got.size(), got.data().size());
             finish(job, result, chunk -> {
-                TableCopy.Read done = job.copy.returned(read, chunk);
-                place(job, emit -> align(job, reader, done, chunk, emit));
+                if (!job.copy.halves(read, chunk)) {
+                    TableCopy.Read done = job.copy.returned(read, chunk);
+                    place(job, emit -> align(job, reader, done, chunk, emit));
+                }
             });
         });
     }

@@ -12,6 +12,7 @@ import dev.tidemark.source.Snapshot;
 import dev.tidemark.source.SourceTable;
 import dev.tidemark.source.TableReader;
 import dev.tidemark.state.CopyProgress;
+import dev.tidemark.state.Requests;
 import dev.tidemark.state.TableState;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -42,6 +43,7 @@ public final class TableCopy {
     private SourceTable table;
     private boolean awaitsClearing;
     private long rows;
+    private long repaired;
     private long estimatedRows;
     private int lastRows;
     private long lastBytes;
@@ -74,6 +76,7 @@ public final class TableCopy {
                 progress != null && (table.keyed() || progress.remaining().isEmpty());
         unread = new LinkedHashSet<>(progress != null && resumes ? progress.remaining() : everything);
         rows = progress != null && resumes ? progress.rows() : 0;
+        repaired = progress == null ? 0 : progress.repaired();
     }
 
     /** Takes note of a logged change, and tells whether the lane is to emit it now. */
@@ -122,8 +125,54 @@ public final class TableCopy {
     }
 
     private void readAll() {
-        unread.clear();
+        unread.removeIf(range -> range.kind() != Range.Kind.KEYS);
         unread.add(Range.WHOLE);
+    }
+
+    /** Even a repair without keys is one read. The table's changes then need not fit the sink's rows, until that read's barrier. */
+    boolean repair(Requests.Repair repair) {
+        if (repair.number() <= repaired) {
+            return false;
+        }
+        repaired = repair.number();
+        if (table.keyed()) {
+            unread.addAll(Range.ofKeys(repair.keys()));
+        }
+        return true;
+    }
+
+    /** Divides a list of keys whose rows were too large for one chunk, and returns whether it did. */
+    boolean halves(Read read, TableReader.Chunk chunk) {
+        List<List<String>> keys = listed(read, chunk.schema());
+        if (chunk.rest() == null || keys.size() < 2) {
+            return false;
+        }
+        reads.remove(read);
+        unread.addAll(Range.ofKeys(keys.subList(0, keys.size() / 2)));
+        unread.addAll(Range.ofKeys(keys.subList(keys.size() / 2, keys.size())));
+        return true;
+    }
+
+    private static List<List<String>> listed(Read read, Schema schema) {
+        return read.range.kind() == Range.Kind.KEYS
+                ? read.range.keys(schema.key().size())
+                : List.of();
+    }
+
+    /** Some of a chunk's rows, after a delete for each key that was asked for and is not there. */
+    private static TableReader.Chunk withDeletes(Read read, TableReader.Chunk chunk, Rows kept) {
+        Schema schema = chunk.schema();
+        Set<List<String>> absent = new LinkedHashSet<>(listed(read, schema));
+        Tuple tuple = new Tuple();
+        for (int row = 0; row < chunk.rows().size() && !absent.isEmpty(); row++) {
+            absent.remove(chunk.rows().key(row, tuple));
+        }
+        Rows all = absent.isEmpty() ? kept : new Rows(kept.data().size());
+        absent.forEach(key -> all.addDelete(schema, key));
+        for (int row = 0; row < kept.size() && !absent.isEmpty(); row++) {
+            all.addCopy(kept, row);
+        }
+        return new TableReader.Chunk(schema, all, chunk.snapshot(), chunk.rest());
     }
 
     private boolean seenByAllReads(long transaction) {
@@ -196,7 +245,7 @@ public final class TableCopy {
             lastRows = chunk.rows().size();
             lastBytes = chunk.rows().bytes();
         }
-        Range rest = chunk.rest();
+        Range rest = read.range.listed() ? null : chunk.rest();
         Read done = new Read(rest == null ? read.range : read.range.through(rest.after()), chunk.snapshot());
         reads.set(reads.indexOf(read), done);
         if (rest != null) {
@@ -207,6 +256,10 @@ public final class TableCopy {
 
     /** What to emit at a chunk's barrier, piece by piece. */
     Iterator<Rows> emit(Read read, TableReader.Chunk chunk) {
+        return aligned(read, withDeletes(read, chunk, chunk.rows()));
+    }
+
+    private Iterator<Rows> aligned(Read read, TableReader.Chunk chunk) {
         HeldChanges changes = requireNonNull(held);
         reads.remove(read);
         if (!table.keyed()) {
@@ -252,7 +305,7 @@ public final class TableCopy {
         } else {
             changed.forEach(this::readKey);
         }
-        return emit(read, new TableReader.Chunk(chunk.schema(), kept, chunk.snapshot(), chunk.rest()));
+        return aligned(read, withDeletes(read, chunk, kept));
     }
 
     private static ByteBuffer bytes(Tuple row) {
@@ -303,6 +356,7 @@ public final class TableCopy {
                 .toList();
         return awaitsClearing
                 ? Optional.empty()
-                : Optional.of(new CopyProgress(table.name(), order.generation(), remaining, Set.copyOf(parts), rows));
+                : Optional.of(new CopyProgress(
+                        table.name(), order.generation(), remaining, Set.copyOf(parts), rows, repaired));
     }
 }

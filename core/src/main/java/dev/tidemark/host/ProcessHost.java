@@ -17,6 +17,8 @@ import dev.tidemark.state.StateStore;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.List;
@@ -27,6 +29,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs a pipeline in this process: the coordinator on the calling thread, and each lane on a thread of its own. */
 public final class ProcessHost {
+    private static final Duration SILENCE = Duration.ofSeconds(30);
+
     private final Setup setup;
     private final Preflight preflight;
     private final Goal goal;
@@ -49,6 +53,15 @@ public final class ProcessHost {
     /** This process, as the state names it. */
     public static PipelineState.Runner self() {
         return new PipelineState.Runner(hostName(), ProcessHandle.current().pid());
+    }
+
+    /** A run that was killed could not say so. On its own machine its process tells; elsewhere its silence does. */
+    public static boolean isRunning(PipelineState pipeline, Instant now) {
+        PipelineState.Run run = pipeline.run();
+        boolean local = run.runner().host().equals(hostName());
+        return run.phase() == PipelineState.Phase.RUNNING
+                && Stamp.nanosOf(now) - run.updated() < SILENCE.toNanos()
+                && (!local || ProcessHandle.of(run.runner().pid()).isPresent());
     }
 
     /** Asks no name server, which could take seconds. */

@@ -66,6 +66,7 @@ public final class Lane {
     private Requests requests;
     private @Nullable Survey survey;
     private @Nullable String position;
+    private long place;
     private @Nullable String catalog;
     private boolean inTransaction;
     /** A batch whose barrier's rows are still being emitted. */
@@ -102,8 +103,9 @@ public final class Lane {
         this.anchor = start.anchor();
         this.reach = start.reach();
         this.beat = pipeline.beat().toNanos();
-        this.requests = opening.requests();
+        this.requests = opening.requests().of(name);
         this.position = start.checkpoint().position();
+        this.place = start.checkpoint().place();
         this.catalog = start.checkpoint().catalog();
         this.outbox = new Outbox(
                 opening.writer(), start.checkpoint(), pipeline.get(Option.CHECKPOINT_LIMIT), pipeline.laneMemory() / 8);
@@ -237,6 +239,7 @@ public final class Lane {
             stamper.stamp(transaction.id(), row, transaction.endRow(), batch);
             row = transaction.endRow();
             inTransaction = !transaction.commits();
+            place = inTransaction ? place : transaction.place() + 1;
         }
         gate.send(batch, !copier.idle());
     }
@@ -305,8 +308,8 @@ public final class Lane {
         if (gate.open()) {
             completeness.interrupt();
         }
-        outbox.cut(
-                state(new Checkpoint(position, clock.nanos(), copier.progress(), catalog, gate.cut()), Rulings.NONE));
+        outbox.cut(state(
+                new Checkpoint(position, place, clock.nanos(), copier.progress(), catalog, gate.cut()), Rulings.NONE));
     }
 
     private LaneState state(Checkpoint checkpoint, Rulings rulings) {
@@ -324,6 +327,7 @@ public final class Lane {
 
     private void take(Survey latest, Runnable applied) {
         survey = latest;
+        requests.repairs().forEach(roster::repair);
         roster.surveyed(latest, requests, clock.nanos(), () -> {
             copier.proceed();
             if (!isWhole()) {
@@ -335,7 +339,7 @@ public final class Lane {
 
     public void receive(ToLane message) {
         if (message instanceof ToLane.Requested requested) {
-            requests = requested.requests();
+            requests = requested.requests().of(name);
             heartbeats.hurry();
         } else if (message instanceof ToLane.Ruled ruled) {
             gate.offer(ruled.mergers());

@@ -43,7 +43,7 @@ public record Opening(
                 .writer(assigned.node(), saved.epoch(), saved.checkpoint().floor(), tasks);
         writer.consult(new Witnesses(setup.sources()));
         try {
-            Start start = start(writer.resume(saved), assigned.requests(), source, writer);
+            Start start = start(writer.resume(saved), assigned.requests().of(name), source, writer);
             return new Opening(
                     kind(source, setup.sink()),
                     start.state(),
@@ -84,7 +84,7 @@ public record Opening(
                 }
             }
         }
-        Source.Origin origin = source.attach(saved.anchor(), attached);
+        Source.Origin origin = requests.restart(saved).orElseGet(() -> source.attach(saved.anchor(), attached));
         long clock = Math.max(Math.max(saved.checkpoint().clock(), reach) + 1, origin.nanos());
         return new Start(saved.at(origin.bookmark(), clock, reach), source.open(origin.bookmark(), known));
     }

@@ -39,6 +39,9 @@ import org.jspecify.annotations.Nullable;
  * the need for a new copy takes effect at once: the table's changes are then left out until that copy begins.
  */
 final class ReplicaRoster extends Roster {
+    /** Of a table whose copy has yet to show its schema. */
+    private static final List<Version> UNVERSIONED = List.of(new Version(1, Stamp.ZERO, "", List.of()));
+
     private final Outliner outliner;
     private final Supplier<Stamp> place;
     private final boolean flat;
@@ -99,16 +102,21 @@ final class ReplicaRoster extends Roster {
     @Override
     @Nullable
     Table table(TableName name, Op op, Schema schema, Stamp stamp) {
-        if (op == Op.CLEAR) {
+        boolean copying = copier.unfinished(name) != null;
+        if (op == Op.CLEAR || (copying && require(name).versions().equals(UNVERSIONED))) {
             note(require(name).with(List.of(Version.of(1, stamp, schema))));
         }
-        boolean copying = copier.unfinished(name) != null;
         Version version = require(name).versions().get(0);
         if ((copying && !version.digest().equals(schema.digest())) || (op == Op.TRUNCATE_PART && isFlat(name))) {
             copyAgain(name);
             return null;
         }
         return output(name, version, schema, copying);
+    }
+
+    @Override
+    void reopen(TableState table) {
+        note(table.with(UNVERSIONED));
     }
 
     private boolean isFlat(TableName name) {
@@ -295,8 +303,7 @@ final class ReplicaRoster extends Roster {
                 continue;
             } else if (was == null) {
                 boolean reads = owesRows(now.name()) && !survey.isEmpty(now);
-                TableState table =
-                        TableState.unseen(now).carried(true).with(List.of(new Version(1, Stamp.ZERO, "", List.of())));
+                TableState table = TableState.unseen(now).carried(true).with(UNVERSIONED);
                 order(table, reads, reads, requests.latest(now.name()));
                 continue;
             }

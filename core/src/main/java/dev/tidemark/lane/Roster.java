@@ -112,6 +112,20 @@ abstract sealed class Roster permits TopicRoster, ReplicaRoster, ReplayRoster {
         }
     }
 
+    /** Has some of a table's rows read again, unless a whole copy has been ordered since they were found wrong. */
+    final void repair(Requests.Repair repair) {
+        TableState table = find(repair.table());
+        if (table != null && repair.isFor(table)) {
+            boolean finished = copier.unfinished(table.name()) == null;
+            if (copier.repair(repair) && finished) {
+                reopen(table);
+            }
+        }
+    }
+
+    /** Tells that a table's finished copy goes on. */
+    void reopen(TableState table) {}
+
     /** A keyless table's snapshot ends with its reader, and rows already emitted cannot be told from others. */
     final void restartIfKeyless(TableState table) {
         if (copier.withholds(table.name()) && !table.versions().isEmpty()) {

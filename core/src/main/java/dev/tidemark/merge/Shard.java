@@ -2,8 +2,10 @@ package dev.tidemark.merge;
 
 import dev.tidemark.row.TableName;
 import java.io.Serializable;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -51,6 +53,26 @@ public record Shard(
 
     Layout layout() {
         return stages.isEmpty() ? Layout.EMPTY : last().layout();
+    }
+
+    /** Whether the merged table has all its rows, as far as its lane has come. */
+    public boolean flows() {
+        return !ruling.excludes()
+                && !waits()
+                && !is(Mark.WIPED)
+                && !is(Mark.GONE)
+                && Shards.releasable(this).isEmpty();
+    }
+
+    /** For each column whose values go into the merged table, its name there. */
+    public Map<String, String> columns() {
+        Layout seen = ruling.lens().on(layout());
+        Map<String, String> names = new HashMap<>();
+        layout().fields()
+                .forEach(own -> seen.field(own.id())
+                        .filter(field -> !field.has(Field.EXPRESSION))
+                        .ifPresent(field -> names.put(own.name(), field.name())));
+        return names;
     }
 
     /** Where a stage is in its sequence, or -1. */

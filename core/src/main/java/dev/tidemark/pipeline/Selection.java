@@ -79,6 +79,20 @@ public record Selection(
                 tables.stream().map(TablePattern::new).toList(), exclusions, renamings, mergings, true, Set.of());
     }
 
+    /** The same without some columns, in whatever table. */
+    public Selection excluding(List<String> columns) {
+        return columns.isEmpty()
+                ? this
+                : new Selection(
+                        patterns,
+                        Stream.concat(exclusions.stream(), Stream.of(new Exclusion(new TablePattern("*.*"), columns)))
+                                .toList(),
+                        renamings,
+                        mergings,
+                        explicit,
+                        homes);
+    }
+
     public boolean matches(TableName table) {
         return patterns.stream().anyMatch(pattern -> pattern.matches(table));
     }

@@ -1,5 +1,7 @@
 package dev.tidemark.row;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.Arrays;
 import java.util.List;
 
@@ -89,6 +91,20 @@ public final class Rows {
                 other.schema(row),
                 before,
                 other.hasAfter(row) ? other.after(row, newer).addTo(data) : NONE);
+    }
+
+    /** Adds the delete of the row with a key. */
+    public void addDelete(Schema schema, List<String> key) {
+        int before = data.size();
+        for (int column = 0; column < schema.columns().size(); column++) {
+            int place = schema.key().indexOf(column);
+            if (place < 0) {
+                data.addInt(Tuple.ABSENT);
+            } else {
+                data.addValue(key.get(place).getBytes(UTF_8));
+            }
+        }
+        add(Op.DELETE, schema, before, NONE);
     }
 
     /** Adds the end of all rows whose last column names a shard. */

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A reusable view of one packed row. Each value is a 4-byte length and that many bytes; the lengths {@link #NULL} and
@@ -106,6 +107,16 @@ public final class Tuple {
             (lengths[column] == ABSENT ? older : this).addValue(column, out);
         }
         return offset;
+    }
+
+    /** A packed row with the values that it lacks taken from an older version, if there is one. */
+    public static byte[] complete(byte[] row, byte @Nullable [] older, int columns) {
+        if (older == null) {
+            return row;
+        }
+        Bytes whole = new Bytes(row.length + older.length);
+        new Tuple().wrap(row, 0, columns).addTo(whole, new Tuple().wrap(older, 0, columns));
+        return Arrays.copyOf(whole.array(), whole.size());
     }
 
     /** Packs one value again. */

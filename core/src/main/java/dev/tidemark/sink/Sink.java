@@ -5,7 +5,9 @@ import dev.tidemark.failure.Finding;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.StateStore;
 import dev.tidemark.task.Tasks;
+import dev.tidemark.view.Contents;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 
@@ -27,6 +29,17 @@ public interface Sink {
      * @param clock the floor of the lane's saved checkpoint
      */
     Writer writer(int node, long epoch, long clock, Tasks tasks);
+
+    /**
+     * The rows that it holds, under their names in the output.
+     *
+     * @param clocks each lane's saved clock, by its node. A sink that keeps history is read as it stood there.
+     */
+    default Contents contents(Map<Integer, Long> clocks) {
+        throw Failure.input(
+                "The output " + address() + " cannot be read back, so it cannot be verified.",
+                "Verify a pipeline into a feed or a database.");
+    }
 
     /** Fences off the coordinator's earlier epochs (P7) and returns what publishes a resolved stamp. */
     Consumer<Stamp> resolver(long epoch);

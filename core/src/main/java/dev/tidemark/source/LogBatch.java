@@ -29,8 +29,14 @@ public record LogBatch(
      * As much of one transaction as lies in the batch.
      *
      * @param id what a {@link Snapshot} knows it by
+     * @param place grows along the log of one server
      * @param endRow the row after its last
      * @param commits false if it goes on in the next batch
      */
-    public record Transaction(long id, long commitNanos, int endRow, boolean commits) {}
+    public record Transaction(long id, long place, long commitNanos, int endRow, boolean commits) {
+        /** One that is known by its place. */
+        public Transaction(long place, long commitNanos, int endRow, boolean commits) {
+            this(place, place, commitNanos, endRow, commits);
+        }
+    }
 }

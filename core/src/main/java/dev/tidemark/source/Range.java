@@ -1,7 +1,10 @@
 package dev.tidemark.source;
 
+import dev.tidemark.row.Column;
+import dev.tidemark.row.ValueType;
 import java.io.Serializable;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +19,8 @@ public record Range(Kind kind, @Nullable String part, List<String> after, List<S
         implements Serializable {
     public static final Range WHOLE = new Range(Kind.UNSPLIT, null, List.of(), List.of());
 
+    private static final int MOST_KEYS = 500;
+
     /** How a range is to be read. */
     public enum Kind {
         /** All rows, to be {@linkplain TableReader#split split} first. */
@@ -23,7 +28,9 @@ public record Range(Kind kind, @Nullable String part, List<String> after, List<S
         /** The rows between the bounds. */
         BETWEEN,
         /** Only the row at the upper bound. */
-        POINT
+        POINT,
+        /** The rows with some keys, which the upper bound has one after the other. A copy deletes those that are not there. */
+        KEYS
     }
 
     public static Range ofPart(String part) {
@@ -42,6 +49,43 @@ public record Range(Kind kind, @Nullable String part, List<String> after, List<S
                         part,
                         i == 0 ? List.of() : bounds.get(i - 1),
                         i == bounds.size() ? List.of() : bounds.get(i)))
+                .toList();
+    }
+
+    /** One or more ranges that list some keys, each few enough for one statement. */
+    public static List<Range> ofKeys(List<List<String>> keys) {
+        return IntStream.iterate(0, from -> from == 0 || from < keys.size(), from -> from + MOST_KEYS)
+                .mapToObj(from -> new Range(
+                        Kind.KEYS,
+                        null,
+                        List.of(),
+                        keys.subList(from, Math.min(keys.size(), from + MOST_KEYS)).stream()
+                                .flatMap(List::stream)
+                                .toList()))
+                .toList();
+    }
+
+    /** The ranges into which ascending values of the key's first column divide a table. */
+    public static List<Range> between(List<String> values) {
+        return dividedAt(null, values.stream().map(List::of).toList());
+    }
+
+    /** Whether every engine can compare a column's values with their text. */
+    public static boolean divides(Column column) {
+        return column.type() instanceof ValueType.Scalar scalar
+                && !Set.of(ValueType.Scalar.BOOLEAN, ValueType.Scalar.FLOAT, ValueType.Scalar.JSON)
+                        .contains(scalar);
+    }
+
+    /** Whether it lists keys, in place of bounds. */
+    public boolean listed() {
+        return kind == Kind.POINT || kind == Kind.KEYS;
+    }
+
+    /** The keys that it lists, given how many columns they have. */
+    public List<List<String>> keys(int width) {
+        return IntStream.range(0, through.size() / width)
+                .mapToObj(key -> through.subList(key * width, (key + 1) * width))
                 .toList();
     }
 

@@ -5,14 +5,21 @@ import dev.tidemark.failure.Finding;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
 import dev.tidemark.structure.Revision;
+import dev.tidemark.view.Contents;
+import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A database whose log one lane follows. Every method blocks, and fails with a {@link Failure}. */
 public interface Source {
+    /** The remedy for a log that is gone. */
+    String AFTER_A_GAP =
+            "Run `tidemark verify --repair` for this pipeline, which rewrites the rows that differ; or `tidemark recopy` it with --all, which copies every table anew. Then run it again.";
+
     /** The URI without its secrets. */
     String address();
 
@@ -53,6 +60,26 @@ public interface Source {
         throw new UnsupportedOperationException();
     }
 
+    /** As {@link #attach} after a gap, for a lane whose tables are to go on as they were. */
+    default Origin reattach(Bookmark lost) {
+        return attach(lost.anchor(), true);
+    }
+
+    /** The selected tables, with the columns that the log carries. */
+    default Contents contents() {
+        throw new UnsupportedOperationException();
+    }
+
+    /**
+     * Starts to read a lane's log beside the lane, or fails with {@link Failure.Kind#GAP}.
+     *
+     * @param from asked once the source keeps its log for this reader too
+     * @param known as for {@link #open}
+     */
+    default Watch watch(Map<String, String> anchor, Supplier<Bookmark> from, List<SourceTable> known) {
+        throw new UnsupportedOperationException();
+    }
+
     /** How many bytes of log the source keeps for this lane. */
     OptionalLong retainedLog(Map<String, String> anchor);
 
@@ -69,14 +96,14 @@ public interface Source {
     record Bookmark(
             Map<String, String> anchor,
             @Nullable String position,
-            @Nullable String catalog) {
+            @Nullable String catalog) implements Serializable {
         public Bookmark(Map<String, String> anchor, @Nullable String position) {
             this(anchor, position, null);
         }
     }
 
     /** Where a newly attached lane starts, and the source's time there. */
-    record Origin(Bookmark bookmark, long nanos) {}
+    record Origin(Bookmark bookmark, long nanos) implements Serializable {}
 
     /**
      * The result of a preflight.

@@ -1,7 +1,10 @@
 package dev.tidemark.source;
 
 import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.pipeline.Selection;
 import dev.tidemark.sink.Replica;
+import dev.tidemark.view.Contents;
+import dev.tidemark.view.Period;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +21,9 @@ public interface SourceConnector {
 
     /** Reads a URI without connecting. */
     Source source(String uri, Pipeline pipeline, Use use);
+
+    /** The chosen tables at a URI, without connecting. */
+    Contents contents(String uri, Selection selection, Period period);
 
     /**
      * What a source is for.

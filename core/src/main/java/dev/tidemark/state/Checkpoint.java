@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.tidemark.merge.GateState;
 import dev.tidemark.row.TableName;
+import dev.tidemark.source.LogBatch;
 import dev.tidemark.source.Source;
 import java.io.Serializable;
 import java.util.List;
@@ -15,25 +16,28 @@ import org.jspecify.annotations.Nullable;
  * A transaction's end in a log, with all that a lane needs to go on from there.
  *
  * @param position in the source's own form; null until the lane has attached
+ * @param place above the {@linkplain LogBatch.Transaction#place place} of that transaction, and not above any later one; 0 before the first
  * @param clock the lane's clock after that transaction
  * @param catalog see {@link Source.Bookmark}
  */
 public record Checkpoint(
         @Nullable String position,
+        long place,
         long clock,
         List<CopyProgress> copies,
         @Nullable String catalog,
-        GateState gate) implements Serializable {
+        GateState gate)
+        implements Serializable {
     public Checkpoint {
         gate = Objects.requireNonNullElse(gate, GateState.NONE);
     }
 
     public Checkpoint(@Nullable String position, long clock, List<CopyProgress> copies) {
-        this(position, clock, copies, null, GateState.NONE);
+        this(position, 0, clock, copies, null, GateState.NONE);
     }
 
-    public Checkpoint at(@Nullable String place, long nanos) {
-        return new Checkpoint(place, nanos, copies, catalog, gate);
+    public Checkpoint at(@Nullable String otherPosition, long otherPlace, long nanos) {
+        return new Checkpoint(otherPosition, otherPlace, nanos, copies, catalog, gate);
     }
 
     /** All output from here on lies above this clock value. It trails the clock while rows wait at the gate. */

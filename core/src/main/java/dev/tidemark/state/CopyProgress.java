@@ -13,6 +13,8 @@ import java.util.Set;
  * @param remaining what has yet to be read; empty once the copy is finished
  * @param parts the partitions that are copied or among the remaining ranges
  * @param rows how many rows it has emitted
+ * @param repaired the number of the last {@linkplain Requests.Repair repair} that it has taken in
  */
-public record CopyProgress(TableName table, int generation, List<Range> remaining, Set<String> parts, long rows)
+public record CopyProgress(
+        TableName table, int generation, List<Range> remaining, Set<String> parts, long rows, long repaired)
         implements Serializable {}

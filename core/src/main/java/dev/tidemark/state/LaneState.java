@@ -8,6 +8,7 @@ import dev.tidemark.stamp.Rulings;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 
@@ -42,8 +43,9 @@ public record LaneState(
 
     /** This state at the place where a session begins. */
     public LaneState at(Source.Bookmark place, long clock, long published) {
+        long same = Objects.equals(place.position(), checkpoint.position()) ? checkpoint.place() : 0;
         Checkpoint start =
-                new Checkpoint(place.position(), clock, checkpoint.copies(), place.catalog(), checkpoint.gate());
+                new Checkpoint(place.position(), same, clock, checkpoint.copies(), place.catalog(), checkpoint.gate());
         return new LaneState(epoch, place.anchor(), start, published, rulings, selection, tables);
     }
 

@@ -1,18 +1,28 @@
 package dev.tidemark.state;
 
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
+
 import dev.tidemark.row.TableName;
+import dev.tidemark.source.Source;
 import java.io.Serializable;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
 /** What users have asked for. A request is open while its number exceeds the one honoured. */
-public record Requests(List<Request> recopies, List<Decision> decisions) implements Serializable {
-    public static final Requests NONE = new Requests(List.of(), List.of());
+public record Requests(
+        List<Request> recopies, List<Decision> decisions, List<Repair> repairs, List<Restart> restarts, long lastRepair)
+        implements Serializable {
+    public static final Requests NONE = new Requests(List.of(), List.of(), List.of(), List.of(), 0);
 
     public Requests {
         decisions = Objects.requireNonNullElse(decisions, List.of());
+        repairs = Objects.requireNonNullElse(repairs, List.of());
+        restarts = Objects.requireNonNullElse(restarts, List.of());
     }
 
     /** The latest request to copy one table again. */
@@ -29,6 +39,64 @@ public record Requests(List<Request> recopies, List<Decision> decisions) impleme
     /** {@code subject} names the change that it is about. */
     public record Decision(long number, String shard, Action action, String subject) implements Serializable {}
 
+    /**
+     * Rows to be read again, and deleted if they are not there.
+     *
+     * @param generation that of the table's copy in which they were found wrong
+     */
+    public record Repair(String source, TableName table, int generation, long number, List<List<String>> keys)
+            implements Serializable {
+        public boolean isFor(TableState carried) {
+            return carried.carried()
+                    && carried.name().equals(table)
+                    && carried.order().generation() == generation;
+        }
+    }
+
+    /** Where a lane goes on after a gap, which the repairs that come with it make up for. */
+    public record Restart(String source, Source.Origin origin) implements Serializable {}
+
+    /** With these repairs in place of all others. They bear the number after {@link #lastRepair}. */
+    public Requests repairing(List<Repair> others, List<Restart> after) {
+        return new Requests(recopies, decisions, others, after, lastRepair + 1);
+    }
+
+    /** What concerns one source. The methods that take a lane are for this. */
+    public Requests of(String source) {
+        return new Requests(
+                recopies,
+                decisions,
+                repairs.stream()
+                        .filter(repair -> repair.source().equals(source))
+                        .toList(),
+                restarts.stream()
+                        .filter(restart -> restart.source().equals(source))
+                        .toList(),
+                lastRepair);
+    }
+
+    /** The tables with a repair that a lane's checkpoint has not taken in. */
+    public Set<TableName> unrepaired(LaneState lane) {
+        Map<TableName, CopyProgress> copies = lane.checkpoint().copiesByTable();
+        Map<TableName, TableState> tables = lane.tables().stream().collect(toMap(TableState::name, table -> table));
+        return repairs.stream()
+                .filter(repair -> Optional.ofNullable(tables.get(repair.table()))
+                        .filter(repair::isFor)
+                        .isPresent())
+                .filter(repair -> Optional.ofNullable(copies.get(repair.table()))
+                        .filter(copy -> copy.repaired() >= repair.number())
+                        .isEmpty())
+                .map(Repair::table)
+                .collect(toSet());
+    }
+
+    /** Where a lane goes on after a gap, if repairs depend on that. */
+    public Optional<Source.Origin> restart(LaneState lane) {
+        return lane.carried().stream().allMatch(this::openFor)
+                ? Optional.empty()
+                : restarts.stream().findFirst().map(Restart::origin);
+    }
+
     public Requests plus(Set<TableName> tables) {
         long number = recopies.stream().mapToLong(Request::number).max().orElse(0) + 1;
         return new Requests(
@@ -36,7 +104,10 @@ public record Requests(List<Request> recopies, List<Decision> decisions) impleme
                                 recopies.stream().filter(request -> !tables.contains(request.table())),
                                 tables.stream().map(table -> new Request(table, number)))
                         .toList(),
-                decisions);
+                decisions,
+                repairs,
+                restarts,
+                lastRepair);
     }
 
     /** Without the decisions up to the one that has been dealt with. */
@@ -45,7 +116,10 @@ public record Requests(List<Request> recopies, List<Decision> decisions) impleme
         return new Requests(
                 recopies,
                 Stream.concat(decisions.stream().filter(old -> old.number() > decided), Stream.of(next))
-                        .toList());
+                        .toList(),
+                repairs,
+                restarts,
+                lastRepair);
     }
 
     public long lastDecision() {
@@ -66,8 +140,9 @@ public record Requests(List<Request> recopies, List<Decision> decisions) impleme
         return latest(table.name()) > table.order().request();
     }
 
-    /** Whether every table of a lane is to be copied again, so that a gap in its log does no harm. */
+    /** Whether every table of a lane is to be copied again or repaired, so that a gap in its log does no harm. */
     public boolean coverAll(LaneState lane) {
-        return lane.carried().stream().allMatch(this::openFor);
+        Set<TableName> repaired = restarts.isEmpty() ? Set.of() : unrepaired(lane);
+        return lane.carried().stream().allMatch(table -> openFor(table) || repaired.contains(table.name()));
     }
 }

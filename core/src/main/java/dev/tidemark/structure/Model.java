@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.tidemark.state.BulkStore;
 import dev.tidemark.state.Document;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -82,6 +83,22 @@ public final class Model {
                 .filter(table -> made.root(table).id().equals(id))
                 .toList()
                 .forEach(table -> made.remove(table.id()));
+    }
+
+    /** Forgets what someone has dropped of a table, given the columns that it has if it is there. Returns whether there was any. */
+    public boolean forgetLost(String id, Optional<Set<String>> columns) {
+        if (columns.isEmpty()) {
+            release(id);
+            return true;
+        }
+        Set<String> lost = made.members(id).stream()
+                .filter(column -> !columns.get().contains(column.name()))
+                .map(Definition::id)
+                .collect(toSet());
+        made.parts(id).stream()
+                .filter(part -> lost.contains(part.id()) || !Collections.disjoint(part.needs(), lost))
+                .forEach(part -> made.remove(part.id()));
+        return !lost.isEmpty();
     }
 
     /** Writes what has changed, in the open transaction. */

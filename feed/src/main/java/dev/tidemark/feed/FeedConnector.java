@@ -3,12 +3,16 @@ package dev.tidemark.feed;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.feed.read.FeedSource;
 import dev.tidemark.feed.store.LocalFolder;
+import dev.tidemark.feed.view.FeedContents;
 import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.pipeline.Selection;
 import dev.tidemark.sink.Replica;
 import dev.tidemark.sink.Sink;
 import dev.tidemark.sink.SinkConnector;
 import dev.tidemark.source.Source;
 import dev.tidemark.source.SourceConnector;
+import dev.tidemark.view.Contents;
+import dev.tidemark.view.Period;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.util.List;
@@ -36,5 +40,10 @@ public final class FeedConnector implements SinkConnector, SourceConnector {
                     "Give a source such as postgres://user@host/database, or print a feed with `tidemark read`.");
         }
         return new FeedSource(LocalFolder.of(uri), pipeline.selection(), replica);
+    }
+
+    @Override
+    public Contents contents(String uri, Selection selection, Period period) {
+        return FeedContents.of(LocalFolder.of(uri), selection, period);
     }
 }

@@ -1,24 +1,30 @@
 package dev.tidemark.feed;
 
 import dev.tidemark.failure.Finding;
-import dev.tidemark.feed.json.RecordEncoder;
 import dev.tidemark.feed.name.FeedFile;
 import dev.tidemark.feed.name.FeedNames;
 import dev.tidemark.feed.name.Listing;
 import dev.tidemark.feed.read.RecordCursor;
+import dev.tidemark.feed.seal.Sealer;
+import dev.tidemark.feed.seal.Slips;
 import dev.tidemark.feed.store.ObjectStore;
+import dev.tidemark.feed.view.FeedContents;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
-import dev.tidemark.row.Bytes;
+import dev.tidemark.pipeline.Selection;
 import dev.tidemark.sink.Sink;
 import dev.tidemark.sink.Writer;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.Document;
 import dev.tidemark.state.StateStore;
 import dev.tidemark.task.Tasks;
+import dev.tidemark.view.Contents;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** A feed of files. */
 public final class FeedSink implements Sink {
@@ -59,23 +65,29 @@ public final class FeedSink implements Sink {
     @Override
     public Writer writer(int node, long epoch, long clock, Tasks tasks) {
         ObjectStore.Staging staging = store.staging("lane-" + node, epoch);
-        long reach = new Listing(store)
+        List<FeedFile.Data> published = new Listing(store)
                 .after(Stamp.resolved(clock))
-                .filter(file -> file instanceof FeedFile.Data data && data.node() == node)
+                .flatMap(file ->
+                        file instanceof FeedFile.Data data && data.node() == node ? Stream.of(data) : Stream.of())
+                .toList();
+        long reach = published.stream()
                 .mapToLong(file -> RecordCursor.lastStamp(store, file).nanos())
                 .max()
                 .orElse(0);
-        return new FeedWriter(pipeline, staging, node, epoch, reach, tasks);
+        Slips slips = new Slips(staging, node, epoch);
+        slips.complete(store, published);
+        return new FeedWriter(pipeline, staging, slips, node, epoch, reach, tasks);
+    }
+
+    /** A source that has left the pipeline has all its rows there. */
+    @Override
+    public Contents contents(Map<Integer, Long> clocks) {
+        long latest = Collections.max(clocks.values());
+        return FeedContents.at(store, Selection.EVERYTHING, node -> clocks.getOrDefault(node, latest), latest);
     }
 
     @Override
     public Consumer<Stamp> resolver(long epoch) {
-        ObjectStore.Staging staging = store.staging("coordinator", epoch);
-        Option.PartitionFormat format = pipeline.get(Option.PARTITION_FORMAT);
-        return stamp -> {
-            staging.append(stamp.nanos(), Bytes.of(RecordEncoder.resolved(stamp)));
-            staging.finish(stamp.nanos());
-            staging.publish(List.of(new ObjectStore.Staged(stamp.nanos(), FeedNames.marker(format, stamp))));
-        };
+        return new Sealer(store, store.staging("coordinator", epoch), pipeline.get(Option.PARTITION_FORMAT));
     }
 }

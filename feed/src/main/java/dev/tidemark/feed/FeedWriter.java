@@ -8,6 +8,8 @@ import dev.tidemark.feed.json.SchemaFile;
 import dev.tidemark.feed.name.CopyNote;
 import dev.tidemark.feed.name.FeedNames;
 import dev.tidemark.feed.name.Topic;
+import dev.tidemark.feed.seal.Seal;
+import dev.tidemark.feed.seal.Slips;
 import dev.tidemark.feed.store.ObjectStore;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
@@ -53,6 +55,7 @@ final class FeedWriter implements Writer {
     private static final int WHOLE_BUFFER = PIECE + PIECE / 16;
 
     private final ObjectStore.Staging staging;
+    private final Slips slips;
     private final int node;
     private final long epoch;
     private final long reach;
@@ -94,8 +97,16 @@ final class FeedWriter implements Writer {
 
     private record Sealed(StagedFile file, String name, long cut) {}
 
-    FeedWriter(Pipeline pipeline, ObjectStore.Staging staging, int node, long epoch, long reach, Tasks tasks) {
+    FeedWriter(
+            Pipeline pipeline,
+            ObjectStore.Staging staging,
+            Slips slips,
+            int node,
+            long epoch,
+            long reach,
+            Tasks tasks) {
         this.staging = staging;
+        this.slips = slips;
         this.node = node;
         this.epoch = epoch;
         this.reach = reach;
@@ -176,12 +187,15 @@ final class FeedWriter implements Writer {
         Table table = batch.table(first);
         int change = first;
         do {
+            int line = buffer.size();
             encoder.add(batch, change++, buffer);
+            file.count(line);
         } while (change < batch.size()
                 && buffer.size() < limit
                 && batch.table(change).equals(table)
                 && batch.rows().isRow(batch.row(change)));
         gathered += buffer.size() - start;
+        file.reach(new Stamp(batch.nanos(change - 1), batch.count(change - 1)));
         return change;
     }
 
@@ -252,7 +266,10 @@ final class FeedWriter implements Writer {
         List<ObjectStore.Staged> names = ready.stream()
                 .map(next -> new ObjectStore.Staged(next.file().id(), next.name()))
                 .toList();
-        tasks.run(() -> staging.publish(names), () -> {
+        List<Seal.Entry> entries = ready.stream()
+                .flatMap(next -> next.file().entry(next.name()).stream())
+                .toList();
+        tasks.run(() -> slips.publish(names, entries), () -> {
             publishing = false;
             ready.forEach(published -> published.file().release());
             publish();

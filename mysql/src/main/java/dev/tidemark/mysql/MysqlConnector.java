@@ -1,6 +1,7 @@
 package dev.tidemark.mysql;
 
 import dev.tidemark.mysql.replica.MysqlReplica;
+import dev.tidemark.mysql.view.MysqlContents;
 import dev.tidemark.mysql.wire.MysqlUri;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.pipeline.Selection;
@@ -8,6 +9,8 @@ import dev.tidemark.sink.Sink;
 import dev.tidemark.sink.SinkConnector;
 import dev.tidemark.source.Source;
 import dev.tidemark.source.SourceConnector;
+import dev.tidemark.view.Contents;
+import dev.tidemark.view.Period;
 import java.util.List;
 import java.util.Optional;
 
@@ -41,5 +44,11 @@ public final class MysqlConnector implements SourceConnector, SinkConnector {
     @Override
     public Sink sink(String uri, Pipeline pipeline) {
         return new MysqlReplica(parse(uri), pipeline);
+    }
+
+    @Override
+    public Contents contents(String uri, Selection selection, Period period) {
+        period.requirePresent("MySQL");
+        return MysqlContents.of(parse(uri), selection, MysqlContents.STATELESS);
     }
 }

@@ -1,11 +1,14 @@
 package dev.tidemark.mysql;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.tidemark.failure.Failure;
 import dev.tidemark.mysql.catalog.Catalog;
 import dev.tidemark.mysql.catalog.Dictionary;
 import dev.tidemark.mysql.copy.Lookup;
 import dev.tidemark.mysql.log.LogReader;
 import dev.tidemark.mysql.log.Position;
+import dev.tidemark.mysql.view.MysqlContents;
 import dev.tidemark.mysql.wire.MysqlUri;
 import dev.tidemark.mysql.wire.Sql;
 import dev.tidemark.pipeline.Option;
@@ -16,13 +19,16 @@ import dev.tidemark.source.Session;
 import dev.tidemark.source.Source;
 import dev.tidemark.source.SourceConnector;
 import dev.tidemark.source.SourceTable;
+import dev.tidemark.source.Watch;
 import dev.tidemark.task.Pool;
+import dev.tidemark.view.Contents;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One server, or one of its databases, followed through its binlog. Nothing is created on it. */
@@ -81,12 +87,22 @@ final class MysqlSource implements Source {
                 pool.with(sql -> sql.holds("IS_USED_LOCK(" + Anchor.of(anchor).lock() + ") IS NOT NULL")));
     }
 
-    /** The catalog holds for the position if it is the same before and after. */
     @Override
     public Origin attach(Map<String, String> anchor, boolean afresh) {
+        return attach(anchor, Catalog.EMPTY);
+    }
+
+    /** Tables and columns keep their ids, by which the output knows them. */
+    @Override
+    public Origin reattach(Bookmark lost) {
+        return attach(lost.anchor(), Catalog.decode(requireNonNull(lost.catalog())));
+    }
+
+    /** The catalog holds for the position if it is the same before and after. */
+    private Origin attach(Map<String, String> anchor, Catalog known) {
         return connected(pool -> {
             Dictionary dictionary = new Dictionary(pool, uri.database(), pipeline.selection());
-            Catalog catalog = Catalog.EMPTY.confirmed(dictionary);
+            Catalog catalog = known.confirmed(dictionary);
             for (int attempt = 0; attempt < ATTACH_ATTEMPTS; attempt++) {
                 long now = pool.with(LogReader::now);
                 String position = pool.with(Position::current);
@@ -113,7 +129,30 @@ final class MysqlSource implements Source {
 
     @Override
     public Session open(Bookmark from, List<SourceTable> known) {
-        return MysqlSession.open(uri, pipeline, from, use.replica() != null);
+        return MysqlSession.open(uri, pipeline, from, use.replica() != null, false);
+    }
+
+    @Override
+    public Contents contents() {
+        return MysqlContents.of(uri, pipeline.selection(), MysqlContents.STATELESS);
+    }
+
+    /** Under a server id of its own, since the server ends a connection whose id another takes. */
+    @Override
+    public Watch watch(Map<String, String> anchor, Supplier<Bookmark> from, List<SourceTable> known) {
+        Bookmark start = from.get();
+        Anchor lane = Anchor.of(start.anchor());
+        Anchor own = new Anchor(
+                lane.product(),
+                lane.server(),
+                lane.database(),
+                Digest.of(UUID.randomUUID().toString(), 16));
+        return MysqlSession.open(
+                uri,
+                pipeline,
+                new Bookmark(own.toMap(), start.position(), start.catalog()),
+                use.replica() != null,
+                true);
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.tidemark.postgres;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.postgres.wire.Lsn;
 import dev.tidemark.postgres.wire.Sql;
+import dev.tidemark.source.Source;
 import java.util.Optional;
 
 /** Finds out whether the log after a checkpoint is gone. */
@@ -10,21 +11,27 @@ final class Gap {
     private Gap() {}
 
     static Optional<Finding> find(Sql sql, String system, Anchor anchor, String position, boolean temporary) {
+        return find(sql, system, anchor, anchor.slot(), position, temporary);
+    }
+
+    /** The same, as a copy of the lane's slot tells it. */
+    static Optional<Finding> find(
+            Sql sql, String system, Anchor anchor, String copy, String position, boolean temporary) {
         String remedy = temporary
                 ? "Start again, which copies the tables anew. With --state FOLDER a run can resume."
-                : "Run `tidemark recopy` for this pipeline with --all, then run it again: every table is copied anew.";
-        return cause(sql, system, anchor, position)
+                : Source.AFTER_A_GAP;
+        return cause(sql, system, anchor, copy, position)
                 .map(cause -> Finding.obstacle(
                         "There is a gap in the log after position " + position + ": " + cause + ".", remedy));
     }
 
-    private static Optional<String> cause(Sql sql, String system, Anchor anchor, String position) {
+    private static Optional<String> cause(Sql sql, String system, Anchor anchor, String copy, String position) {
         if (!system.equals(anchor.system())) {
             return Optional.of(
                     "this is not the server that the pipeline followed, so the output may belong to another pipeline");
         }
         String name = "the replication slot " + anchor.slot();
-        Slot slot = Slot.find(sql, anchor.slot()).orElse(null);
+        Slot slot = Slot.find(sql, copy).orElse(null);
         if (slot == null) {
             return Optional.of(name + " is gone");
         } else if (slot.lost()) {

@@ -1,12 +1,16 @@
 package dev.tidemark.postgres;
 
 import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.pipeline.Selection;
 import dev.tidemark.postgres.replica.PostgresReplica;
+import dev.tidemark.postgres.view.PostgresContents;
 import dev.tidemark.postgres.wire.PostgresUri;
 import dev.tidemark.sink.Sink;
 import dev.tidemark.sink.SinkConnector;
 import dev.tidemark.source.Source;
 import dev.tidemark.source.SourceConnector;
+import dev.tidemark.view.Contents;
+import dev.tidemark.view.Period;
 import java.util.List;
 
 /** Sources and sinks for {@code postgres://} and {@code postgresql://}. */
@@ -26,5 +30,12 @@ public final class PostgresConnector implements SourceConnector, SinkConnector {
     @Override
     public Sink sink(String uri, Pipeline pipeline) {
         return new PostgresReplica(new PostgresUri(uri, System.getenv()), pipeline);
+    }
+
+    @Override
+    public Contents contents(String uri, Selection selection, Period period) {
+        period.requirePresent("PostgreSQL");
+        return PostgresContents.ofSource(
+                new PostgresUri(uri, System.getenv()), selection, Publication::canPublishGenerated);
     }
 }

@@ -3,12 +3,14 @@ package dev.tidemark.postgres;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.postgres.copy.Lookup;
+import dev.tidemark.postgres.view.PostgresContents;
 import dev.tidemark.postgres.wire.PostgresUri;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.row.TableName;
 import dev.tidemark.source.Session;
 import dev.tidemark.source.Source;
 import dev.tidemark.source.SourceTable;
+import dev.tidemark.source.Watch;
 import dev.tidemark.task.Pool;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -20,6 +22,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One database, followed through a publication and a replication slot. */
@@ -81,6 +84,17 @@ final class PostgresSource implements Source {
     @Override
     public Set<List<String>> holds(TableName table, List<List<String>> keys, boolean exactly) {
         return lookups.with(sql -> Lookup.of(sql, table, keys, exactly));
+    }
+
+    @Override
+    public PostgresContents contents() {
+        return PostgresContents.ofSource(
+                uri, pipeline.selection(), sql -> Publication.hasGenerated(sql, names.publication()));
+    }
+
+    @Override
+    public Watch watch(Map<String, String> anchor, Supplier<Bookmark> from, List<SourceTable> known) {
+        return new PostgresWatch(uri, pipeline, Anchor.of(anchor).in(uri.database()), from, known, contents());
     }
 
     /** The publication comes first: the slot decodes each change by the catalog of its own time. */

@@ -27,7 +27,12 @@ record Publication(
         return new Publication(0, true, canPublishGenerated(sql), "", Map.of(), Set.of());
     }
 
-    private static boolean canPublishGenerated(Sql sql) {
+    /** Whether a publication has stored generated columns, or would if it were made now. */
+    static boolean hasGenerated(Sql sql, String name) {
+        return find(sql, name).orElseGet(() -> planned(sql)).generated();
+    }
+
+    static boolean canPublishGenerated(Sql sql) {
         return sql.holds("current_setting('server_version_num')::int >= 180000");
     }
 

@@ -1,5 +1,7 @@
 package dev.tidemark.postgres;
 
+import dev.tidemark.failure.Failure;
+import dev.tidemark.postgres.wire.ServerError;
 import dev.tidemark.postgres.wire.Sql;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -50,5 +52,21 @@ record Slot(
 
     static void drop(Sql sql, String name) {
         sql.execute("SELECT pg_drop_replication_slot(" + Sql.text(name) + ")");
+    }
+
+    /** Makes a temporary slot that stands where another does, or returns why the server refuses. */
+    static Optional<Failure> copy(Sql log, String name, String copy) {
+        try {
+            log.execute(
+                    "SELECT pg_copy_logical_replication_slot(" + Sql.text(name) + ", " + Sql.text(copy) + ", true)");
+            return Optional.empty();
+        } catch (Failure failure) {
+            return Optional.of(
+                    !ServerError.is(failure, "53400")
+                            ? failure
+                            : Failure.fatal(
+                                    "The source has no free replication slot, and a verification needs one while it runs.",
+                                    "Raise max_replication_slots, or drop a slot that is no longer used."));
+        }
     }
 }

@@ -8,14 +8,23 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tidemark.feed.name.FeedFile;
 import dev.tidemark.feed.name.FeedNames;
 import dev.tidemark.feed.read.FeedReader;
+import dev.tidemark.feed.view.FeedContents;
+import dev.tidemark.pipeline.Selection;
+import dev.tidemark.row.Column;
+import dev.tidemark.row.Schema;
 import dev.tidemark.simulator.SimulatedDatabase.Row;
+import dev.tidemark.source.Range;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.testkit.FeedReplay;
+import dev.tidemark.view.Contents;
+import dev.tidemark.view.Period;
+import dev.tidemark.view.View;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.NoSuchFileException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -23,6 +32,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** Checks the promises: some as each file appears and each position is confirmed, the rest on the whole feed. */
 final class Judge {
@@ -148,6 +158,42 @@ final class Judge {
                 .filter(topic -> !topic.equals(MERGED))
                 .forEach(topic -> versionsAscend(replay.changes(topic)));
         readerAgrees(store, replay);
+        contentsAgree(store, replay);
+    }
+
+    /** What fingerprints and verifications take a feed's rows to be. */
+    private static void contentsAgree(SimulatedStore store, FeedReplay replay) {
+        try (Contents contents = FeedContents.of(store, Selection.EVERYTHING, Period.PRESENT)) {
+            View view = contents.view(1);
+            for (Schema table : view.tables()) {
+                List<String> names = table.columns().stream().map(Column::name).toList();
+                List<Integer> places =
+                        Stream.of("id", "n", "big").map(names::indexOf).toList();
+                List<List<Long>> rows = new ArrayList<>();
+                view.scan(
+                        table,
+                        Range.WHOLE,
+                        null,
+                        row -> rows.add(places.stream()
+                                .map(place -> place < 0 || row.length(place) < 0
+                                        ? -1
+                                        : Long.parseLong(
+                                                row.text(List.of(place)).get(0)))
+                                .toList()));
+                assertThat(view.flaw(table.name()))
+                        .as("every file is as its seal says")
+                        .isEmpty();
+                assertThat(rows)
+                        .as("the replayed rows of %s", table.name())
+                        .containsExactlyInAnyOrderElementsOf(replay
+                                .rows(table.name().table())
+                                .stream()
+                                .map(row -> Stream.of("id", "n", "big")
+                                        .map(name -> row.path(name).asLong(-1))
+                                        .toList())
+                                .toList());
+            }
+        }
     }
 
     private static String read(SimulatedStore store, String path) {
@@ -210,7 +256,7 @@ final class Judge {
     private static void readerAgrees(SimulatedStore store, FeedReplay replay) throws IOException {
         store.deletedBefore = "";
         ByteArrayOutputStream out = new ByteArrayOutputStream();
-        FeedReader reader = new FeedReader(store, Stamp.ZERO);
+        FeedReader reader = new FeedReader(store, Stamp.ZERO, () -> {});
         reader.readTo(replay.markers().get(replay.markers().size() / 2), out);
         reader.readTo(reader.lastResolved().orElseThrow(), out);
         List<JsonNode> read = out.toString(UTF_8).lines().map(FeedReplay::json).toList();

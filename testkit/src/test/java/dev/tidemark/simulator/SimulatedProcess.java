@@ -211,7 +211,7 @@ final class SimulatedProcess {
                         : gate.endPage(),
                 gate.cursor(),
                 fault == Fault.FLOOR_OF_WAITING_ROWS_FORGOTTEN ? -1 : gate.floor());
-        return new Checkpoint(was.position(), was.clock(), was.copies(), was.catalog(), planted);
+        return new Checkpoint(was.position(), was.place(), was.clock(), was.copies(), was.catalog(), planted);
     }
 
     private ToCoordinator plant(ToCoordinator message) {

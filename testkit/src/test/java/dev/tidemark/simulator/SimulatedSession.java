@@ -243,7 +243,10 @@ final class SimulatedSession implements Session {
                         TreeMap<Integer, Row> ordered = new TreeMap<>();
                         (table.keyed ? table.visible : frozen)
                                 .forEach(row -> ordered.put(table.keyed ? row.id() : ordered.size(), row));
-                        int through = range.through().isEmpty()
+                        if (range.kind() == Range.Kind.KEYS) {
+                            ordered.keySet().removeIf(key -> !range.through().contains(key.toString()));
+                        }
+                        int through = range.through().isEmpty() || range.kind() == Range.Kind.KEYS
                                 ? Integer.MAX_VALUE
                                 : Integer.parseInt(range.through().get(0));
                         int after = range.after().isEmpty()

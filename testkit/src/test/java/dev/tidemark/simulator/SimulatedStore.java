@@ -70,6 +70,12 @@ final class SimulatedStore implements ObjectStore {
     }
 
     @Override
+    public void delete(String name) {
+        mishap.accept(false);
+        files.remove(name);
+    }
+
+    @Override
     public Staging staging(String owner, long epoch) {
         epochs.merge(owner, epoch, Math::max);
         Map<Long, Bytes> staged = new HashMap<>();

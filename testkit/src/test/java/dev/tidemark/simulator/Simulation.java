@@ -19,7 +19,9 @@ import dev.tidemark.row.TableName;
 import dev.tidemark.source.Source;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.Document;
+import dev.tidemark.state.LaneState;
 import dev.tidemark.state.Requests;
+import dev.tidemark.state.TableState;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -177,6 +179,8 @@ final class Simulation {
             store.deletedBefore = judge.lastMarker();
         } else if (oneIn(5000)) {
             requestRecopy(database);
+        } else if (fatalWrite < 0 && oneIn(1500)) {
+            requestRepair(database);
         } else if (script != null && process != null && oneIn(700)) {
             answer();
         } else if (process != null && fatalWrite < 0 && oneIn(turmoil / 4)) {
@@ -237,6 +241,26 @@ final class Simulation {
     private void requestRecopy(SimulatedDatabase database) {
         TableName table = pick(database.tables.keySet().toArray(TableName[]::new));
         request(requests -> requests.plus(Set.of(table)));
+    }
+
+    /** Of rows that are right, and of keys that are not there. The feed must stay right all the same. */
+    private void requestRepair(SimulatedDatabase database) {
+        List<TableState> tables = SavedState.read(store.state(""))
+                .map(saved -> saved.lanes().get(database.name))
+                .map(LaneState::carried)
+                .orElse(List.of());
+        if (tables.isEmpty()) {
+            return;
+        }
+        TableState table = pick(tables.toArray(TableState[]::new));
+        List<List<String>> keys = random.ints(random.nextInt(20), 0, SimulatedDatabase.KEYS)
+                .distinct()
+                .mapToObj(key -> List.of("" + key))
+                .toList();
+        request(requests -> requests.repairing(
+                List.of(new Requests.Repair(
+                        database.name, table.name(), table.order().generation(), requests.lastRepair() + 1, keys)),
+                List.of()));
     }
 
     private void disturb() {

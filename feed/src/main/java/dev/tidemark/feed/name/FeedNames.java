@@ -49,7 +49,7 @@ public final class FeedNames {
     }
 
     /** The folder of a stamp's day. */
-    static String day(Stamp stamp) {
+    public static String day(Stamp stamp) {
         return LocalDate.ofInstant(stamp.time(), ZoneOffset.UTC) + "/";
     }
 
@@ -61,6 +61,14 @@ public final class FeedNames {
             case FLAT -> "";
         };
         return folder + time + String.format(Locale.ROOT, "%09d%010d", stamp.nanos() % 1_000_000_000, stamp.count());
+    }
+
+    /** Empty unless the path is a data file's. */
+    public static Optional<FeedFile.Data> data(String path) {
+        int name = path.lastIndexOf('/') + 1;
+        return parse(path.substring(0, name), path.substring(name))
+                .filter(FeedFile.Data.class::isInstance)
+                .map(FeedFile.Data.class::cast);
     }
 
     /** Empty for a file that is no part of a feed. */

@@ -38,6 +38,15 @@ public final class Listing {
                 .filter(file -> file.stamp().isAfter(stamp));
     }
 
+    /** The first marker that is not below a stamp. */
+    public Optional<Stamp> nextMarker(Stamp least) {
+        return after(Stamp.resolved(Math.max(0, least.nanos() - 1)))
+                .filter(FeedFile.Marker.class::isInstance)
+                .map(FeedFile::stamp)
+                .filter(stamp -> !least.isAfter(stamp))
+                .findFirst();
+    }
+
     public Optional<Stamp> lastResolved() {
         return days.descendingKeySet().stream()
                 .map(day -> filesOf(day).stream()

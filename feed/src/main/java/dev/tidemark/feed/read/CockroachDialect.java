@@ -7,6 +7,7 @@ import dev.tidemark.feed.json.SchemaFile;
 import dev.tidemark.feed.name.CopyNote;
 import dev.tidemark.feed.name.FeedFile;
 import dev.tidemark.feed.name.Listing;
+import dev.tidemark.feed.seal.Audit;
 import dev.tidemark.feed.store.ObjectStore;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.Column;
@@ -74,8 +75,8 @@ final class CockroachDialect implements Dialect {
     }
 
     @Override
-    public Merge merge(Stamp since) {
-        return new Merge(file -> sorted.open(file, since), since, false);
+    public Merge merge(Stamp since, Audit audit) {
+        return new Merge(file -> sorted.open(file, since), since, false, audit);
     }
 
     @Override

@@ -5,6 +5,7 @@ import dev.tidemark.feed.json.ChangeRecord;
 import dev.tidemark.feed.json.SchemaFile;
 import dev.tidemark.feed.name.CopyNote;
 import dev.tidemark.feed.name.FeedFile;
+import dev.tidemark.feed.seal.Audit;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.Sharding;
 import dev.tidemark.row.TableName;
@@ -23,7 +24,7 @@ interface Dialect extends AutoCloseable {
 
     TableName tableOf(FeedFile.Data file);
 
-    Merge merge(Stamp since);
+    Merge merge(Stamp since, Audit audit);
 
     /** Reads the record that a cursor stands at, and gives the schema of its row. */
     Decoded decode(RecordCursor cursor);

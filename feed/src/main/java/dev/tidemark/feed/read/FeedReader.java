@@ -7,26 +7,34 @@ import dev.tidemark.feed.name.FeedFile;
 import dev.tidemark.feed.name.FeedNames;
 import dev.tidemark.feed.name.Listing;
 import dev.tidemark.feed.name.Topic;
+import dev.tidemark.feed.seal.Audit;
 import dev.tidemark.feed.store.ObjectStore;
 import dev.tidemark.stamp.Stamp;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.Map;
 import java.util.Optional;
 
 /** Prints a feed's resolved changes once each, in stamp order. */
 public final class FeedReader {
     private final ObjectStore store;
+    private final Audit audit;
     private final Merge merge;
     private final Map<String, byte[]> openings = new HashMap<>();
     private Stamp listed = Stamp.ZERO;
 
-    /** Reads the changes above a stamp. */
-    public FeedReader(ObjectStore store, Stamp since) {
+    /** Reads the changes above a stamp. From the start, it reads those that consumers have left, and tells if they have deleted any. */
+    public FeedReader(ObjectStore store, Stamp since, Runnable pruned) {
         this.store = store;
-        this.merge = Merge.of(store, since);
+        this.audit = new Audit(store, since, file -> true, fault -> {
+            if (!fault.pruned() || !since.equals(Stamp.ZERO) || !listed.equals(Stamp.ZERO)) {
+                throw fault.failure();
+            }
+            pruned.run();
+        });
+        this.merge = Merge.of(store, since, audit);
     }
 
     /** Whether a pipeline has ever written here. */
@@ -40,27 +48,20 @@ public final class FeedReader {
 
     /** Writes the changes that follow those already written, up to a stamp that {@link #lastResolved} has covered. */
     public void readTo(Stamp until, OutputStream out) throws IOException {
-        // Listed anew: a listing that showed the marker may have missed files that appeared while it was made.
-        Iterator<FeedFile> files = new Listing(store)
-                .after(listed)
-                .takeWhile(file -> !file.stamp().isAfter(until))
-                .iterator();
-        while (files.hasNext()) {
-            FeedFile file = files.next();
-            if (file instanceof FeedFile.Data data) {
-                merge.add(data);
-            } else {
-                print(file.stamp(), out);
-            }
+        try {
+            merge.drain(audit.files(listed, until), until, record -> print(record, out));
+        } catch (UncheckedIOException e) {
+            throw e.getCause();
         }
-        print(until, out);
         listed = until;
     }
 
-    private void print(Stamp until, OutputStream out) throws IOException {
-        for (RecordCursor record = merge.next(until); record != null; record = merge.next(until)) {
-            FeedFile.Data file = record.file();
+    private void print(RecordCursor record, OutputStream out) {
+        FeedFile.Data file = record.file();
+        try {
             record.write(openings.computeIfAbsent(file.topic(), topic -> opening(file)), out);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.tidemark.feed.read;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
@@ -8,7 +9,9 @@ import dev.tidemark.feed.json.ChangeRecord;
 import dev.tidemark.feed.json.SchemaFile;
 import dev.tidemark.feed.name.CopyNote;
 import dev.tidemark.feed.name.FeedFile;
+import dev.tidemark.feed.name.FeedNames;
 import dev.tidemark.feed.name.Listing;
+import dev.tidemark.feed.seal.Audit;
 import dev.tidemark.feed.store.ObjectStore;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.Op;
@@ -37,10 +40,11 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a feed as a log in which each resolved interval is one transaction. */
-final class FeedSession implements Session {
+public final class FeedSession implements Session {
     private static final int BATCH_BYTES = 256 << 10;
     private static final Duration POLL = Duration.ofMillis(200);
 
@@ -48,6 +52,7 @@ final class FeedSession implements Session {
     private final Dialect dialect;
     private final Selection selection;
     private final Stamp until;
+    private final Audit audit;
     private final Merge merge;
     private final BlockingQueue<Barrier> barriers = new LinkedBlockingQueue<>();
     private final Deque<SchemaFile> versions = new ArrayDeque<>();
@@ -75,7 +80,8 @@ final class FeedSession implements Session {
         this.dialect = dialect;
         this.selection = selection;
         this.until = until;
-        this.merge = dialect.merge(from.stamp());
+        this.audit = new Audit(store, from.stamp(), file -> selection.matches(dialect.tableOf(file)), this::refuse);
+        this.merge = dialect.merge(from.stamp(), audit);
         this.position = from;
         this.listed = from.floor();
         dialect.versions().stream()
@@ -91,7 +97,7 @@ final class FeedSession implements Session {
                 "Choose a resolved stamp. The next is " + marker + ", at " + marker.time() + ".");
     }
 
-    static Schema carried(Schema schema, Selection selection) {
+    public static Schema carried(Schema schema, Selection selection) {
         Set<String> excluded = selection.excludedColumns(schema.name());
         return excluded.isEmpty() ? schema : schema.keeping(name -> !excluded.contains(name));
     }
@@ -119,11 +125,7 @@ final class FeedSession implements Session {
         }
         Stamp resolved = new Listing(store).lastResolved().orElse(Stamp.ZERO);
         if (resolved.isAfter(listed) && until.isAfter(position.stamp())) {
-            // Listed anew: a listing that showed the marker may have missed files that appeared while it was made.
-            files = new Listing(store)
-                    .after(listed)
-                    .takeWhile(file -> !file.stamp().isAfter(resolved))
-                    .iterator();
+            files = audit.files(listed, resolved);
             listed = resolved;
             versions.clear();
             dialect.versions().stream()
@@ -137,13 +139,31 @@ final class FeedSession implements Session {
         }
     }
 
+    /** Files that a consumer has deleted are not needed if a later copy replaces their table's rows. */
+    private void refuse(Audit.Fault fault) {
+        Set<String> replaced = dialect.copies().stream()
+                .filter(note -> note.clears()
+                        && note.stamp().isAfter(fault.last())
+                        && !note.stamp().isAfter(until))
+                .map(CopyNote::table)
+                .collect(toSet());
+        FeedFile.Data file = fault.file();
+        Stream<String> tables = file != null
+                ? Stream.of(FeedNames.tableId(file.node(), file.topic()))
+                : dialect.versions().stream()
+                        .filter(version -> selection.matches(version.schema().name())
+                                && !version.since().isAfter(fault.last()))
+                        .map(version -> version.schema().id());
+        if (!fault.pruned() || !tables.allMatch(replaced::contains)) {
+            throw fault.failure();
+        }
+    }
+
     private boolean beginInterval() {
         while (until.isAfter(position.stamp()) && files.hasNext()) {
             FeedFile file = files.next();
             if (file instanceof FeedFile.Data data) {
-                if (selection.matches(dialect.tableOf(data))) {
-                    merge.add(data);
-                }
+                merge.add(data);
             } else if (file.stamp().isAfter(position.stamp())) {
                 marker = file.stamp();
                 if (marker.isAfter(until) && dialect.isInsideCopy(until, marker)) {
@@ -250,7 +270,8 @@ final class FeedSession implements Session {
     }
 
     private LogBatch take(Stamp end, @Nullable Position reached) {
-        LogBatch.Transaction interval = new LogBatch.Transaction(0, end.nanos(), rows.size(), reached != null);
+        LogBatch.Transaction interval =
+                new LogBatch.Transaction(end.nanos(), end.nanos(), rows.size(), reached != null);
         LogBatch batch = new LogBatch(
                 rows, List.of(interval), reached == null ? null : reached.toString(), null, null, end.nanos());
         rows = new Rows(0);

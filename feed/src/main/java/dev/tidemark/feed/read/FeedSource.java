@@ -3,10 +3,10 @@ package dev.tidemark.feed.read;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.feed.json.SchemaFile;
-import dev.tidemark.feed.name.FeedFile;
 import dev.tidemark.feed.name.FeedNames;
 import dev.tidemark.feed.name.Listing;
 import dev.tidemark.feed.store.ObjectStore;
+import dev.tidemark.feed.view.FeedContents;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
@@ -14,13 +14,16 @@ import dev.tidemark.sink.Replica;
 import dev.tidemark.source.Recording;
 import dev.tidemark.source.Session;
 import dev.tidemark.source.SourceTable;
+import dev.tidemark.source.Watch;
 import dev.tidemark.stamp.Stamp;
+import dev.tidemark.view.Contents;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A feed as the source of a replica. It is only read. */
@@ -112,23 +115,12 @@ public final class FeedSource implements Recording {
     private Optional<Finding> gap(Position position) {
         Stamp marker = position.marker();
         return marker.equals(Stamp.ZERO)
-                        || nextMarker(Stamp.resolved(marker.nanos() - 1), marker)
-                                .equals(Optional.of(marker))
+                        || new Listing(store).nextMarker(marker).equals(Optional.of(marker))
                 ? Optional.empty()
                 : Optional.of(Finding.obstacle(
                         "The feed lacks the marker " + marker
                                 + " that the replica has reached: files are gone, or it is another feed.",
                         "Put back the files from that marker on, or restore into an empty database."));
-    }
-
-    /** The first marker that is above one stamp and not below another. */
-    private Optional<Stamp> nextMarker(Stamp after, Stamp least) {
-        return new Listing(store)
-                .after(after)
-                .filter(FeedFile.Marker.class::isInstance)
-                .map(FeedFile::stamp)
-                .filter(stamp -> !least.isAfter(stamp))
-                .findFirst();
     }
 
     @Override
@@ -140,8 +132,7 @@ public final class FeedSource implements Recording {
                     "The replica is already at " + position(saved).stamp() + ", past --until.",
                     "Restore into an empty database."));
         }
-        Stamp marker = nextMarker(Stamp.resolved(Math.max(0, until.nanos() - 1)), until)
-                .orElse(null);
+        Stamp marker = new Listing(store).nextMarker(until).orElse(null);
         if (marker == null) {
             return List.of(Finding.warning(
                     "The feed is not resolved as far as --until, so this run waits for it.",
@@ -163,6 +154,14 @@ public final class FeedSource implements Recording {
             throw Failure.fatal(gap.cause(), gap.remedy());
         });
         return new FeedSession(store, dialect(), selection, position(from), until);
+    }
+
+    @Override
+    public Watch watch(Map<String, String> anchor, Supplier<Bookmark> from, List<SourceTable> known) {
+        Bookmark start = from.get();
+        long clock = position(start).stamp().nanos();
+        Contents contents = FeedContents.at(store, selection, node -> clock, clock);
+        return new FeedWatch(open(start, known), contents);
     }
 
     @Override

@@ -1,14 +1,17 @@
 package dev.tidemark.feed.read;
 
 import dev.tidemark.feed.name.FeedFile;
+import dev.tidemark.feed.seal.Audit;
 import dev.tidemark.feed.store.ObjectStore;
 import dev.tidemark.stamp.Stamp;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.PriorityQueue;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -20,9 +23,9 @@ final class Merge {
     private final boolean ours;
     private final Deque<FeedFile.Data> unopened = new ArrayDeque<>();
     /** Lanes may share a stamp, so a change is known by stamp and node. */
-    private final PriorityQueue<RecordCursor> cursors = new PriorityQueue<>(Comparator.comparing(RecordCursor::stamp)
-            .thenComparingInt(cursor -> cursor.file().node()));
+    private final PriorityQueue<RecordCursor> cursors;
 
+    private final Audit audit;
     private @Nullable RecordCursor current;
     private Stamp lastStamp = Stamp.ZERO;
     private int lastNode;
@@ -33,21 +36,26 @@ final class Merge {
      * @param opener gives a file's records in stamp order, if it may have any that count
      * @param ours whether no record lies below its file's name, and only repeats share a stamp
      */
-    Merge(Function<FeedFile.Data, Optional<RecordCursor>> opener, Stamp since, boolean ours) {
+    Merge(Function<FeedFile.Data, Optional<RecordCursor>> opener, Stamp since, boolean ours, Audit audit) {
+        this.audit = audit;
+        this.cursors = new PriorityQueue<>(Comparator.comparing(RecordCursor::stamp)
+                .thenComparingInt(cursor -> cursor.file().node())
+                .thenComparing(cursor -> audit.isStray(cursor.file())));
         this.opener = opener;
         this.since = since;
         this.ours = ours;
     }
 
     /** For a feed that Tidemark wrote. */
-    static Merge of(ObjectStore store, Stamp since) {
+    static Merge of(ObjectStore store, Stamp since, Audit audit) {
         return new Merge(
                 file -> file.stamp().isAfter(since)
                                 || RecordCursor.lastStamp(store, file).isAfter(since)
                         ? Optional.of(new RecordCursor(store, file))
                         : Optional.empty(),
                 since,
-                true);
+                true,
+                audit);
     }
 
     /** Files are added in name order. */
@@ -59,8 +67,9 @@ final class Merge {
     @Nullable
     RecordCursor next(Stamp until) {
         while (true) {
-            if (current != null && current.next()) {
-                cursors.add(current);
+            RecordCursor last = current;
+            if (last != null) {
+                audit.attempt(last.file(), () -> last.next() && cursors.add(last));
             }
             current = null;
             while (!unopened.isEmpty()
@@ -69,7 +78,10 @@ final class Merge {
                             || !unopened.element()
                                     .stamp()
                                     .isAfter(cursors.element().stamp()))) {
-                opener.apply(unopened.remove()).ifPresent(cursors::add);
+                FeedFile.Data file = unopened.remove();
+                audit.check(file);
+                audit.attempt(
+                        file, () -> opener.apply(file).filter(cursors::add).isPresent());
             }
             if (cursors.isEmpty() || cursors.element().stamp().isAfter(until)) {
                 return null;
@@ -80,8 +92,30 @@ final class Merge {
             lastStamp = current.stamp();
             lastNode = current.file().node();
             if (!repeat && lastStamp.isAfter(since)) {
+                if (audit.isStray(current.file())) {
+                    audit.reject(current.file(), lastStamp);
+                }
                 return current;
             }
+        }
+    }
+
+    /** Adds files, and hands on the records up to each marker among them and then up to a stamp. */
+    void drain(Iterator<FeedFile> files, Stamp until, Consumer<RecordCursor> each) {
+        while (files.hasNext()) {
+            FeedFile file = files.next();
+            if (file instanceof FeedFile.Data data) {
+                add(data);
+            } else {
+                drain(file.stamp(), each);
+            }
+        }
+        drain(until, each);
+    }
+
+    private void drain(Stamp until, Consumer<RecordCursor> each) {
+        for (RecordCursor record = next(until); record != null; record = next(until)) {
+            each.accept(record);
         }
     }
 

@@ -5,6 +5,7 @@ import dev.tidemark.feed.json.ChangeRecord;
 import dev.tidemark.feed.json.SchemaFile;
 import dev.tidemark.feed.name.CopyNote;
 import dev.tidemark.feed.name.FeedFile;
+import dev.tidemark.feed.seal.Audit;
 import dev.tidemark.feed.store.ObjectStore;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.Sharding;
@@ -46,8 +47,12 @@ final class OwnDialect implements Dialect {
     }
 
     @Override
-    public Merge merge(Stamp since) {
-        return Merge.of(store, since);
+    public Merge merge(Stamp since, Audit audit) {
+        return Merge.of(store, since, audit);
+    }
+
+    SchemaFile version(FeedFile.Data file) {
+        return histories.of(file);
     }
 
     @Override

@@ -3,12 +3,13 @@ package dev.tidemark.feed.read;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonProcessingException;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.feed.json.ChangeRecord;
 import dev.tidemark.feed.json.RecordParser;
 import dev.tidemark.feed.name.FeedFile;
 import dev.tidemark.feed.store.ObjectStore;
+import dev.tidemark.fingerprint.Fingerprint;
+import dev.tidemark.fingerprint.Tally;
 import dev.tidemark.row.Schema;
 import dev.tidemark.stamp.Stamp;
 import java.io.IOException;
@@ -20,6 +21,9 @@ import java.util.regex.Pattern;
 
 /** Steps through the records of one data file, holding no open file and little memory while it waits its turn. */
 public final class RecordCursor {
+    public static final String REMEDY =
+            "Put the file back as it was written. Otherwise `tidemark recopy` its table, and read from after that.";
+
     private static final int FIRST_READ = 1 << 10;
     private static final int USUAL_READ = 128 << 10;
     private static final int LONGEST_TAIL = 48;
@@ -72,6 +76,28 @@ public final class RecordCursor {
         });
     }
 
+    /** The count of a file's lines, and the sum of their hashes. */
+    public static Fingerprint fingerprint(ObjectStore store, FeedFile file) {
+        Tally lines = new Tally(1);
+        long offset = 0;
+        for (int length = USUAL_READ; ; ) {
+            byte[] data = store.read(file.path(), offset, length);
+            int line = 0;
+            for (int end = lineEnd(data, 0); end > 0; end = lineEnd(data, line)) {
+                lines.add(0, data, line, end);
+                line = end;
+            }
+            if (data.length < length) {
+                if (line < data.length) {
+                    lines.add(0, data, line, data.length);
+                }
+                return lines.get(0);
+            }
+            offset += line;
+            length = line == 0 ? Math.multiplyExact(length, 2) : USUAL_READ;
+        }
+    }
+
     private static Optional<Stamp> stampAtEnd(byte[] data, int from, int end) {
         int tail = Math.max(from, end - LONGEST_TAIL);
         Matcher updated = TAIL.matcher(new String(data, tail, end - tail, US_ASCII));
@@ -82,23 +108,23 @@ public final class RecordCursor {
         }
     }
 
-    FeedFile.Data file() {
+    public FeedFile.Data file() {
         return file;
     }
 
-    Stamp stamp() {
+    public Stamp stamp() {
         return stamp;
     }
 
     /** Moves to the next record, or returns false at the end of the file. */
     boolean next() {
         start = end;
-        end = lineEnd();
+        end = lineEnd(buffer, start);
         for (int length = line == 0 ? FIRST_READ : USUAL_READ; end < 0; length = Math.multiplyExact(length, 2)) {
             bufferOffset += start;
             start = 0;
             buffer = store.read(path, bufferOffset, length);
-            end = lineEnd();
+            end = lineEnd(buffer, start);
             if (buffer.length == 0) {
                 return false;
             } else if (end < 0 && buffer.length < length) {
@@ -114,7 +140,7 @@ public final class RecordCursor {
         return true;
     }
 
-    private int lineEnd() {
+    private static int lineEnd(byte[] buffer, int start) {
         for (int at = start; at < buffer.length; at++) {
             if (buffer[at] == '\n') {
                 return at + 1;
@@ -125,6 +151,12 @@ public final class RecordCursor {
 
     /** Writes the record with another opening in place of its brace, once it has proved to be one JSON object. */
     void write(byte[] opening, OutputStream out) throws IOException {
+        requireObject();
+        out.write(opening);
+        out.write(buffer, start + 1, end - start - 1);
+    }
+
+    private void requireObject() {
         load();
         try (JsonParser parser = RecordParser.JSON.createParser(buffer, start, end - start)) {
             if (buffer[start] != '{'
@@ -132,11 +164,9 @@ public final class RecordCursor {
                     || parser.skipChildren().nextToken() != null) {
                 throw damaged("is not one JSON object");
             }
-        } catch (JsonProcessingException e) {
+        } catch (IOException e) {
             throw damaged("is not valid JSON");
         }
-        out.write(opening);
-        out.write(buffer, start + 1, end - start - 1);
     }
 
     ChangeRecord parse(Schema schema) {
@@ -171,9 +201,20 @@ public final class RecordCursor {
         return file;
     }
 
-    static Failure damaged(FeedFile file, String how) {
-        return Failure.fatal(
-                "The feed's file " + file.path() + " is damaged: " + how + ".",
-                "Put the file back as it was written. Otherwise `tidemark recopy` its table, and read from after that.");
+    /** The first line of a file that is no record, if there is one. */
+    public static Optional<Failure> firstFault(ObjectStore store, FeedFile.Data file) {
+        try {
+            RecordCursor cursor = new RecordCursor(store, file);
+            do {
+                cursor.requireObject();
+            } while (cursor.next());
+            return Optional.empty();
+        } catch (Failure failure) {
+            return Optional.of(failure);
+        }
+    }
+
+    public static Failure damaged(FeedFile file, String how) {
+        return Failure.fatal("The feed's file " + file.path() + " is damaged: " + how + ".", REMEDY);
     }
 }

@@ -100,6 +100,12 @@ public final class LocalFolder implements ObjectStore {
     }
 
     @Override
+    public void delete(String name) {
+        Path path = root.resolve(name);
+        Disk.perform("remove", path, () -> Files.deleteIfExists(path));
+    }
+
+    @Override
     public Staging staging(String owner, long epoch) {
         return new LocalStaging(root, root.resolve("_tidemark/staging").resolve(owner), epoch);
     }

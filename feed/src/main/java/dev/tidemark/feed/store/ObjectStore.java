@@ -1,5 +1,6 @@
 package dev.tidemark.feed.store;
 
+import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.row.Bytes;
 import dev.tidemark.state.StateStore;
@@ -21,6 +22,9 @@ public interface ObjectStore {
 
     /** So many bytes from an offset, or fewer where the file ends. */
     byte[] read(String name, long offset, int length);
+
+    /** Removes a file, if it is there. A crash may bring it back. */
+    void delete(String name);
 
     /** Where an owner's epoch prepares its files. From here on, the owner's earlier epochs can publish nothing (P7). */
     Staging staging(String owner, long epoch);

@@ -21,7 +21,7 @@ import java.util.stream.Stream;
  * Conditions on a table's key. A bound is the server's own bytes for each column, in hex, and only the server compares
  * them.
  */
-final class KeyRanges {
+public final class KeyRanges {
     private final List<Field> key;
     private final List<Boolean> descending;
 
@@ -60,13 +60,8 @@ final class KeyRanges {
     /** A range's rows, in the order of the index. */
     String clauses(Range range) {
         StringJoiner conditions = new StringJoiner(" AND ", " WHERE ", "").setEmptyValue("");
-        if (range.kind() == Range.Kind.POINT) {
-            IntStream.range(0, key.size())
-                    .forEach(column -> conditions.add(Sql.name(key.get(column).name()) + " = "
-                            + new Literal(
-                                            key.get(column).type().family().logical,
-                                            key.get(column).type())
-                                    .of(range.through().get(column))));
+        if (range.listed()) {
+            conditions.add(among(key, range));
         } else {
             Stream.of(compare(range.after(), 0, true), compare(range.through(), 0, false))
                     .filter(condition -> !condition.isEmpty())
@@ -76,6 +71,23 @@ final class KeyRanges {
                 + IntStream.range(0, key.size())
                         .mapToObj(column -> Sql.name(key.get(column).name()) + (descending.get(column) ? " DESC" : ""))
                         .collect(joining(", ", " ORDER BY ", ""));
+    }
+
+    /** The condition for a range that lists keys in their canonical form. */
+    public static String among(List<Field> key, Range range) {
+        return range.through().isEmpty()
+                ? "FALSE"
+                : range.keys(key.size()).stream()
+                        .map(values -> IntStream.range(0, key.size())
+                                .mapToObj(column -> compare(key.get(column), "=", values.get(column)))
+                                .collect(joining(" AND ")))
+                        .collect(joining(" OR ", "(", ")"));
+    }
+
+    /** Compares a column with a value in its canonical form. */
+    public static String compare(Field field, String operator, String value) {
+        return Sql.name(field.name()) + " " + operator + " "
+                + new Literal(field.type().family().logical, field.type()).of(value);
     }
 
     /** Spelled out, since the server uses no index to compare whole rows. */

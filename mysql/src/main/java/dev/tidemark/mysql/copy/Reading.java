@@ -77,9 +77,7 @@ public final class Reading {
         try {
             rows.add(Op.INSERT, schema, Rows.NONE, Selected.pack(row, columns, rows.data()));
         } catch (Unreadable e) {
-            throw Failure.fatal(
-                    "A row of " + table.name() + " " + e.getMessage() + ".",
-                    e.remedy() + " Or leave its column out with exclude_columns.");
+            throw e.inRowOf(table.name());
         }
     }
 

@@ -15,7 +15,7 @@ public record Visibility(Progress progress) {
     private static final int PAUSE_MILLIS = 2;
 
     /** Sees the transactions that start before a place. */
-    record Before(long place) implements Snapshot {
+    public record Before(long place) implements Snapshot {
         @Override
         public boolean sees(long transaction) {
             return transaction < place;
@@ -23,12 +23,12 @@ public record Visibility(Progress progress) {
     }
 
     /** Waits until all that the session has read so far is visible. A later read sees at least that. */
-    Before await(Sql sql) {
+    public Before await(Sql sql) {
         return await(sql, Long.MAX_VALUE).orElseThrow();
     }
 
     /** The same, but empty after so many looks. */
-    Optional<Before> await(Sql sql, long looks) {
+    public Optional<Before> await(Sql sql, long looks) {
         Progress.Mark read = progress.mark();
         Set<String> xids = progress.committedXids();
         for (long look = 0; look < looks; look++) {

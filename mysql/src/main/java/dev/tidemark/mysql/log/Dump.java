@@ -7,6 +7,7 @@ import dev.tidemark.failure.Failure;
 import dev.tidemark.mysql.wire.Cursor;
 import dev.tidemark.mysql.wire.ServerError;
 import dev.tidemark.mysql.wire.Sql;
+import dev.tidemark.source.Source;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -90,7 +91,7 @@ public final class Dump implements AutoCloseable {
         return new Failure(
                 Failure.Kind.GAP,
                 "There is a gap in the log after position " + position + ": " + cause + ".",
-                "Run `tidemark recopy` for this pipeline with --all, then run it again: every table is copied anew. Keep binlogs for longer than a pipeline may be stopped.",
+                Source.AFTER_A_GAP + " Keep binlogs for longer than a pipeline may be stopped.",
                 null);
     }
 

@@ -82,6 +82,7 @@ final class Copies {
         }
         structure.enter(id, Standing.Phase.STALE);
         structure.settle(id);
+        structure.restore(id);
         dropShadow(id);
         // The source has dropped or renamed it meanwhile, and the lane will hear of that.
         if (structure.made(id).isEmpty() || schema.columns().isEmpty()) {

@@ -5,6 +5,7 @@ import dev.tidemark.apply.Target;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.mysql.catalog.Scope;
+import dev.tidemark.mysql.view.MysqlContents;
 import dev.tidemark.mysql.wire.MysqlUri;
 import dev.tidemark.mysql.wire.Sql;
 import dev.tidemark.pipeline.Option;
@@ -19,6 +20,7 @@ import dev.tidemark.state.StateStore;
 import dev.tidemark.structure.Revision;
 import dev.tidemark.task.Pool;
 import dev.tidemark.task.Tasks;
+import dev.tidemark.view.Contents;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -96,6 +98,11 @@ public final class MysqlReplica implements Replica {
     @Override
     public Optional<Schema> describe(TableName table) {
         return pool.with(sql -> new Site(sql, pool).find(table)).map(found -> found.schema(Selection.EVERYTHING));
+    }
+
+    @Override
+    public Contents contents(Map<Integer, Long> clocks) {
+        return MysqlContents.of(uri, Selection.EVERYTHING, sql -> StateTable.on(sql, uri, pipeline.get(Option.NAME)));
     }
 
     @Override

@@ -2,9 +2,11 @@ package dev.tidemark.mysql.replica;
 
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
+import dev.tidemark.mysql.catalog.Field;
 import dev.tidemark.mysql.wire.Sql;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.Column;
@@ -112,6 +114,18 @@ final class Structure {
     private void make(String id) {
         partsDue = true;
         reconciler().makeTables(id::equals);
+    }
+
+    /** Makes again what someone has dropped of a table that is about to be copied. */
+    void restore(String id) {
+        if (made(id).filter(table -> model.forgetLost(
+                        id,
+                        site.find(table.fullName())
+                                .map(found ->
+                                        found.fields().stream().map(Field::name).collect(toSet()))))
+                .isPresent()) {
+            make(id);
+        }
     }
 
     /** Makes the table fit some rows, and returns its name. */

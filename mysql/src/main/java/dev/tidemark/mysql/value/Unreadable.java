@@ -1,5 +1,8 @@
 package dev.tidemark.mysql.value;
 
+import dev.tidemark.failure.Failure;
+import dev.tidemark.row.TableName;
+
 /** Part of the log, or a value, cannot be read faithfully. The message completes "A change …". */
 public final class Unreadable extends RuntimeException {
     private static final long serialVersionUID = 1;
@@ -14,5 +17,12 @@ public final class Unreadable extends RuntimeException {
 
     public String remedy() {
         return remedy;
+    }
+
+    /** For a value that a query has returned. */
+    public Failure inRowOf(TableName table) {
+        return Failure.fatal(
+                "A row of " + table + " " + getMessage() + ".",
+                remedy() + " Or leave its column out with exclude_columns.");
     }
 }

@@ -20,6 +20,8 @@ public final class Sql implements Pool.Connection {
     public static final byte QUERY = 3;
     private static final byte[] QUIT = {1};
 
+    private static final String PATIENT = "wait_timeout = 2147483, net_write_timeout = 86400";
+
     private final Wire wire;
     private final Server server;
 
@@ -38,7 +40,7 @@ public final class Sql implements Pool.Connection {
             wire.patience(Duration.ofMinutes(10));
             execute(
                     "SET NAMES utf8mb4, time_zone = '+00:00', lc_messages = 'en_US', sql_select_limit = 18446744073709551615, sql_safe_updates = 0,"
-                            + " sql_auto_is_null = 0, sql_quote_show_create = 1, completion_type = 0, wait_timeout = 2147483, net_write_timeout = 86400, "
+                            + " sql_auto_is_null = 0, sql_quote_show_create = 1, completion_type = 0, " + PATIENT + ", "
                             + settings);
             server = Server.of(this);
             execute(server.maria() ? "SET max_statement_time = 0" : "SET max_execution_time = 0");
@@ -72,6 +74,11 @@ public final class Sql implements Pool.Connection {
 
     public static String text(String value) {
         return "'" + value.replace("\\", "\\\\").replace("'", "''") + "'";
+    }
+
+    /** Whether the server is to end the session soon if this client stops reading or sending. */
+    public void impatient(boolean soon) {
+        execute(soon ? "SET wait_timeout = 10, net_write_timeout = 10" : "SET " + PATIENT);
     }
 
     public Server server() {

@@ -1,11 +1,13 @@
 package dev.tidemark.postgres.catalog;
 
 import dev.tidemark.postgres.wire.Sql;
+import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
@@ -74,6 +76,21 @@ public record Existing(TableName name, boolean partitioned, Map<String, Field> f
     public static String oid(TableName name) {
         return "(SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = %s::name AND relname = %s::name)"
                 .formatted(Sql.text(name.schema()), Sql.text(name.table()));
+    }
+
+    /** All its columns, with its first unique index for a key. */
+    public Schema schema(Sql sql) {
+        List<Types.Attribute> attributes = fields.values().stream()
+                .map(field -> new Types.Attribute(field.name(), field.type(), field.modifier(), 0))
+                .toList();
+        return Shapes.schema(
+                sql,
+                name,
+                "",
+                null,
+                attributes,
+                keys.isEmpty() ? List.of() : List.copyOf(keys.get(0).keySet()),
+                Set.of());
     }
 
     /** As a statement names it. Tables that inherit from it are tables of their own. */

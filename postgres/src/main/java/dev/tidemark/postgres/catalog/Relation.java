@@ -1,5 +1,6 @@
 package dev.tidemark.postgres.catalog;
 
+import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.row.TableName;
 import dev.tidemark.source.Shape;
 import java.util.List;
@@ -38,6 +39,11 @@ public record Relation(
 
     public String id() {
         return Long.toString(oid);
+    }
+
+    /** As a statement names it. Tables that inherit from this one are tables of their own. */
+    public String from() {
+        return (partitioned() ? "" : "ONLY ") + Sql.name(name);
     }
 
     public boolean partitioned() {

@@ -4,14 +4,14 @@ import dev.tidemark.row.Bytes;
 import dev.tidemark.row.Tuple;
 
 /** Reads a row of COPY's text format into a packed tuple. */
-final class CopyText {
+public final class CopyText {
     private static final long ONES = 0x0101010101010101L;
     private static final long HIGH_BITS = 0x8080808080808080L;
 
     private CopyText() {}
 
     /** Packs so many columns of a line, and returns where the next column starts. */
-    static int pack(byte[] line, int from, int end, int columns, Bytes out) {
+    public static int pack(byte[] line, int from, int end, int columns, Bytes out) {
         int at = from;
         for (int column = 0; column < columns; column++) {
             if (line[at] == '\\' && line[at + 1] == 'N') {

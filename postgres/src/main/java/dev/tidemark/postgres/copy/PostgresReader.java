@@ -3,6 +3,7 @@ package dev.tidemark.postgres.copy;
 import static java.util.stream.Collectors.joining;
 
 import dev.tidemark.failure.Failure;
+import dev.tidemark.fingerprint.Plan;
 import dev.tidemark.postgres.catalog.Catalog;
 import dev.tidemark.postgres.catalog.Relation;
 import dev.tidemark.postgres.catalog.Shapes;
@@ -205,21 +206,32 @@ public final class PostgresReader implements TableReader {
         }
         // A keyed read takes its snapshot after the lock, so no rewriting ALTER can come between the two.
         String imported = frozen == null ? "" : " SET TRANSACTION SNAPSHOT " + Sql.text(frozen.snapshotName()) + ";";
-        sql.execute(BEGIN + imported + " LOCK TABLE " + RangeQuery.from(relation) + " IN ACCESS SHARE MODE");
-        // After a rewrite, an older snapshot reads the table as empty. It still shows the old file in pg_class.
-        boolean same = sql.holds("""
-                EXISTS (SELECT FROM pg_class WHERE oid = %s AND oid = %s::regclass
-                  AND relfilenode = coalesce(pg_relation_filenode(oid), 0))""".formatted(relation.oid(), Sql.text(Sql.name(relation.name()))));
+        sql.execute(BEGIN + imported + " LOCK TABLE " + relation.from() + " IN ACCESS SHARE MODE");
+        boolean same = isAsSeen(sql, relation, List.of(relation));
         Catalog now = Catalog.above(sql, table.oid());
         Optional<RangeQuery> query = now.find(table.oid())
                 .filter(current -> same && shapes.keyShape(current).equals(shapes.keyShape(table)))
                 .map(current -> RangeQuery.of(relation, shapes.current(sql, now, current)));
-        useKeyOperators(sql);
+        useKeyOperators(sql, table);
         return query;
     }
 
+    /**
+     * Whether a relation that is locked has the name, and its leaves the files, that the snapshot shows. After a rewrite, an older
+     * snapshot reads a table as empty.
+     */
+    public static boolean isAsSeen(Sql sql, Relation relation, List<Relation> leaves) {
+        return sql.holds("""
+   %s = %s::regclass AND (SELECT count(*) FROM pg_class
+     WHERE oid = ANY ('{%s}') AND relfilenode = coalesce(pg_relation_filenode(oid), 0)) = %s""".formatted(
+                        relation.oid(),
+                        Sql.text(Sql.name(relation.name())),
+                        leaves.stream().map(Relation::id).collect(joining(",")),
+                        leaves.size()));
+    }
+
     /** A key of an extension's type, such as citext, must be compared by the operators that order it. */
-    private void useKeyOperators(Sql sql) {
+    public static void useKeyOperators(Sql sql, Relation table) {
         sql.execute("""
                 SELECT set_config('search_path', coalesce(string_agg(DISTINCT c.opcnamespace::regnamespace::text, ','), ''), true)
                 FROM pg_index i JOIN pg_opclass c ON c.oid = ANY (i.indclass)

@@ -9,6 +9,7 @@ import dev.tidemark.row.Schema;
 import dev.tidemark.source.Range;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 
 /**
@@ -16,7 +17,7 @@ import java.util.stream.IntStream;
  *
  * @param types for each column of the order, the type of its bounds
  */
-record RangeQuery(Relation relation, Schema schema, List<String> order, List<String> types) {
+public record RangeQuery(Relation relation, Schema schema, List<String> order, List<String> types) {
     static RangeQuery of(Relation relation, Schema schema) {
         List<Column> key = schema.key().stream().map(schema.columns()::get).toList();
         return schema.keyed()
@@ -26,11 +27,6 @@ record RangeQuery(Relation relation, Schema schema, List<String> order, List<Str
                         key.stream().map(column -> Sql.name(column.name())).toList(),
                         key.stream().map(Column::declared).toList())
                 : new RangeQuery(relation, schema, List.of("ctid"), List.of("tid"));
-    }
-
-    /** Tables that inherit from this one are tables of their own. */
-    static String from(Relation relation) {
-        return (relation.partitioned() ? "" : "ONLY ") + Sql.name(relation.name());
     }
 
     /** Copies the schema's columns, and after them a keyless row's address. */
@@ -45,24 +41,41 @@ record RangeQuery(Relation relation, Schema schema, List<String> order, List<Str
             // With a bound on the address the server scans in address order; a plain scan may start anywhere.
             conditions.add(compare(">", range.after().isEmpty() ? List.of("(0,0)") : range.after()));
         }
-        if (!range.through().isEmpty()) {
-            conditions.add(compare(range.kind() == Range.Kind.POINT ? "=" : "<=", range.through()));
+        if (range.listed()) {
+            conditions.add(among(order, range, this::typed));
+        } else if (!range.through().isEmpty()) {
+            conditions.add(compare("<=", range.through()));
         }
         String sorted = schema.keyed() ? " ORDER BY " + String.join(", ", order) : "";
-        return "COPY (SELECT " + columns + " FROM " + from(relation) + conditions + sorted + " LIMIT " + limit
+        return "COPY (SELECT " + columns + " FROM " + relation.from() + conditions + sorted + " LIMIT " + limit
                 + ") TO STDOUT";
     }
 
     /** The keys on a share of the pages, in order. */
     String sample(double percent) {
         String key = String.join(", ", order);
-        return "SELECT " + key + " FROM " + from(relation) + " TABLESAMPLE SYSTEM (" + percent + ") ORDER BY " + key;
+        return "SELECT " + key + " FROM " + relation.from() + " TABLESAMPLE SYSTEM (" + percent + ") ORDER BY " + key;
     }
 
     private String compare(String operator, List<String> bound) {
         String values = IntStream.range(0, bound.size())
-                .mapToObj(i -> Sql.text(bound.get(i)) + "::" + types.get(i))
+                .mapToObj(i -> typed(i, bound.get(i)))
                 .collect(joining(", "));
         return "(" + String.join(", ", order) + ") " + operator + " (" + values + ")";
+    }
+
+    private String typed(int column, String value) {
+        return Sql.text(value) + "::" + types.get(column);
+    }
+
+    /** The condition for a range that lists keys. {@code literal} spells a value, given its place in the key. */
+    public static String among(List<String> key, Range range, BiFunction<Integer, String, String> literal) {
+        return range.through().isEmpty()
+                ? "false"
+                : range.keys(key.size()).stream()
+                        .map(values -> IntStream.range(0, key.size())
+                                .mapToObj(place -> literal.apply(place, values.get(place)))
+                                .collect(joining(", ", "(", ")")))
+                        .collect(joining(", ", "(" + String.join(", ", key) + ") IN (", ")"));
     }
 }

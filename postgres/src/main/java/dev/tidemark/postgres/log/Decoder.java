@@ -50,6 +50,9 @@ public final class Decoder {
     private Rows rows = new Rows(0);
     private List<LogBatch.Transaction> transactions = new ArrayList<>();
     private long transaction;
+    /** Where its commit lies in the log. */
+    private long place;
+
     private long commitNanos;
     private long committedTo;
     private @Nullable Barrier pending;
@@ -108,7 +111,7 @@ public final class Decoder {
                 ? 0
                 : transactions.get(transactions.size() - 1).endRow();
         if (rows.size() > committedRows || alteration != null) {
-            transactions.add(new LogBatch.Transaction(transaction, commitNanos, rows.size(), false));
+            transactions.add(new LogBatch.Transaction(transaction, place, commitNanos, rows.size(), false));
         }
         LogBatch batch = new LogBatch(rows, transactions, position, met, alteration, now);
         rows = new Rows(Math.min(BATCH_BYTES, rows.data().size()) * 9 / 8);
@@ -120,6 +123,7 @@ public final class Decoder {
     }
 
     private void begin() {
+        place = Bytes.longAt(data, at);
         commitNanos = unixNanos(Bytes.longAt(data, at + 8));
         transaction = Integer.toUnsignedLong(Bytes.intAt(data, at + 16));
     }
@@ -127,7 +131,7 @@ public final class Decoder {
     /** A lane resumes at a commit's end, never at a row: rows may share a place, and transactions interleave. */
     private void commit() {
         committedTo = Bytes.longAt(data, at + 9);
-        transactions.add(new LogBatch.Transaction(transaction, commitNanos, rows.size(), true));
+        transactions.add(new LogBatch.Transaction(transaction, place, commitNanos, rows.size(), true));
         met = pending;
         pending = null;
         endsBatch = met != null || altering;

@@ -67,6 +67,7 @@ final class Copies {
         Standing standing = structure.standing(id).orElseThrow();
         abandon(id, standing);
         structure.enter(id, Standing.Phase.STALE);
+        structure.restore(id);
         // The source has dropped or renamed it meanwhile, and the lane will hear of that.
         if (structure.name(id).isEmpty() || schema.columns().isEmpty()) {
             return;

@@ -7,9 +7,8 @@ import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.postgres.catalog.Existing;
-import dev.tidemark.postgres.catalog.Shapes;
-import dev.tidemark.postgres.catalog.Types;
 import dev.tidemark.postgres.structure.Rehearsal;
+import dev.tidemark.postgres.view.PostgresContents;
 import dev.tidemark.postgres.wire.PostgresUri;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.postgres.wire.StateTable;
@@ -22,10 +21,11 @@ import dev.tidemark.state.StateStore;
 import dev.tidemark.structure.Revision;
 import dev.tidemark.task.Pool;
 import dev.tidemark.task.Tasks;
+import dev.tidemark.view.Contents;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
@@ -119,15 +119,12 @@ public final class PostgresReplica implements Replica {
 
     @Override
     public Optional<Schema> describe(TableName table) {
-        return pool.with(sql -> Existing.of(sql, table).map(found -> {
-            List<String> key = found.keys().isEmpty()
-                    ? List.of()
-                    : List.copyOf(found.keys().get(0).keySet());
-            List<Types.Attribute> attributes = found.fields().values().stream()
-                    .map(field -> new Types.Attribute(field.name(), field.type(), field.modifier(), 0))
-                    .toList();
-            return Shapes.schema(sql, table, "", null, attributes, key, Set.of());
-        }));
+        return pool.with(sql -> Existing.of(sql, table).map(found -> found.schema(sql)));
+    }
+
+    @Override
+    public Contents contents(Map<Integer, Long> clocks) {
+        return PostgresContents.ofReplica(uri, pipeline.get(Option.NAME));
     }
 
     @Override

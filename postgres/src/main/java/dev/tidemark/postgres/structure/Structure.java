@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Selection;
+import dev.tidemark.postgres.catalog.Existing;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.postgres.wire.StateTable;
 import dev.tidemark.row.Schema;
@@ -112,6 +113,16 @@ public final class Structure {
                 .orElseThrow(() -> Failure.fatal(
                         "The target has no place for the rows of a partition of " + schema.name() + ".",
                         "Run `tidemark recopy` for that table."));
+    }
+
+    /** Makes again what someone has dropped of a table that is about to be copied. */
+    public void restore(String id) {
+        if (name(id).filter(name -> model.forgetLost(
+                        id, Existing.of(sql, name).map(table -> table.fields().keySet())))
+                .isPresent()) {
+            choose();
+            reconcile();
+        }
     }
 
     /** Notes that rows go into a table of the user's as it is, and returns whether that is new. */

@@ -1,0 +1,224 @@
+package dev.tidemark.cli;
+
+import static java.util.stream.Collectors.toSet;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.fingerprint.Fingerprint;
+import dev.tidemark.fingerprint.Fingerprinter;
+import dev.tidemark.fingerprint.Plan;
+import dev.tidemark.fingerprint.PlanFile;
+import dev.tidemark.pipeline.Selection;
+import dev.tidemark.pipeline.TablePattern;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.TableName;
+import dev.tidemark.view.Contents;
+import dev.tidemark.view.Period;
+import dev.tidemark.view.View;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "fingerprint",
+        description = "Gives one hash for the rows of a database or a feed, the same on every engine.")
+final class FingerprintCommand implements Callable<Integer> {
+    private static final int MOST_WORKERS = 64;
+
+    @Parameters(paramLabel = "URI", description = "postgres:// or mysql://user@host/database, or a feed's folder.")
+    private String uri = "";
+
+    @CommandLine.Option(
+            names = "--schema",
+            paramLabel = "S",
+            description = "Only this schema, or this database of MySQL.")
+    private @Nullable String schema;
+
+    @CommandLine.Option(
+            names = "--tables",
+            paramLabel = "LIST",
+            description = "The tables, as in public.orders,sales.*. Default: all.")
+    private @Nullable String tables;
+
+    @CommandLine.Option(
+            names = "--exclude-columns",
+            paramLabel = "LIST",
+            description = "Columns to leave out of every table.")
+    private String excluded = "";
+
+    @CommandLine.Option(
+            names = "--since",
+            paramLabel = "TIME",
+            description = "Of a feed: all changes after this time, in place of its rows.")
+    private @Nullable String since;
+
+    @CommandLine.Option(
+            names = "--until",
+            paramLabel = "TIME",
+            description = "Of a feed: up to this time. Default: now, its last resolved stamp.")
+    private @Nullable String until;
+
+    @CommandLine.Option(
+            names = "--save-plan",
+            paramLabel = "FILE",
+            description = "Write the spans and their fingerprints.")
+    private @Nullable Path saved;
+
+    @CommandLine.Option(
+            names = "--using",
+            paramLabel = "FILE",
+            description = "Take the spans of a saved plan, and name those that differ.")
+    private @Nullable Path using;
+
+    @CommandLine.Option(
+            names = "--workers",
+            paramLabel = "N",
+            description = "How many ranges are read at once. Default: 4.")
+    private int workers = 4;
+
+    @CommandLine.Option(names = "--detailed", description = "List each span.")
+    private boolean detailed;
+
+    @CommandLine.Option(names = "--json", description = "Print one JSON object.")
+    private boolean json;
+
+    @Override
+    public Integer call() throws InterruptedException {
+        if (workers < 1 || workers > MOST_WORKERS) {
+            throw Failure.input("--workers is " + workers + ".", "Give a number from 1 to " + MOST_WORKERS + ".");
+        }
+        Plan other = using == null ? null : PlanFile.read(using);
+        Period period = period(other);
+        Plan plan;
+        try (Contents contents = Setup.contents(uri, selection(), period);
+                View view = contents.view(workers)) {
+            List<Schema> chosen = other == null || tables != null ? view.tables() : other.among(view.tables());
+            refuse(view, chosen, other != null);
+            List<Plan.Entry> sums = new Fingerprinter(view, chosen, workers)
+                    .take(other, detailed || saved != null, new Bar("Hashing", Terminal.interactive()));
+            plan = new Plan(new Period(period.since(), view.time()), tables != null, sums);
+        } finally {
+            Terminal.endBar();
+        }
+        if (saved != null) {
+            PlanFile.write(plan, saved);
+        }
+        ObjectNode result = PlanFile.describe(plan, detailed);
+        List<Plan.Mismatch> mismatches = other == null ? List.of() : plan.against(other);
+        if (other != null) {
+            ArrayNode differences = result.put("equal", mismatches.isEmpty()).putArray("differences");
+            mismatches.forEach(mismatch -> describe(mismatch, differences.addObject()));
+        }
+        if (json) {
+            Terminal.json(result);
+        } else {
+            print(result);
+        }
+        return mismatches.isEmpty() ? Main.DONE : Main.DIFFERENT;
+    }
+
+    /** A plan of a feed's changes brings its own times. */
+    private Period period(@Nullable Plan other) {
+        if (other != null && other.period().since() != null && since == null && until == null) {
+            return other.period();
+        }
+        Instant now = Instant.now();
+        return new Period(
+                since == null ? null : Moment.parse("--since", since, now),
+                until == null
+                        ? null
+                        : until.equalsIgnoreCase("now") ? Period.LATEST : Moment.parse("--until", until, now));
+    }
+
+    private Selection selection() {
+        String home = schema;
+        List<String> patterns = (tables == null ? List.of(home == null ? "*.*" : "*") : TablePattern.split(tables))
+                .stream()
+                        .map(pattern -> home == null
+                                        || pattern.replaceAll("\"[^\"]*\"", "").contains(".")
+                                ? pattern
+                                : TableName.quote(home) + "." + pattern)
+                        .toList();
+        return Selection.EVERYTHING.choosing(patterns).excluding(TablePattern.split(excluded));
+    }
+
+    /** A table that a plan has and this copy lacks is a difference, and no mistake. */
+    private void refuse(View view, List<Schema> chosen, boolean compares) {
+        chosen.stream()
+                .flatMap(table -> view.flaw(table.name()).stream())
+                .findFirst()
+                .ifPresent(flaw -> {
+                    throw Failure.fatal(flaw.cause(), flaw.remedy());
+                });
+        for (TablePattern pattern :
+                selection().at(Setup.home(uri).stream().collect(toSet())).patterns()) {
+            if (!compares
+                    && (schema != null || tables != null)
+                    && chosen.stream().map(Schema::name).noneMatch(pattern::matches)) {
+                throw Failure.input(
+                        "No table matches " + pattern + ".", "Write schema.table in the letter case of the catalog.");
+            }
+        }
+    }
+
+    private static void describe(Plan.Mismatch mismatch, ObjectNode into) {
+        Fingerprint found = mismatch.found();
+        Fingerprint expected = mismatch.expected();
+        PlanFile.span(into, mismatch.table(), mismatch.span())
+                .put("kind", found == null ? "missing" : expected == null ? "extra" : "changed");
+        if (found != null) {
+            PlanFile.put(into, found);
+        }
+        if (expected != null) {
+            PlanFile.put(into.putObject("plan"), expected);
+        }
+    }
+
+    private static void print(JsonNode result) {
+        Terminal.field("fingerprint", result.path("fingerprint").asText());
+        Terminal.field("rows", result.path("rows").asText());
+        Terminal.field("tables", Integer.toString(result.path("tables").size()));
+        for (JsonNode span : result.path("spans")) {
+            String times =
+                    (span.hasNonNull("since") ? "from " + span.path("since").asText() + " to " : "at ")
+                            + span.path("until").asText();
+            Terminal.field(
+                    "span",
+                    name(span) + "  " + times + "  " + rows(span) + "  "
+                            + span.path("fingerprint").asText());
+        }
+        for (JsonNode span : result.path("differences")) {
+            Terminal.field(
+                    span.path("kind").asText(),
+                    name(span) + ": " + (span.has("rows") ? rows(span) : "no such table") + " here, and "
+                            + (span.has("plan") ? rows(span.path("plan")) : "no such table") + " in the plan");
+        }
+        if (result.path("equal").asBoolean()) {
+            Terminal.result("Every span is as in the plan.");
+        }
+    }
+
+    private static String rows(JsonNode sum) {
+        return Terminal.count(sum.path("rows").asLong(), "row");
+    }
+
+    private static String name(JsonNode span) {
+        return span.path("table").asText()
+                + (!span.hasNonNull("column")
+                        ? ""
+                        : " "
+                                + (span.hasNonNull("after") ? span.path("after").asText() + " < " : "")
+                                + span.path("column").asText()
+                                + (span.hasNonNull("through")
+                                        ? " <= " + span.path("through").asText()
+                                        : ""));
+    }
+}

@@ -1,0 +1,172 @@
+package dev.tidemark.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.tidemark.coordinator.SavedState;
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.host.ProcessHost;
+import dev.tidemark.row.TableName;
+import dev.tidemark.sink.Replica;
+import dev.tidemark.source.Recording;
+import dev.tidemark.verify.Outcome;
+import dev.tidemark.verify.Repair;
+import dev.tidemark.verify.Verdict;
+import dev.tidemark.verify.Verifier;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+@Command(
+        name = "verify",
+        description = "Compares source and output at one place in the log, while the application writes.")
+final class VerifyCommand extends PipelineCommand {
+    /** A repair may free the pipeline to meet a further fault. */
+    private static final int REPAIRS = 3;
+
+    private static final Duration MARKER_PATIENCE = Duration.ofSeconds(15);
+
+    @CommandLine.Option(
+            names = "--repair",
+            description = "Rewrite the rows that differ, and check again. This also recovers from a gap in the log.")
+    private boolean repairs;
+
+    @CommandLine.Option(names = "--restart", description = "Do not go on with a verification that was cut short.")
+    private boolean restarts;
+
+    @CommandLine.Option(names = "--json", description = "Print one JSON object.")
+    private boolean json;
+
+    /** Why the pipeline stopped when this command last ran it. */
+    private @Nullable Failure stoppage;
+
+    @Override
+    int call(Setup setup) throws InterruptedException {
+        refuse(setup);
+        VerdictView view = repairs ? repair(setup) : new VerdictView(verify(setup, !restarts, List.of()), List.of());
+        if (json) {
+            Terminal.json(view.toJson());
+        } else {
+            view.print();
+        }
+        view.warnings().forEach(Terminal::finding);
+        if (stoppage != null) {
+            Terminal.finding(stoppage.asObstacle());
+        }
+        return view.verdict().differs()
+                ? Main.DIFFERENT
+                : view.verdict().equal() && stoppage == null ? Main.DONE : Main.FAILED;
+    }
+
+    private void refuse(Setup setup) {
+        if (setup.sink().state().isEmpty()) {
+            throw Failure.input(
+                    "Standard output cannot be read back, so it cannot be verified.",
+                    "Verify a pipeline into a feed or a database.");
+        } else if (repairs && setup.sources().values().stream().anyMatch(Recording.class::isInstance)) {
+            throw Failure.input(
+                    "A feed's rows cannot be read again, so a replica that it fills cannot be repaired.",
+                    "Verify without --repair, and restore into an empty database if it differs.");
+        } else if (savedState(setup)
+                .filter(saved -> setup.sources().keySet().stream()
+                        .allMatch(source -> Optional.ofNullable(saved.lanes().get(source))
+                                .map(lane -> lane.checkpoint().position())
+                                .isPresent()))
+                .isEmpty()) {
+            throw Failure.input(
+                    "This pipeline has not run yet, so its output stands nowhere in the log.",
+                    "`tidemark run` it first. To compare any two copies at rest, use `tidemark fingerprint`.");
+        }
+    }
+
+    static Verdict verify(Setup setup, boolean resumes, List<Outcome> settled) throws InterruptedException {
+        Verifier verifier = new Verifier(setup, resumes, new Bar("Verifying", Terminal.interactive()));
+        if (verifier.resumed() > 0) {
+            Terminal.log("Resuming a verification that had found " + Terminal.count(verifier.resumed(), "span")
+                    + " equal. Pass --restart to begin anew.");
+        }
+        try {
+            return verifier.run(settled);
+        } finally {
+            Terminal.endBar();
+        }
+    }
+
+    VerdictView repair(Setup setup) throws InterruptedException {
+        Repair repair = new Repair(setup);
+        boolean gap = repair.bridgeGaps();
+        if (!gap && repair.unfinished()) {
+            carryOut(setup, repair);
+        }
+        // Spans that were equal before the source kept its log again may have changed since.
+        Verdict verdict = verify(setup, !restarts && !gap, List.of());
+        List<Outcome> repaired = new ArrayList<>();
+        for (int round = 0; round < REPAIRS; round++) {
+            Repair.Order order = repair.request(verdict);
+            boolean behind = round == 0 && verdict.tables().stream().anyMatch(Outcome::awaitsPipeline);
+            if (order.isEmpty() && !behind) {
+                break;
+            }
+            Terminal.log("Repairing " + Terminal.count(order.rows(), "row")
+                    + (order.copies().isEmpty()
+                            ? "."
+                            : ", and copying "
+                                    + order.copies().stream()
+                                            .map(TableName::toString)
+                                            .collect(joining(", ")) + " again."));
+            verdict.tables().stream().filter(table -> table.differing() > 0).forEach(repaired::add);
+            carryOut(setup, repair);
+            verdict = verify(
+                    setup,
+                    false,
+                    order.resumes() || stoppage != null
+                            ? List.of()
+                            : verdict.tables().stream()
+                                    .filter(table -> table.origin != null && table.equal())
+                                    .toList());
+        }
+        return new VerdictView(verdict, repaired);
+    }
+
+    /** Waits for the pipeline, or runs it until it has caught up if nothing else does. */
+    private void carryOut(Setup setup, Repair repair) throws InterruptedException {
+        stoppage = null;
+        while (ProcessHost.isRunning(saved(setup).pipeline(), Instant.now())) {
+            if (!repair.unfinished()) {
+                repair.finish();
+                awaitMarker(setup);
+                return;
+            }
+            Thread.sleep(100);
+        }
+        try {
+            RunCommand.catchUp(setup);
+            repair.finish();
+        } catch (Failure failure) {
+            stoppage = failure;
+        }
+    }
+
+    /** So that a feed's readers have the rows too. */
+    private static void awaitMarker(Setup setup) throws InterruptedException {
+        long repaired = saved(setup).lanes().values().stream()
+                .mapToLong(lane -> lane.checkpoint().clock())
+                .max()
+                .orElse(0);
+        long began = System.nanoTime();
+        while (!(setup.sink() instanceof Replica)
+                && saved(setup).pipeline().resolved() < repaired
+                && System.nanoTime() - began < MARKER_PATIENCE.toNanos()) {
+            Thread.sleep(100);
+        }
+    }
+
+    private static SavedState saved(Setup setup) {
+        return savedState(setup).orElseThrow();
+    }
+}

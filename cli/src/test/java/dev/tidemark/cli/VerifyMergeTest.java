@@ -1,0 +1,50 @@
+package dev.tidemark.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.tidemark.row.Engine;
+import dev.tidemark.testkit.Load;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class VerifyMergeTest extends Merging {
+    @ParameterizedTest
+    @CsvSource({"POSTGRES, origin", "MYSQL, origin", "POSTGRES, ''", "MYSQL, ''", ", origin", ", ''"})
+    void eachShardIsComparedWithItsOwnRows(Engine target, String shardColumn) {
+        useSources(Engine.POSTGRES, Engine.POSTGRES);
+        column = shardColumn;
+        if (target != null) {
+            useReplica(target);
+        }
+        create("v int", "eu/ord_1", "eu/ord_2", "us/ord_1");
+        Tidemark run = follow();
+        Load load = closing(new Load(
+                server("us/ord_1"),
+                1,
+                (client, random) -> client.execute("UPDATE ord_1 SET v = v + 1 WHERE id = 301")));
+        Verifying.assertFinds(Verifying.verify(this, 0));
+        if (replica == null) {
+            on("eu/ord_1", "ALTER TABLE %s ADD w int");
+            run.stop();
+            assertThat(Verifying.verify(this, 1).path("not_compared").findValuesAsText("source_table"))
+                    .containsExactly("public.ord_1");
+            return;
+        }
+        replica.execute(
+                "UPDATE ord SET v = 0 WHERE id = 202",
+                "DELETE FROM ord WHERE id = 303",
+                column.isEmpty()
+                        ? "INSERT INTO ord (id, v) VALUES (7, 7)"
+                        : "INSERT INTO ord (id, v, origin) VALUES (7, 7, 'nowhere')");
+        JsonNode repaired = Verifying.verify(this, 0, "--repair").path("repaired");
+        assertThat(Verifying.lines(repaired))
+                .containsExactly(
+                        "changed ord [202] [v]",
+                        "missing ord [303]",
+                        column.isEmpty() ? "extra ord [7]" : "extra ord [\"nowhere\",7]");
+        assertThat(repaired.findValuesAsText("source")).containsExactly("eu", "us");
+        load.close();
+        assertMerged(run);
+    }
+}

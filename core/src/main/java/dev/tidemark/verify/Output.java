@@ -1,0 +1,139 @@
+package dev.tidemark.verify;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
+import dev.tidemark.apply.Ledger;
+import dev.tidemark.coordinator.SavedState;
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.host.ProcessHost;
+import dev.tidemark.sink.Replica;
+import dev.tidemark.state.Checkpoint;
+import dev.tidemark.state.Document;
+import dev.tidemark.state.LaneState;
+import dev.tidemark.view.Contents;
+import dev.tidemark.view.View;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** A pipeline's sink, and where it stands in each source's log. A feed is read as it stood when its lanes were first asked about. */
+final class Output implements AutoCloseable {
+    /** How long to wait for a running pipeline to come as far as a read of its source. */
+    private static final Duration PATIENCE = Duration.ofSeconds(10);
+
+    /** After waiting in vain, it is taken to be far behind for so long. */
+    private static final Duration RESIGNATION = Duration.ofMinutes(1);
+
+    private final Setup setup;
+    private final SavedState saved;
+    private final Map<String, LaneState> starts = new ConcurrentHashMap<>();
+    private @Nullable Contents contents;
+    private volatile long waitsFrom = System.nanoTime();
+
+    /** The sink's state of a lane, and the place before which it has all transactions. */
+    record Standing(LaneState lane, long place) {}
+
+    Output(Setup setup, SavedState saved) {
+        this.setup = setup;
+        this.saved = saved;
+    }
+
+    boolean isReplica() {
+        return setup.sink() instanceof Replica;
+    }
+
+    private int node(String source) {
+        return saved.pipeline().lanes().indexOf(source) + 1;
+    }
+
+    /** Notes where a lane stands now, from where its log will be read. */
+    LaneState start(String source) {
+        if (!isReplica()) {
+            starts.put(source, Document.lane(setup.state(), node(source)).require());
+        } else {
+            try (View view = view()) {
+                starts.put(source, applied(view, source));
+            }
+        }
+        return startOf(source);
+    }
+
+    LaneState startOf(String source) {
+        return requireNonNull(starts.get(source));
+    }
+
+    private LaneState applied(View view, String source) {
+        return Ledger.read(
+                view.state(), node(source), requireNonNull(saved.lanes().get(source)));
+    }
+
+    View view() {
+        return contents().view(1);
+    }
+
+    private synchronized Contents contents() {
+        if (contents == null) {
+            contents = setup.sink()
+                    .contents(starts.entrySet().stream()
+                            .collect(toMap(
+                                    lane -> node(lane.getKey()),
+                                    lane -> lane.getValue().checkpoint().clock())));
+        }
+        return contents;
+    }
+
+    Standing standing(View view, String source) {
+        LaneState lane = isReplica() ? applied(view, source) : startOf(source);
+        return new Standing(lane, place(source, lane.checkpoint()));
+    }
+
+    long place(String source) {
+        return isReplica() ? place(source, Ledger.position(setup.state(), node(source))) : 0;
+    }
+
+    /** A place that was saved before the start may be another server's. */
+    private long place(String source, Checkpoint at) {
+        return Objects.equals(at.position(), startOf(source).checkpoint().position()) ? 0 : at.place();
+    }
+
+    boolean running() {
+        return ProcessHost.isRunning(Document.pipeline(setup.state()).require(), Instant.now());
+    }
+
+    /** Gives a replica whose pipeline is running some time to come to a place. */
+    void await(String source, long place) {
+        long began = System.nanoTime();
+        if (place > 0 && isReplica() && began - waitsFrom >= 0 && place(source) < place) {
+            if (!await(() -> place(source) >= place)) {
+                waitsFrom = System.nanoTime() + RESIGNATION.toNanos();
+            }
+        }
+    }
+
+    /** Returns false if the pipeline is not running, or takes too long. */
+    boolean await(BooleanSupplier condition) {
+        long began = System.nanoTime();
+        for (long pause = 2;
+                running() && System.nanoTime() - began < PATIENCE.toNanos();
+                pause = Math.min(100, 2 * pause)) {
+            LockSupport.parkNanos(Duration.ofMillis(pause).toNanos());
+            if (condition.getAsBoolean()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    @Override
+    public synchronized void close() {
+        if (contents != null) {
+            contents.close();
+        }
+    }
+}

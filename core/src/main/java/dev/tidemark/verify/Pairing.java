@@ -1,0 +1,221 @@
+package dev.tidemark.verify;
+
+import static java.util.stream.Collectors.toMap;
+
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.fingerprint.Form;
+import dev.tidemark.merge.Design;
+import dev.tidemark.merge.Ruling;
+import dev.tidemark.merge.Shard;
+import dev.tidemark.row.Column;
+import dev.tidemark.row.Digest;
+import dev.tidemark.row.Engine;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.ShardName;
+import dev.tidemark.row.Sharding;
+import dev.tidemark.row.TableName;
+import dev.tidemark.row.ValueType;
+import dev.tidemark.sink.Replica;
+import dev.tidemark.state.LaneState;
+import dev.tidemark.state.TableState;
+import dev.tidemark.structure.Widening;
+import dev.tidemark.view.Share;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A source's table and its copy, column by column.
+ *
+ * @param table as the lane has it
+ * @param source the columns that are compared
+ * @param target the same columns of the copy, with the same key
+ * @param share set for a shard
+ * @param flaws what keeps the copy from holding the table's rows
+ */
+record Pairing(
+        String lane,
+        TableState table,
+        Schema source,
+        Schema target,
+        @Nullable Share share,
+        List<Difference> flaws) {
+    /** Pairs a table that both sides have. */
+    static Pairing of(Setup setup, String lane, LaneState state, TableState table, Schema source, Schema copy) {
+        Optional<Shard> shard = shard(state, table.name());
+        Map<String, String> renamed = shard.map(Shard::columns).orElse(null);
+        Map<String, Column> copies = copy.columns().stream().collect(toMap(Column::name, column -> column));
+        List<Column> ours = new ArrayList<>();
+        List<Column> theirs = new ArrayList<>();
+        List<Difference> flaws = new ArrayList<>();
+        for (Column column : source.columns()) {
+            String name = renamed == null ? column.name() : renamed.get(column.name());
+            Column other = copies.get(name);
+            if (name != null && other == null) {
+                flaws.add(flaw(
+                        copy,
+                        name,
+                        "lacks the column " + name,
+                        "`verify --repair` adds it, and copies the table again."));
+            } else if (other != null) {
+                ours.add(column);
+                theirs.add(other);
+                if (!holds(other, column)) {
+                    flaws.add(flaw(
+                            copy,
+                            other.name(),
+                            "has " + name + " as " + other.declared() + ", and its source as " + column.declared(),
+                            "Give it a type that holds the source's values, then `verify --repair`."));
+                }
+            }
+        }
+        List<Integer> key = source.key().stream()
+                .map(source.columns()::get)
+                .map(ours::indexOf)
+                .toList();
+        if (!key.isEmpty() && !copy.keyed()) {
+            flaws.add(Difference.ofTable(
+                    Difference.Kind.CHANGED,
+                    List.of(),
+                    Finding.obstacle(
+                            "The output's " + copy.name() + " has no key, and its source has.",
+                            "Give it the source's primary key.")));
+        }
+        List<Integer> shared = key.contains(-1) ? List.of() : key;
+        return new Pairing(
+                lane,
+                table,
+                new Schema(source.name(), source.id(), null, ours, shared),
+                new Schema(copy.name(), copy.id(), null, theirs, shared),
+                shard.map(found -> share(setup, copy.name(), new ShardName(lane, table.name())))
+                        .orElse(null),
+                flaws);
+    }
+
+    static Optional<Shard> shard(LaneState state, TableName table) {
+        return state.checkpoint().gate().shards().stream()
+                .filter(shard -> shard.name().equals(table))
+                .reduce((first, last) -> last);
+    }
+
+    private static Share share(Setup setup, TableName merged, ShardName shard) {
+        return share(
+                setup,
+                merged,
+                setup.pipeline().selection().shardColumn(shard.table()).orElse(""),
+                List.of(shard.toString()),
+                false);
+    }
+
+    static Share share(Setup setup, TableName merged, String column, List<String> shards, boolean others) {
+        return column.isEmpty() && setup.sink() instanceof Replica replica
+                ? new Share(Sharding.HIDDEN_COLUMN, Design.owners(replica, setup.pipeline(), merged), shards, others)
+                : new Share(column, null, shards, others);
+    }
+
+    private static Difference flaw(Schema copy, String column, String how, String remedy) {
+        return Difference.ofTable(
+                Difference.Kind.CHANGED,
+                List.of(column),
+                Finding.obstacle("The output's " + copy.name() + " " + how + ".", remedy));
+    }
+
+    /** A copy may have a wider type, or text. PostgreSQL's types have no exact counterparts in MySQL. */
+    private static boolean holds(Column copy, Column column) {
+        boolean exact = copy.engine() == Engine.POSTGRES || column.engine() == Engine.MYSQL;
+        if (Widening.holds(copy.portable(), column.portable())) {
+            return true;
+        } else if (Widening.holds(column.portable(), copy.portable())) {
+            return !exact;
+        }
+        return copy.type() == ValueType.Scalar.TEXT || family(copy, exact).equals(family(column, exact));
+    }
+
+    private static String family(Column column, boolean exact) {
+        if (!(column.type() instanceof ValueType.Scalar scalar)) {
+            return column.type().getClass().getSimpleName();
+        }
+        return switch (scalar) {
+            case BOOLEAN -> exact ? "boolean" : "number";
+            case INTEGER, DECIMAL -> "number";
+            case INSTANT -> exact ? "instant" : "TIMESTAMP";
+            default -> column.type().toString();
+        };
+    }
+
+    /** Whether rows can be compared, in spite of its flaws. */
+    boolean comparable() {
+        return source.keyed() == table.source().keyed();
+    }
+
+    /** Whether every copy orders the first column of its key in one way. */
+    boolean ordered() {
+        int first = source.key().get(0);
+        ValueType type = source.columns().get(first).type();
+        return type != ValueType.Scalar.TEXT
+                && type.equals(target.columns().get(first).type());
+    }
+
+    /** Whether a row may pass from one shard to another, with nothing in this one's log to say so. */
+    boolean contested() {
+        return share != null && share.owners() != null;
+    }
+
+    List<Form> forms() {
+        return IntStream.range(0, source.columns().size())
+                .mapToObj(column -> Form.between(
+                        source.columns().get(column), target.columns().get(column)))
+                .toList();
+    }
+
+    /** Changes when spans that were found equal no longer count. */
+    String signature() {
+        return Digest.of(
+                String.join(
+                        "\0",
+                        lane,
+                        table.name().toString(),
+                        table.source().id(),
+                        Integer.toString(table.order().generation()),
+                        source.digest(),
+                        target.name().toString(),
+                        target.digest()),
+                16);
+    }
+
+    /** Fails unless the output has all of this table's rows, in the copy that was paired. */
+    void requireWhole(LaneState state) {
+        requireWhole(state, table);
+    }
+
+    static void requireWhole(LaneState state, TableState table) {
+        Optional<Shard> shard = shard(state, table.name());
+        if (shard.filter(found -> found.ruling().course() == Ruling.Course.EXCLUDE)
+                .isPresent()) {
+            throw Failure.fatal(
+                    "The shard " + table.name() + " is left out of its merged table.",
+                    "`tidemark recopy` it to take it in again.");
+        } else if (!state.copied().contains(table.name())
+                || state.carried().stream()
+                        .noneMatch(now ->
+                                now.name().equals(table.name()) && now.order().equals(table.order()))) {
+            throw unsettled("The table " + table.name() + " is being copied.");
+        } else if (shard.filter(found -> !found.flows()).isPresent()) {
+            throw unsettled("Rows of the shard " + table.name() + " wait for a change of its schema.");
+        }
+    }
+
+    /** For what the pipeline mends by going on. */
+    static Failure unsettled(String cause) {
+        return new Failure(
+                Failure.Kind.PASSING,
+                cause,
+                "Let the pipeline catch up, as with `tidemark run --until now`, and verify again.",
+                null);
+    }
+}

@@ -1,0 +1,173 @@
+package dev.tidemark.verify;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
+import dev.tidemark.coordinator.SavedState;
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.host.ProcessHost;
+import dev.tidemark.row.ShardName;
+import dev.tidemark.row.TableName;
+import dev.tidemark.source.Range;
+import dev.tidemark.source.Source;
+import dev.tidemark.state.Document;
+import dev.tidemark.state.LaneState;
+import dev.tidemark.state.Requests;
+import dev.tidemark.state.TableState;
+import dev.tidemark.view.Contents;
+import dev.tidemark.view.View;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * Has a pipeline mend what a verification found. The lanes read the differing keys again as they read a copy, so the rows
+ * arrive in order with the stream, and no stamp is resolved meanwhile.
+ */
+public final class Repair {
+    private final Setup setup;
+    private final Document<Requests> document;
+    private final Map<String, Source.Origin> origins = new HashMap<>();
+
+    public Repair(Setup setup) {
+        this.setup = setup;
+        this.document = Document.requests(setup.state());
+    }
+
+    private SavedState saved() {
+        return SavedState.read(setup.state()).orElseThrow();
+    }
+
+    /**
+     * Makes each source whose log has a gap keep its log from here on, and returns whether there is one. This must precede the
+     * verification, so that each change is either seen by that or in the log. The pipeline still refuses to run.
+     */
+    public boolean bridgeGaps() {
+        SavedState saved = saved();
+        if (!ProcessHost.isRunning(saved.pipeline(), Instant.now())) {
+            setup.sources().forEach((name, source) -> {
+                Source.Bookmark lost = requireNonNull(saved.lanes().get(name)).bookmark();
+                if (source.inspect(lost).gap() != null) {
+                    origins.put(name, source.reattach(lost));
+                }
+            });
+        }
+        return !origins.isEmpty();
+    }
+
+    /** Whether the pipeline has a copy to make or rows to repair. */
+    public boolean unfinished() {
+        SavedState saved = saved();
+        return saved.lanes().entrySet().stream().anyMatch(entry -> {
+            LaneState lane = entry.getValue();
+            Set<TableName> copied = lane.copied();
+            return !saved.requests().of(entry.getKey()).unrepaired(lane).isEmpty()
+                    || lane.carried().stream()
+                            .anyMatch(table -> saved.requests().openFor(table) || !copied.contains(table.name()));
+        });
+    }
+
+    /** What has been asked for. */
+    public record Order(long rows, Set<TableName> copies, boolean resumes) {
+        public boolean isEmpty() {
+            return rows == 0 && copies.isEmpty() && !resumes;
+        }
+    }
+
+    public Order request(Verdict verdict) {
+        SavedState saved = saved();
+        long number = saved.requests().lastRepair() + 1;
+        List<Requests.Repair> repairs = new ArrayList<>();
+        Set<TableName> copies = new TreeSet<>();
+        long rows = 0;
+        for (Outcome outcome : verdict.tables()) {
+            ShardName name = outcome.origin;
+            boolean bridged = name != null && origins.containsKey(name.source());
+            if (outcome.differing() == 0 && !bridged) {
+                continue;
+            } else if (name == null) {
+                new Strays(setup, saved.mergers().find(outcome.table).orElseThrow()).remove();
+                rows += outcome.differing();
+                continue;
+            }
+            Pairing pairing = outcome.pairing;
+            boolean blocked = !outcome.needsCopy
+                    && outcome.differences().stream().anyMatch(difference -> difference.detail() != null);
+            Optional<List<List<String>>> keys = pairing == null ? Optional.empty() : keys(outcome, pairing, bridged);
+            if (blocked && !bridged) {
+                continue;
+            }
+            if (pairing == null || keys.isEmpty()) {
+                copies.add(name.table());
+            } else {
+                repairs.add(new Requests.Repair(
+                        name.source(), name.table(), pairing.table().order().generation(), number, keys.get()));
+                rows += keys.get().size();
+            }
+        }
+        origins.keySet().forEach(source -> copies.addAll(uncovered(saved, source, repairs)));
+        List<Requests.Restart> restarts = origins.entrySet().stream()
+                .map(origin -> new Requests.Restart(origin.getKey(), origin.getValue()))
+                .toList();
+        Order order = new Order(rows, copies, !origins.isEmpty());
+        if (!order.isEmpty()) {
+            var unused = document.update(found ->
+                    found.orElse(Requests.NONE).repairing(repairs, restarts).plus(copies));
+        }
+        origins.clear();
+        return order;
+    }
+
+    /** After a gap, every table that is not repaired is copied again. */
+    private static List<TableName> uncovered(SavedState saved, String source, List<Requests.Repair> repairs) {
+        Map<TableName, Requests.Repair> own = repairs.stream()
+                .filter(repair -> repair.source().equals(source))
+                .collect(toMap(Requests.Repair::table, repair -> repair));
+        return requireNonNull(saved.lanes().get(source)).carried().stream()
+                .filter(table -> Optional.ofNullable(own.get(table.name()))
+                        .filter(repair -> repair.isFor(table))
+                        .isEmpty())
+                .map(TableState::name)
+                .toList();
+    }
+
+    /** Empty if its rows cannot be mended one by one. */
+    private Optional<List<List<String>>> keys(Outcome outcome, Pairing pairing, boolean bridged) {
+        List<List<String>> keys = outcome.differences().stream()
+                .filter(difference -> difference.detail() == null)
+                .flatMap(difference -> Difference.whole(difference.key()).stream())
+                .toList();
+        boolean possible = pairing.source().keyed()
+                && keys.size() == outcome.differing()
+                && !(bridged && outcome.obstacle().isPresent())
+                && (outcome.differences().stream().noneMatch(difference -> difference.kind() == Difference.Kind.EXTRA)
+                        || canAskFor(pairing, keys));
+        return possible ? Optional.of(keys) : Optional.empty();
+    }
+
+    /** A key that only the output has may not even be of the source's type, and would stop the lane. */
+    private boolean canAskFor(Pairing pairing, List<List<String>> keys) {
+        try (Contents contents =
+                        requireNonNull(setup.sources().get(pairing.lane())).contents();
+                View view = contents.view(1)) {
+            Range.ofKeys(keys)
+                    .forEach(range -> view.scan(pairing.source().keeping(column -> false), range, null, row -> {}));
+            return true;
+        } catch (Failure failure) {
+            return false;
+        }
+    }
+
+    /** Removes the keys from the state, once the pipeline is done with them. */
+    public void finish() {
+        if (!document.read().orElse(Requests.NONE).repairs().isEmpty()) {
+            var unused = document.update(found -> found.orElse(Requests.NONE).repairing(List.of(), List.of()));
+        }
+    }
+}

@@ -1,0 +1,147 @@
+package dev.tidemark.verify;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.coordinator.SavedState;
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.host.ProcessHost;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.row.ShardName;
+import dev.tidemark.source.Recording;
+import dev.tidemark.source.Source;
+import dev.tidemark.source.SourceTable;
+import dev.tidemark.source.Watch;
+import dev.tidemark.state.LaneState;
+import dev.tidemark.state.TableState;
+import dev.tidemark.view.Contents;
+import dev.tidemark.view.View;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** One attempt at some tables: the connections to both sides, and each source's log from where its output stands. */
+final class Round implements AutoCloseable {
+    final Setup setup;
+    final SavedState saved;
+    final Output output;
+    final Journal journal;
+    final Throttle sourceThrottle;
+    final Throttle targetThrottle;
+
+    /** The sources whose log no longer reaches back to the output. */
+    final Map<String, Finding> gaps = new LinkedHashMap<>();
+
+    private final Set<ShardName> misordered;
+    private final Map<String, History> histories = new HashMap<>();
+    private final Map<String, Contents> blind = new HashMap<>();
+    private final boolean stopped;
+    private final boolean keeps;
+
+    Round(Setup setup, Journal journal, Set<ShardName> misordered) {
+        this.setup = setup;
+        this.saved = SavedState.read(setup.state()).orElseThrow();
+        this.output = new Output(setup, saved);
+        this.journal = journal;
+        this.misordered = misordered;
+        this.sourceThrottle = new Throttle(setup.pipeline().get(Option.COPY_RATE));
+        this.targetThrottle = new Throttle(setup.pipeline().get(Option.COPY_RATE));
+        this.stopped = !ProcessHost.isRunning(saved.pipeline(), Instant.now());
+        this.keeps = output.isReplica() && setup.pipeline().get(Option.EXISTING_ROWS) == Option.ExistingRows.KEEP;
+    }
+
+    /** Starts to read a source's log. */
+    void open(String name) {
+        Source source = requireNonNull(setup.sources().get(name));
+        LaneState lane = requireNonNull(saved.lanes().get(name));
+        List<SourceTable> known = lane.tables().stream().map(TableState::source).toList();
+        try {
+            Watch watch = source.watch(lane.anchor(), () -> output.start(name).bookmark(), known);
+            History history = new History(
+                    watch,
+                    isRecorded(name),
+                    output.startOf(name).carried().stream()
+                            .map(TableState::source)
+                            .toList());
+            histories.put(name, history);
+            // Also finds a log that is gone.
+            var unused = history.catchUp();
+        } catch (Failure failure) {
+            if (failure.kind() != Failure.Kind.GAP) {
+                throw failure;
+            }
+            Optional.ofNullable(histories.remove(name)).ifPresent(History::close);
+            var unused = output.start(name);
+            gaps.put(name, failure.asObstacle());
+            blind.put(name, source.contents());
+        }
+    }
+
+    Optional<History> history(String source) {
+        return Optional.ofNullable(histories.get(source));
+    }
+
+    View source(String name) {
+        return history(name)
+                .map(history -> history.watch.contents())
+                .orElseGet(() -> requireNonNull(blind.get(name)))
+                .view(1);
+    }
+
+    boolean isRecorded(String source) {
+        return setup.sources().get(source) instanceof Recording;
+    }
+
+    boolean isMisordered(ShardName table) {
+        return misordered.contains(table);
+    }
+
+    /** Whether the target's own rows are to stay. */
+    boolean keeps() {
+        return keeps;
+    }
+
+    /** Whether a replica is stopped with changes to a table ahead of it. */
+    boolean mayBeStuck(ShardName table) {
+        return stopped
+                && output.isReplica()
+                && history(table.source())
+                        .filter(history -> history.after(table.table()) > 0)
+                        .isPresent();
+    }
+
+    /** Lets go of changes that no comparison needs. A failure here shows where the log is needed. */
+    void trim() {
+        histories.forEach((name, history) -> {
+            try {
+                history.trim(output.place(name));
+            } catch (Failure failure) {
+                history.fail(failure);
+            }
+        });
+    }
+
+    /** Gives a running pipeline the time to look at its sources' catalogs, or to find that it must copy something. */
+    void awaitSurveys() {
+        histories.values().forEach(History::catchUp);
+        long now = histories.values().stream().mapToLong(History::now).max().orElse(0);
+        var unused = output.await(() -> SavedState.read(setup.state())
+                .filter(state -> state.pipeline().resolved() >= now
+                        || state.lanes().values().stream()
+                                .anyMatch(lane ->
+                                        lane.copied().size() < lane.tables().size()))
+                .isPresent());
+    }
+
+    @Override
+    public void close() {
+        histories.values().forEach(History::close);
+        blind.values().forEach(Contents::close);
+        output.close();
+    }
+}

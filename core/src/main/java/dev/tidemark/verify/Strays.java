@@ -1,0 +1,108 @@
+package dev.tidemark.verify;
+
+import dev.tidemark.apply.Target;
+import dev.tidemark.apply.Tuples;
+import dev.tidemark.coordinator.SavedState;
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.merge.Merger;
+import dev.tidemark.row.Bytes;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.ShardName;
+import dev.tidemark.row.Tuple;
+import dev.tidemark.sink.Replica;
+import dev.tidemark.source.Range;
+import dev.tidemark.view.Contents;
+import dev.tidemark.view.Share;
+import dev.tidemark.view.View;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.BiConsumer;
+import java.util.stream.IntStream;
+
+/** The rows of a replica's merged table that belong to no shard. No lane writes them, so they can be removed at any time. */
+final class Strays {
+    /** Stands for a lane that no pipeline has. */
+    private static final int NODE = Integer.MAX_VALUE;
+
+    private static final long PIECE_ROWS = 250_000;
+
+    private final Setup setup;
+    private final Merger merger;
+
+    Strays(Setup setup, Merger merger) {
+        this.setup = setup;
+        this.merger = merger;
+    }
+
+    void report(Outcome outcome) {
+        scan((schema, rows) -> {
+            List<Integer> places = schema.keyed()
+                    ? schema.key()
+                    : IntStream.range(0, schema.columns().size()).boxed().toList();
+            Tuple tuple = new Tuple();
+            for (int row = 0; row < rows.size(); row++) {
+                Bytes key = new Bytes(64);
+                rows.get(row, tuple);
+                places.forEach(place -> tuple.addValue(place, key));
+                outcome.add(
+                        new Difference(
+                                Difference.Kind.EXTRA,
+                                places.stream().map(schema.columns()::get).toList(),
+                                Difference.values(Replay.copy(key).array()),
+                                List.of(),
+                                null),
+                        row);
+            }
+        });
+    }
+
+    void remove() {
+        Target target = ((Replica) setup.sink()).target(NODE, 0);
+        try {
+            scan((schema, rows) -> {
+                var unused = target.merged(merger.name(), schema).delete(rows);
+                target.commit(() -> {}, false);
+            });
+        } finally {
+            target.close();
+        }
+    }
+
+    /** A shard may come or go at any time, so it counts if it is known before the read or after its start. */
+    private void scan(BiConsumer<Schema, Tuples> each) {
+        Set<String> shards = new TreeSet<>(shards());
+        try (Contents contents = setup.sink().contents(Map.of());
+                View view = contents.view(1)) {
+            shards.addAll(shards());
+            Share share = Pairing.share(setup, merger.name(), merger.shardColumn(), List.copyOf(shards), true);
+            Schema table = view.describe(merger.name()).orElseThrow(() -> View.changed(merger.name()));
+            Schema schema = table.keyed() ? table.keeping(column -> false) : table;
+            for (Range piece : view.pieces(schema, PIECE_ROWS)) {
+                Tuples rows = new Tuples(schema.columns().size());
+                view.scan(
+                        schema,
+                        piece,
+                        share,
+                        row -> rows.add(Arrays.copyOfRange(row.data(), row.offset(), row.end()), 0));
+                if (rows.size() > 0) {
+                    each.accept(schema, rows);
+                }
+            }
+        }
+    }
+
+    private Set<String> shards() {
+        SavedState saved = SavedState.read(setup.state()).orElseThrow();
+        Set<String> shards =
+                new HashSet<>(saved.mergers().find(merger.name()).orElse(merger).former());
+        saved.lanes()
+                .forEach((source, lane) -> lane.checkpoint().gate().shards().stream()
+                        .filter(shard -> shard.into().equals(merger.name()))
+                        .forEach(shard -> shards.add(new ShardName(source, shard.name()).toString())));
+        return shards;
+    }
+}

@@ -1,0 +1,166 @@
+package dev.tidemark.verify;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.coordinator.SavedState;
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.fingerprint.Gauge;
+import dev.tidemark.merge.Merger;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Selection;
+import dev.tidemark.row.ShardName;
+import dev.tidemark.row.TableName;
+import dev.tidemark.sink.Replica;
+import dev.tidemark.state.LaneState;
+import dev.tidemark.state.TableState;
+import dev.tidemark.task.Workers;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+
+/**
+ * Compares a pipeline's output with its sources. It reads the sources' logs by itself, so the pipeline need not be running, and
+ * never waits for it. Tables that are changing in a way that the log cannot replay get further rounds.
+ */
+public final class Verifier {
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final Duration TRIM_EVERY = Duration.ofSeconds(1);
+    private static final int MOST_LISTED = 100_000;
+
+    private final Setup setup;
+    private final Gauge gauge;
+    private final Journal journal;
+    private final int workers;
+    private final AtomicInteger room = new AtomicInteger(MOST_LISTED);
+    private final Map<ShardName, Outcome> outcomes = new LinkedHashMap<>();
+    private final Set<ShardName> misordered = new HashSet<>();
+    private final Map<String, Finding> gaps = new LinkedHashMap<>();
+    private long trimmedAt = System.nanoTime();
+
+    /** Unless it {@code resumes}, it forgets how far an unfinished verification had come. */
+    public Verifier(Setup setup, boolean resumes, Gauge gauge) {
+        this.setup = setup;
+        this.gauge = gauge;
+        this.journal = new Journal(setup.state(), resumes);
+        this.workers = setup.pipeline().get(Option.COPY_WORKERS);
+    }
+
+    /** How many spans an unfinished verification had found equal. */
+    public long resumed() {
+        return journal.resumed();
+    }
+
+    /** Compares all tables but those of which an outcome is given. */
+    public Verdict run(List<Outcome> settled) throws InterruptedException {
+        settled.forEach(outcome -> outcomes.put(requireNonNull(outcome.origin), outcome));
+        boolean running = round();
+        long began = System.nanoTime();
+        for (int rounds = 1;
+                outcomes.values().stream().anyMatch(Outcome::awaitsPipeline)
+                        && (rounds < 2 || (running && System.nanoTime() - began < PATIENCE.toNanos()));
+                rounds++) {
+            Thread.sleep(running ? Math.min(2000, 100L * rounds) : 0);
+            outcomes.values().removeIf(Outcome::awaitsPipeline);
+            running = round();
+        }
+        List<Outcome> all = new ArrayList<>(outcomes.values());
+        if (setup.sink() instanceof Replica && setup.pipeline().get(Option.EXISTING_ROWS) != Option.ExistingRows.KEEP) {
+            SavedState.read(setup.state()).orElseThrow().mergers().tables().forEach(merger -> all.add(strays(merger)));
+        }
+        Verdict verdict = new Verdict(all, gaps);
+        journal.finish(verdict.equal());
+        return verdict;
+    }
+
+    private Outcome strays(Merger merger) {
+        Outcome outcome = new Outcome(null, merger.name(), true, room);
+        try {
+            new Strays(setup, merger).report(outcome);
+        } catch (Failure failure) {
+            outcome.giveUp(failure);
+        }
+        return outcome;
+    }
+
+    /** Returns whether the pipeline is running. */
+    private boolean round() throws InterruptedException {
+        try (Round round = new Round(setup, journal, misordered)) {
+            setup.sources().keySet().forEach(round::open);
+            gaps.putAll(round.gaps);
+            List<TableCheck> checks = setup.sources().keySet().stream()
+                    .flatMap(source -> checks(round, source))
+                    .toList();
+            Map<TableCheck, List<Runnable>> spans = new ConcurrentHashMap<>();
+            Workers.run(workers, checks, check -> spans.put(check, check.plan()), () -> tick(round, List.of()));
+            Workers.run(
+                    workers,
+                    checks.stream()
+                            .flatMap(check -> requireNonNull(spans.get(check)).stream())
+                            .toList(),
+                    Runnable::run,
+                    () -> tick(round, checks));
+            if (checks.stream().anyMatch(TableCheck::needsSurvey)) {
+                round.awaitSurveys();
+            }
+            SavedState now = SavedState.read(setup.state()).orElseThrow();
+            for (TableCheck check : checks) {
+                ShardName name = requireNonNull(check.outcome.origin);
+                check.conclude(requireNonNull(now.lanes().get(name.source())));
+                outcomes.put(name, check.outcome);
+                if (check.misordered()) {
+                    misordered.add(name);
+                }
+            }
+            return round.output.running();
+        }
+    }
+
+    /** For the tables that the lane carries, and those that it should. */
+    private Stream<TableCheck> checks(Round round, String source) {
+        LaneState lane = round.output.startOf(source);
+        Map<TableName, Optional<TableState>> tables = new TreeMap<>();
+        if (!round.isRecorded(source)) {
+            requireNonNull(setup.sources().get(source))
+                    .inspect(lane.bookmark())
+                    .tables()
+                    .forEach(name -> tables.put(name, Optional.empty()));
+        }
+        Selection selection = setup.pipeline().selection();
+        // A pattern for a partitioned table also chooses tables with other names.
+        lane.carried().stream()
+                .filter(table -> tables.containsKey(table.name()) || selection.matches(table.name()))
+                .forEach(table -> tables.put(table.name(), Optional.of(table)));
+        return tables.entrySet().stream()
+                .filter(table -> !outcomes.containsKey(new ShardName(source, table.getKey())))
+                .map(table -> {
+                    ShardName name = new ShardName(source, table.getKey());
+                    return new TableCheck(
+                            round,
+                            name,
+                            table.getValue(),
+                            new Outcome(name, selection.into(name.table()), selection.isShard(name.table()), room));
+                });
+    }
+
+    private void tick(Round round, List<TableCheck> checks) {
+        journal.save();
+        if (System.nanoTime() - trimmedAt > TRIM_EVERY.toNanos()) {
+            round.trim();
+            trimmedAt = System.nanoTime();
+        }
+        gauge.show(
+                checks.stream().mapToLong(check -> check.outcome.rows()).sum(),
+                checks.stream().mapToLong(TableCheck::estimate).sum());
+    }
+}

@@ -1,0 +1,231 @@
+package dev.tidemark.feed.seal;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.feed.name.FeedFile;
+import dev.tidemark.feed.name.Listing;
+import dev.tidemark.feed.read.RecordCursor;
+import dev.tidemark.feed.store.ObjectStore;
+import dev.tidemark.fingerprint.Fingerprint;
+import dev.tidemark.stamp.Stamp;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Holds a feed's files against its seals while they are read. Files that no seal covers yet, or in a feed without seals, pass. */
+public final class Audit {
+    private final ObjectStore store;
+    private final Stamp since;
+    private final Predicate<FeedFile.Data> wanted;
+    private final Consumer<Fault> faults;
+
+    /** Of the files that are listed and not yet opened. */
+    private final Map<String, Seal.Entry> expected = new HashMap<>();
+
+    private final Set<FeedFile.Data> strays = new HashSet<>();
+
+    /** The stamp that each file which does not match its seal should end with. */
+    private final Map<FeedFile.Data, Stamp> altered = new HashMap<>();
+
+    /** Where the feed was last found to begin. It never moves back. */
+    private Stamp start = Stamp.ZERO;
+
+    /**
+     * Records that cannot be had as they were written.
+     *
+     * @param file null if a seal is gone, so that any table may be affected
+     * @param last no later record is affected
+     * @param pruned whether they are gone with all that preceded some marker, which is a consumer's right
+     */
+    public record Fault(FeedFile.@Nullable Data file, Stamp last, boolean pruned, Failure failure) {
+        Fault(FeedFile.@Nullable Data file, Stamp last, boolean pruned, String cause) {
+            this(
+                    file,
+                    last,
+                    pruned,
+                    Failure.fatal(
+                            cause,
+                            pruned
+                                    ? "Only what follows " + last
+                                            + " is there. To make the feed whole again from a later stamp on, `tidemark recopy` its tables."
+                                    : RecordCursor.REMEDY));
+        }
+
+        public Finding finding() {
+            return new Finding(!pruned, failure.getMessage(), failure.remedy());
+        }
+    }
+    /** For the records above a stamp, in the files that are {@code wanted}. */
+    public Audit(ObjectStore store, Stamp since, Predicate<FeedFile.Data> wanted, Consumer<Fault> faults) {
+        this.store = store;
+        this.since = since;
+        this.wanted = wanted;
+        this.faults = faults;
+    }
+
+    /**
+     * The markers and the wanted data files whose names lie above one stamp and not above another. An interval's missing files are
+     * told of before its first file comes.
+     */
+    public Iterator<FeedFile> files(Stamp after, Stamp until) {
+        // Listed anew: a listing that showed the marker may have missed files that appeared while it was made.
+        Iterator<Stamp> seals =
+                Seal.listed(store, after).filter(stamp -> stamp.isAfter(after)).iterator();
+        Iterator<FeedFile> listed = new Listing(store)
+                .after(after)
+                .takeWhile(file -> !file.stamp().isAfter(until))
+                .iterator();
+        return new Iterator<>() {
+            private final Deque<FeedFile> ready = new ArrayDeque<>();
+            private @Nullable FeedFile next = listed.hasNext() ? listed.next() : null;
+            private Stamp covered = after;
+
+            @Override
+            public boolean hasNext() {
+                while (ready.isEmpty() && until.isAfter(covered) && seals.hasNext()) {
+                    Seal seal = Seal.read(store, Seal.path(seals.next()));
+                    List<FeedFile> files = new ArrayList<>();
+                    while (next != null && !next.stamp().isAfter(seal.until())) {
+                        files.add(take());
+                    }
+                    ready.addAll(compare(seal, covered, until, files));
+                    covered = seal.until();
+                }
+                while (ready.isEmpty() && next != null) {
+                    Stream.of(take()).filter(Audit.this::isWanted).forEach(ready::add);
+                }
+                return !ready.isEmpty();
+            }
+
+            private FeedFile take() {
+                FeedFile file = requireNonNull(next);
+                next = listed.hasNext() ? listed.next() : null;
+                return file;
+            }
+
+            @Override
+            public FeedFile next() {
+                var unused = hasNext();
+                return ready.remove();
+            }
+        };
+    }
+
+    private boolean isWanted(FeedFile file) {
+        return !(file instanceof FeedFile.Data data) || wanted.test(data);
+    }
+
+    /** Returns the files that may hold records which count. */
+    private List<FeedFile> compare(Seal seal, Stamp covered, Stamp until, List<FeedFile> files) {
+        if (seal.since().isAfter(covered) && seal.since().isAfter(since)) {
+            boolean pruned = isPruned(seal.since());
+            faults.accept(new Fault(
+                    null,
+                    seal.since(),
+                    pruned,
+                    pruned ? gone(seal.since()) : "The feed's seal " + Seal.path(seal.since()) + " is missing."));
+        }
+        Map<String, Seal.Entry> entries = seal.files().stream()
+                .filter(entry -> entry.file().stamp().isAfter(covered)
+                        && !entry.file().stamp().isAfter(until))
+                .collect(toMap(entry -> entry.file().name(), entry -> entry));
+        List<FeedFile> kept = new ArrayList<>();
+        for (FeedFile file : files) {
+            Seal.Entry entry = entries.remove(file.name());
+            if (!isWanted(file) || (entry != null && !entry.last().isAfter(since))) {
+                continue;
+            } else if (entry != null) {
+                expected.put(file.name(), entry);
+            } else if (file instanceof FeedFile.Data data && file.stamp().isAfter(seal.since())) {
+                strays.add(data);
+            }
+            kept.add(file);
+        }
+        List<Seal.Entry> missing = entries.values().stream()
+                .filter(entry -> entry.last().isAfter(since) && wanted.test(entry.file()))
+                .toList();
+        boolean pruned = !missing.isEmpty() && isPruned(seal.until());
+        missing.forEach(entry -> faults.accept(new Fault(
+                entry.file(),
+                entry.last(),
+                pruned,
+                pruned
+                        ? gone(seal.until())
+                        : "The feed's file " + entry.file().path() + " is missing, which its seal lists with "
+                                + entry.records().rows() + " records.")));
+        return kept;
+    }
+
+    private static String gone(Stamp marker) {
+        return "The feed's files before the marker " + marker + " are gone: a consumer has deleted them.";
+    }
+
+    private boolean isPruned(Stamp marker) {
+        if (marker.isAfter(start)) {
+            start = new Listing(store)
+                    .after(Stamp.resolved(Math.max(0, start.nanos() - 1)))
+                    .findFirst()
+                    .map(FeedFile::stamp)
+                    .orElse(marker);
+        }
+        return !marker.isAfter(start);
+    }
+
+    /** Reads a file through before any of its records is believed. */
+    public void check(FeedFile.Data file) {
+        Seal.Entry entry = expected.remove(file.name());
+        Fingerprint found = entry == null ? Fingerprint.EMPTY : RecordCursor.fingerprint(store, file);
+        if (entry != null && !found.equals(entry.records())) {
+            altered.put(file, entry.last());
+            String how = "it does not match its seal"
+                    + (found.rows() == entry.records().rows()
+                            ? ""
+                            : ", which counts " + entry.records().rows() + " records and not " + found.rows());
+            faults.accept(new Fault(
+                    file,
+                    entry.last(),
+                    false,
+                    RecordCursor.firstFault(store, file).orElseGet(() -> RecordCursor.damaged(file, how))));
+        }
+    }
+
+    /** Takes a step in a file. If that fails, the rest of the file is a fault like any other. */
+    public void attempt(FeedFile.Data file, BooleanSupplier step) {
+        try {
+            var unused = step.getAsBoolean();
+        } catch (Failure failure) {
+            if (failure.kind() != Failure.Kind.FATAL) {
+                throw failure;
+            }
+            faults.accept(new Fault(file, altered.getOrDefault(file, Stamp.resolved(Long.MAX_VALUE)), false, failure));
+        }
+    }
+
+    /** Whether a file lies in a sealed interval and not in its seal. A replaced writer may leave such a file, of repeats only (P7). */
+    public boolean isStray(FeedFile.Data file) {
+        return !strays.isEmpty() && strays.contains(file);
+    }
+
+    /** Tells that a stray file has a record which is no repeat. */
+    public void reject(FeedFile.Data file, Stamp record) {
+        faults.accept(new Fault(
+                file,
+                record,
+                false,
+                "The feed's file " + file.path() + " is in no seal, and has changes that no sealed file has."));
+    }
+}

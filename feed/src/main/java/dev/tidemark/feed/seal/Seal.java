@@ -1,0 +1,123 @@
+package dev.tidemark.feed.seal;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.feed.name.FeedFile;
+import dev.tidemark.feed.name.FeedNames;
+import dev.tidemark.feed.read.RecordCursor;
+import dev.tidemark.feed.store.ObjectStore;
+import dev.tidemark.fingerprint.Fingerprint;
+import dev.tidemark.row.Bytes;
+import dev.tidemark.stamp.Stamp;
+import java.io.IOException;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * The data files of one resolved interval: those whose names sort between two markers. Each has the count of its records, and the
+ * sum of their lines' hashes. A lane's slip, which lists some files that it has published, has the same form.
+ */
+public record Seal(Stamp since, Stamp until, List<Entry> files) {
+    public static final String FOLDER = FeedNames.OWN_FOLDER + "seals/";
+    private static final int FORMAT = 1;
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    /** {@code last} is the stamp of the file's last record. */
+    public record Entry(FeedFile.Data file, Stamp last, Fingerprint records) {
+        /** Reads a file through. */
+        public static Entry of(ObjectStore store, FeedFile.Data file) {
+            return new Entry(file, RecordCursor.lastStamp(store, file), RecordCursor.fingerprint(store, file));
+        }
+    }
+
+    static String path(Stamp until) {
+        return FOLDER + FeedNames.day(until) + until + ".json";
+    }
+
+    private Fingerprint total() {
+        return files.stream().map(Entry::records).reduce(Fingerprint.EMPTY, Fingerprint::plus);
+    }
+
+    Bytes encode() {
+        ObjectNode json = put(
+                JSON.createObjectNode()
+                        .put("format", FORMAT)
+                        .put("since", since.toString())
+                        .put("until", until.toString()),
+                total());
+        ArrayNode listed = json.putArray("files");
+        files.forEach(entry -> put(
+                listed.addObject()
+                        .put("name", entry.file().path())
+                        .put("last", entry.last().toString()),
+                entry.records()));
+        return Bytes.of(json + "\n");
+    }
+
+    private static ObjectNode put(ObjectNode into, Fingerprint sum) {
+        return into.put("changes", sum.rows()).put("fingerprint", sum.hex());
+    }
+
+    static Seal read(ObjectStore store, String path) {
+        try {
+            JsonNode json = JSON.readTree(store.read(path, 0, (int) store.size(path)));
+            Seal seal = new Seal(
+                    stamp(json, "since"),
+                    stamp(json, "until"),
+                    json.required("files").valueStream().map(Seal::entry).toList());
+            if (json.required("format").asInt() != FORMAT || !seal.total().equals(sum(json))) {
+                throw new IllegalArgumentException();
+            }
+            return seal;
+        } catch (IOException | IllegalArgumentException e) {
+            throw Failure.fatal(
+                    "The feed's seal " + path + " is damaged, or has a later format.",
+                    "Put the file back as it was written, or use the version of Tidemark that wrote it.");
+        }
+    }
+
+    private static Entry entry(JsonNode json) {
+        FeedFile.Data file = FeedNames.data(json.required("name").asText()).orElseThrow(IllegalArgumentException::new);
+        return new Entry(file, stamp(json, "last"), sum(json));
+    }
+
+    private static Stamp stamp(JsonNode json, String field) {
+        return Stamp.parse(json.required(field).asText());
+    }
+
+    private static Fingerprint sum(JsonNode json) {
+        return Fingerprint.parse(
+                json.required("changes").asLong(), json.required("fingerprint").asText());
+    }
+
+    /** The ends of a feed's seals, in order, from the day of a stamp on. */
+    static Stream<Stamp> listed(ObjectStore store, Stamp from) {
+        return days(store)
+                .filter(day -> day.compareTo(FeedNames.day(from)) >= 0)
+                .sorted()
+                .flatMap(day -> ofDay(store, day));
+    }
+
+    static Optional<Stamp> last(ObjectStore store) {
+        return days(store)
+                .sorted(Comparator.reverseOrder())
+                .flatMap(day -> ofDay(store, day).max(Comparator.naturalOrder()).stream())
+                .findFirst();
+    }
+
+    private static Stream<String> days(ObjectStore store) {
+        return store.list(FOLDER).stream().filter(name -> name.matches("\\d{4}-\\d\\d-\\d\\d/"));
+    }
+
+    private static Stream<Stamp> ofDay(ObjectStore store, String day) {
+        return store.list(FOLDER + day).stream()
+                .filter(name -> name.matches("\\d{1,19}\\.\\d{10}\\.json"))
+                .map(name -> Stamp.parse(name.substring(0, name.lastIndexOf('.'))))
+                .sorted();
+    }
+}

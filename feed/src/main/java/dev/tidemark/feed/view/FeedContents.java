@@ -1,0 +1,95 @@
+package dev.tidemark.feed.view;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.feed.name.FeedNames;
+import dev.tidemark.feed.name.Listing;
+import dev.tidemark.feed.store.ObjectStore;
+import dev.tidemark.pipeline.Selection;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.view.Contents;
+import dev.tidemark.view.Period;
+import dev.tidemark.view.View;
+import java.util.function.IntFunction;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A feed's tables, replayed once into a temporary file when they are first asked for. */
+public final class FeedContents implements Contents {
+    private final Supplier<Image> replay;
+    private @Nullable Image image;
+
+    private FeedContents(Supplier<Image> replay) {
+        this.replay = replay;
+    }
+
+    /** As a user asks for them: at a stamp that is resolved, or all changes between two. */
+    public static Contents of(ObjectStore store, Selection selection, Period period) {
+        return new FeedContents(() -> {
+            Stamp until = end(store, period.until());
+            Stamp since = period.since();
+            if (since != null && since.isAfter(until)) {
+                throw Failure.input(
+                        "--since is later than "
+                                + (period.until() == null ? "the feed's last resolved stamp, " + until : "--until")
+                                + ".",
+                        "Give an earlier time.");
+            }
+            return since == null
+                    ? new State(store, selection, node -> until, until, false).replay()
+                    : Changes.of(store, selection, since, until);
+        });
+    }
+
+    /** With all that each lane had written at a clock value, by its node. Merged tables have their shard's name as a column. */
+    public static Contents at(ObjectStore store, Selection selection, IntFunction<Long> clocks, long latest) {
+        return new FeedContents(() -> {
+            requireOurs(store);
+            return new State(store, selection, node -> Stamp.resolved(clocks.apply(node)), Stamp.resolved(latest), true)
+                    .replay();
+        });
+    }
+
+    private static void requireOurs(ObjectStore store) {
+        if (!store.list("").contains(FeedNames.OWN_FOLDER)) {
+            throw Failure.input(
+                    "There is no feed in " + store.address()
+                            + " that Tidemark wrote, and only such a feed has the schemas to read its rows by.",
+                    "Give the folder that `tidemark run --to` writes, or a URI such as postgres://user@host/database.");
+        }
+    }
+
+    /** Our stamps count the changes of a transaction, which is taken whole or not at all. */
+    private static Stamp end(ObjectStore store, @Nullable Stamp asked) {
+        requireOurs(store);
+        Stamp resolved = new Listing(store)
+                .lastResolved()
+                .orElseThrow(() ->
+                        Failure.input("Nothing in the feed is resolved yet.", "Let its pipeline finish its copy."));
+        if (asked == null || asked.equals(Period.LATEST)) {
+            return resolved;
+        }
+        Stamp until = Stamp.resolved(asked.nanos());
+        if (until.isAfter(resolved)) {
+            throw Failure.input(
+                    "The feed is resolved to " + resolved + ", at " + resolved.time()
+                            + ", which is not as far as --until.",
+                    "Give an earlier time, or `now` for that stamp.");
+        }
+        return until;
+    }
+
+    @Override
+    public synchronized View view(int workers) {
+        if (image == null) {
+            image = replay.get();
+        }
+        return image;
+    }
+
+    @Override
+    public synchronized void close() {
+        if (image != null) {
+            image.discard();
+        }
+    }
+}
