@@ -166,7 +166,10 @@ class FingerprintTest extends Verifying {
                 }
             }
             assertThat(rows).hasValue(5 * 3000);
-            db.execute("ALTER TABLE a ADD v int");
+            // No lock is left between two reads (P9).
+            db.execute(
+                    engine == Engine.MYSQL ? "SET lock_wait_timeout = 5" : "SET lock_timeout = 5000",
+                    "ALTER TABLE a ADD v int");
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.tidemark.verify;
 
 import dev.tidemark.row.Bytes;
+import dev.tidemark.row.Engine;
 import dev.tidemark.source.Range;
 import dev.tidemark.source.Watch;
 import dev.tidemark.view.View;
@@ -73,8 +74,13 @@ final class Settlement {
     private Tableau.Rules align(History history, Tableau tableau) {
         try (History.Pin pin = history.pin()) {
             Watch.Sight sight = history.watch.look(pairing.source());
-            try (View ours = sight.view()) {
+            View ours = sight.view();
+            try {
                 read(source, ours, tableau);
+                if (pairing.source().columns().stream().allMatch(column -> column.engine() == Engine.MYSQL)) {
+                    // Its log has whole rows, so no more will be asked of this read, which may be keeping a lock.
+                    ours.close();
+                }
                 long barrier = history.catchUp();
                 long needed = Math.min(barrier, history.after(pairing.table().name()));
                 round.output.await(pairing.lane(), needed);
@@ -96,6 +102,8 @@ final class Settlement {
                             range.listed() || Side.isWhole(range),
                             round.output.isReplica() && !pairing.contested() && !round.isRecorded(pairing.lane()));
                 }
+            } finally {
+                ours.close();
             }
         }
     }

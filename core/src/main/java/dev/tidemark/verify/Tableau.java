@@ -1,6 +1,5 @@
 package dev.tidemark.verify;
 
-import dev.tidemark.structure.Kind;
 import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.row.Bytes;

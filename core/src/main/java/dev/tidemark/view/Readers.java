@@ -3,6 +3,7 @@ package dev.tidemark.view;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.task.Pool;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.function.Consumer;
@@ -19,7 +20,7 @@ public final class Readers<C extends Pool.Connection> {
     /** Takes over connections that were taken from the pool. */
     public Readers(Pool<C> pool, List<C> connections) {
         this.pool = pool;
-        this.all = List.copyOf(connections);
+        this.all = new ArrayList<>(connections);
         this.idle = new ArrayDeque<>(connections);
     }
 
@@ -61,11 +62,11 @@ public final class Readers<C extends Pool.Connection> {
         notifyAll();
     }
 
-    /** Ends the transactions, and returns the connections to their pool. */
+    /** Ends the transactions, and returns the connections to their pool. Safe to repeat. */
     public synchronized void close(Consumer<C> end) {
         if (failure != null || idle.size() < all.size()) {
             all.forEach(pool::drop);
-            return;
+            all.clear();
         }
         for (C connection : all) {
             try {
@@ -75,5 +76,6 @@ public final class Readers<C extends Pool.Connection> {
                 pool.drop(connection);
             }
         }
+        all.clear();
     }
 }

@@ -47,7 +47,7 @@ final class KeylessReader implements TableReader {
 
     @Override
     public synchronized Optional<Chunk> read(Range range, int most, int bytes) {
-        if (begun && Snapshots.keepsAlterWaiting(reading.pool, reading.table)) {
+        if (begun && Snapshots.awaited(reading.pool, List.of(reading.table)).isPresent()) {
             return Optional.empty();
         }
         return reading.attempt(() -> {

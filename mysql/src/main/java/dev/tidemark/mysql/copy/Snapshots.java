@@ -6,7 +6,10 @@ import dev.tidemark.mysql.catalog.Relation;
 import dev.tidemark.mysql.log.Position;
 import dev.tidemark.mysql.wire.Sql;
 import dev.tidemark.task.Pool;
+import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
 
 /** Begins reads whose place in the log is known exactly. */
@@ -15,7 +18,16 @@ public final class Snapshots {
 
     private Snapshots() {}
 
+    /** Whether rolling back to a savepoint releases the locks on the tables that were read since. */
+    public static boolean releasesLocks(Sql sql) {
+        return !sql.server().maria() || !sql.holds("@@log_bin AND @@sql_log_bin");
+    }
+
     public static void begin(Sql sql) {
+        if (sql.server().maria()) {
+            // It writes nothing, but keeps its locks unless it says so. That takes the BINLOG ADMIN right.
+            var unused = sql.attempt("SET sql_log_bin = 0");
+        }
         sql.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
         sql.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
     }
@@ -66,11 +78,19 @@ public final class Snapshots {
                 });
     }
 
-    /** Whether a statement waits for a table that is being read. All writers would queue behind it (P9). Other users' statements show only with the PROCESS right. */
-    public static boolean keepsAlterWaiting(Pool<Sql> pool, Relation table) {
-        return table.hasSnapshots()
-                && pool.with(other -> other.holds(
-                        "EXISTS (SELECT 1 FROM information_schema.processlist WHERE state = 'Waiting for table metadata lock' AND LOCATE("
-                                + Sql.text(table.name().table()) + ", info) > 0)"));
+    /** One of some tables that a statement waits for. All its writers queue behind that (P9). Other users' statements show only with the PROCESS right. */
+    public static Optional<Relation> awaited(Pool<Sql> pool, Collection<Relation> tables) {
+        List<String> waiting = tables.isEmpty()
+                ? List.of()
+                : pool.with(
+                        sql -> sql.values(
+                                "SELECT info FROM information_schema.processlist WHERE state = 'Waiting for table metadata lock'"));
+        return tables.stream()
+                .filter(table -> table.hasSnapshots()
+                        && waiting.stream()
+                                .anyMatch(statement -> statement
+                                        .toLowerCase(Locale.ROOT)
+                                        .contains(table.name().table().toLowerCase(Locale.ROOT))))
+                .findFirst();
     }
 }

@@ -26,6 +26,7 @@ import dev.tidemark.view.Share;
 import dev.tidemark.view.View;
 import java.math.BigInteger;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -48,12 +49,18 @@ final class MysqlView implements View {
     private final Dictionary dictionary;
     private final Readers<Sql> readers;
     private final Stamp time;
+    private final boolean releases;
+
+    /** The tables that are still locked, where the server releases no lock before the read's end. */
+    private final Set<Relation> held = ConcurrentHashMap.newKeySet();
+
     private final Map<TableName, Optional<Relation>> found = new ConcurrentHashMap<>();
 
     MysqlView(MysqlContents contents, Readers<Sql> readers) {
         this.contents = contents;
         this.dictionary = contents.dictionary;
         this.readers = readers;
+        this.releases = readers.with(Snapshots::releasesLocks);
         this.time = Stamp.resolved(readers.with(LogReader::now));
     }
 
@@ -184,17 +191,29 @@ final class MysqlView implements View {
                 Selected.pack(row, columns, packed);
                 rows.accept(tuple.wrap(packed.array(), 0, columns.size()));
                 // A table that cannot be divided takes one long statement.
-                if (++count % ROWS_BETWEEN_LOOKS == 0 && Snapshots.keepsAlterWaiting(contents.pool, relation)) {
-                    throw View.changed(table.name());
+                if (++count % ROWS_BETWEEN_LOOKS == 0) {
+                    giveWay(List.of(relation));
                 }
             }
             return count;
         });
     }
 
+    /** Fails if a statement waits for one of some tables. */
+    private void giveWay(Collection<Relation> tables) {
+        Snapshots.awaited(contents.pool, tables).ifPresent(table -> {
+            throw View.changed(table.name());
+        });
+    }
+
     /** The timeouts end the session of a client that freezes while it has the lock. */
     private <T> T locked(Schema table, Function<Sql, T> work) {
+        Relation relation = require(table);
         return readers.with(sql -> {
+            giveWay(held);
+            if (!releases) {
+                held.add(relation);
+            }
             sql.execute("SAVEPOINT reading");
             sql.impatient(true);
             for (int attempt = 1; ; attempt++) {
@@ -202,7 +221,7 @@ final class MysqlView implements View {
                     T result = work.apply(sql);
                     // A table without snapshots is read under a lock, in no transaction.
                     var unused = sql.attempt("ROLLBACK TO reading");
-                    sql.impatient(false);
+                    sql.impatient(!releases);
                     return result;
                 } catch (Unreadable e) {
                     throw e.inRowOf(table.name());
@@ -225,6 +244,7 @@ final class MysqlView implements View {
         readers.close(sql -> {
             sql.execute("ROLLBACK");
             sql.execute("UNLOCK TABLES");
+            sql.impatient(false);
         });
     }
 }
