@@ -20,6 +20,7 @@ import dev.tidemark.state.LaneState;
 import dev.tidemark.state.LaneStatus;
 import dev.tidemark.state.PipelineState;
 import dev.tidemark.state.TableState;
+import dev.tidemark.verify.Journal;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.Comparator;
@@ -62,6 +63,13 @@ final class Status {
         ArrayNode sources = status.putArray("sources");
         ArrayNode tables = status.putArray("tables");
         LockView.describe(setup, Optional.ofNullable(court), status);
+        status.putNull("verified");
+        Journal.in(setup.state())
+                .read()
+                .map(Journal.Saved::last)
+                .ifPresent(last -> status.putObject("verified")
+                        .put("at", Instant.ofEpochSecond(0, last.began()).toString())
+                        .put("equal", last.equal()));
         ArrayNode warnings = status.putArray("warnings");
         if (saved != null) {
             Stream.concat(

@@ -56,6 +56,12 @@ final class StatusCommand extends PipelineCommand {
         if (status.hasNonNull("remedy") && status.path("locks").isEmpty()) {
             Terminal.field("remedy", status.path("remedy").asText());
         }
+        if (status.hasNonNull("verified")) {
+            Terminal.field(
+                    "verified",
+                    (status.at("/verified/equal").asBoolean() ? "equal" : "not equal") + ", at "
+                            + status.at("/verified/at").asText());
+        }
         for (JsonNode warning : status.path("warnings")) {
             Terminal.field("warning", warning.path("cause").asText());
         }

@@ -127,7 +127,7 @@ class FingerprintTest extends Verifying {
                         .asBoolean())
                 .isTrue();
 
-        replica.execute("UPDATE t SET v = 0 WHERE id = 69999", "CREATE TABLE more (id int)");
+        replica.execute("UPDATE t SET v = 0 WHERE id = 69999", "CREATE TABLE more AS SELECT 1 id");
         JsonNode differences = fingerprint(3, to, "--using", plan).path("differences");
         assertThat(differences.findValuesAsText("kind")).containsExactly("changed", "extra");
         assertThat(differences.at("/0/after")).isEqualTo(whole.at("/spans/2/after"));

@@ -5,12 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.tidemark.feed.name.FeedNames;
 import dev.tidemark.row.Engine;
+import dev.tidemark.sandbox.Folders;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.testkit.FeedReplay;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -125,5 +127,21 @@ class SealTest extends Verifying {
         replicate();
         assertFinds(verify(0));
         restore().succeeds();
+    }
+
+    @Test
+    void aMarkerWithoutItsSealIsNoticedAndAFeedThatHasLostAllSealsGetsNewOnes() throws IOException {
+        Path seals = feed.resolve("_tidemark/seals");
+        try (Stream<Path> files = Files.walk(seals)) {
+            Files.delete(files.filter(Files::isRegularFile)
+                    .max(Comparator.naturalOrder())
+                    .orElseThrow());
+        }
+        tidemark("read", to).fails(1, "seal", "is missing");
+        Folders.delete(seals);
+        replicate();
+        assertThat(tidemark("read", to).succeeds().records()).hasSize(3);
+        Files.delete(data(1));
+        tidemark("read", to).fails(1, "is missing");
     }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.tidemark.row.Engine;
 import dev.tidemark.testkit.Load;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -46,5 +47,20 @@ class VerifyMergeTest extends Merging {
         assertThat(repaired.findValuesAsText("source")).containsExactly("eu", "us");
         load.close();
         assertMerged(run);
+    }
+
+    @Test
+    void rowsThatTheTableHadBeforeItsShardsCameCountAsTheirs() {
+        useSources(Engine.POSTGRES, Engine.POSTGRES);
+        column = "";
+        useReplica(Engine.POSTGRES);
+        create("v int", "eu/ord_1", "us/ord_1");
+        replica.execute(
+                "CREATE TABLE ord (id int PRIMARY KEY, v int)",
+                "INSERT INTO ord SELECT 100 * shard + n, n FROM generate_series(1, 2) shard, generate_series(1, 3) n",
+                "UPDATE ord SET v = 0 WHERE id = 203");
+        flags("--initial-scan", "no");
+        replicate();
+        Verifying.assertFinds(Verifying.verify(this, 3), "changed ord [203] [v]");
     }
 }

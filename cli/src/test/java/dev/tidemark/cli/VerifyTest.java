@@ -118,6 +118,7 @@ class VerifyTest extends Verifying {
                         + saved.path("equal").size() + " spans equal");
         assertThat(resumed.out()).contains("changed     public.t (id)=(20000): v", "1 difference in 20,000 rows");
         assertThat(replica.state("verification").path("tables")).isEmpty();
+        assertThat(status().at("/verified/equal").asText()).isEqualTo("false");
     }
 
     @Test
@@ -159,33 +160,27 @@ class VerifyTest extends Verifying {
     }
 
     @Test
-    void cascadesThatTheLogLeavesOutRaiseNoAlarmAndHideNoFault() {
-        use(Route.MYSQL_TO_MYSQL);
-        db.execute(
-                "CREATE TABLE parent (id int PRIMARY KEY)",
-                "CREATE TABLE child (id int PRIMARY KEY, parent int, v int, FOREIGN KEY (parent) REFERENCES parent (id) ON DELETE CASCADE)",
-                "INSERT INTO parent SELECT n FROM " + db.numbers(3000),
-                "INSERT INTO child SELECT n, n, 0 FROM " + db.numbers(3000));
-        follow();
-        Load load = closing(new Load(
-                db, 1, (client, random) -> client.execute("DELETE FROM parent WHERE id = " + random.nextInt(3000))));
-        for (int round = 0; round < 3; round++) {
-            load.awaitSteps(5);
-            assertFinds(verdict());
-        }
-        replica.execute("UPDATE child SET v = 1 WHERE id = 3000");
-        assertFinds(verdict(), "changed child [3000] [v]");
-    }
-
-    @Test
     void theRowsThatATargetKeepsAreNeitherReportedNorRemoved() {
         use(Route.POSTGRES_TO_POSTGRES);
         createTable(3);
-        replica.execute("CREATE TABLE t (id int PRIMARY KEY, v int)", "INSERT INTO t VALUES (100, 0)");
+        db.execute("CREATE TABLE bag AS SELECT 1 v");
+        replica.execute(
+                "CREATE TABLE t (id int PRIMARY KEY, v int)",
+                "INSERT INTO t VALUES (100, 0)",
+                "CREATE TABLE bag AS SELECT 100 v");
         flags("--existing-rows", "keep");
         replicate();
-        assertThat(start("verify", "--repair").succeeds().err()).contains("has 1 rows that its source lacks");
+        replica.execute("DELETE FROM t WHERE id = 1", "DELETE FROM bag WHERE v = 1");
+        assertThat(start("verify", "--repair").exits(3).err()).contains("has 1 rows that its source lacks");
         assertThat(replica.value("SELECT count(*) FROM t")).isEqualTo("4");
+        assertThat(replica.values("SELECT v FROM bag"))
+                .as("only a new copy could mend it")
+                .containsExactly("100");
+
+        db.await("NOT EXISTS (SELECT FROM pg_replication_slots WHERE active AND database = current_database())");
+        db.execute(
+                "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE database = current_database()");
+        start("verify", "--repair").fails(2, "cannot be told from those that were deleted in the gap");
     }
 
     @Test

@@ -159,22 +159,6 @@ public final class TableCopy {
                 : List.of();
     }
 
-    /** Some of a chunk's rows, after a delete for each key that was asked for and is not there. */
-    private static TableReader.Chunk withDeletes(Read read, TableReader.Chunk chunk, Rows kept) {
-        Schema schema = chunk.schema();
-        Set<List<String>> absent = new LinkedHashSet<>(listed(read, schema));
-        Tuple tuple = new Tuple();
-        for (int row = 0; row < chunk.rows().size() && !absent.isEmpty(); row++) {
-            absent.remove(chunk.rows().key(row, tuple));
-        }
-        Rows all = absent.isEmpty() ? kept : new Rows(kept.data().size());
-        absent.forEach(key -> all.addDelete(schema, key));
-        for (int row = 0; row < kept.size() && !absent.isEmpty(); row++) {
-            all.addCopy(kept, row);
-        }
-        return new TableReader.Chunk(schema, all, chunk.snapshot(), chunk.rest());
-    }
-
     private boolean seenByAllReads(long transaction) {
         for (Read read : reads) {
             if (!read.floor.sees(transaction)) {
@@ -256,10 +240,11 @@ public final class TableCopy {
 
     /** What to emit at a chunk's barrier, piece by piece. */
     Iterator<Rows> emit(Read read, TableReader.Chunk chunk) {
-        return aligned(read, withDeletes(read, chunk, chunk.rows()));
+        return aligned(read, chunk, chunk.rows());
     }
 
-    private Iterator<Rows> aligned(Read read, TableReader.Chunk chunk) {
+    private Iterator<Rows> aligned(Read read, TableReader.Chunk whole, Rows kept) {
+        TableReader.Chunk chunk = new TableReader.Chunk(whole.schema(), kept, whole.snapshot(), whole.rest());
         HeldChanges changes = requireNonNull(held);
         reads.remove(read);
         if (!table.keyed()) {
@@ -272,6 +257,12 @@ public final class TableCopy {
                     .iterator();
         }
         Optional<Rows> aligned = Alignment.of(chunk, changes, this::readKey);
+        Absences absences = new Absences(listed(read, chunk.schema()), whole);
+        if (aligned.filter(absences::mayHit).isPresent()) {
+            unread.addAll(Range.ofKeys(absences.keys()));
+        } else if (!absences.keys().isEmpty()) {
+            aligned = aligned.flatMap(rest -> Alignment.of(absences.before(chunk), changes, key -> {}));
+        }
         held = changes.without(this::seenByAllReads);
         if (aligned.isEmpty()) {
             unread.add(read.range);
@@ -305,7 +296,7 @@ public final class TableCopy {
         } else {
             changed.forEach(this::readKey);
         }
-        return aligned(read, withDeletes(read, chunk, kept));
+        return aligned(read, chunk, kept);
     }
 
     private static ByteBuffer bytes(Tuple row) {

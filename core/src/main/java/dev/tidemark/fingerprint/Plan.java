@@ -81,6 +81,9 @@ public record Plan(Period period, boolean chosen, List<Entry> tables) {
         tables.stream()
                 .filter(table -> ours.containsKey(table.label()))
                 .forEach(table -> mismatches.add(new Mismatch(table, 0, table.total(), null)));
+        // A table without rows adds nothing to a fingerprint, and a feed may not tell of it.
+        mismatches.removeIf(some -> (some.found() == null || some.expected() == null)
+                && some.table().total().rows() == 0);
         return mismatches;
     }
 }

@@ -25,6 +25,8 @@ public record Difference(
         List<@Nullable String> key,
         List<String> columns,
         @Nullable Finding detail) {
+    private static final int USUAL_KEY = 200;
+
     /** From the output's side. */
     public enum Kind {
         MISSING,
@@ -34,6 +36,15 @@ public record Difference(
 
     static Difference ofTable(Kind kind, List<String> columns, Finding detail) {
         return new Difference(kind, List.of(), List.of(), columns, detail);
+    }
+
+    /** As how many differences it counts where their number is limited. A keyless row may be large. */
+    int weight() {
+        return 1
+                + key.stream()
+                                .mapToInt(value -> value == null ? 0 : value.length())
+                                .sum()
+                        / USUAL_KEY;
     }
 
     /** Unpacks some values. */

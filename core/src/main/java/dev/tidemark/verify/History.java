@@ -40,6 +40,7 @@ import org.jspecify.annotations.Nullable;
 final class History implements AutoCloseable {
     private static final int SEGMENT_MEMORY = 2 << 20;
     private static final int MOST_SEGMENTS = 4;
+    private static final int MOST_YOUNG = 100_000;
     private static final List<Op> OPS = List.of(Op.values());
 
     /** For a change that may concern any table. */
@@ -95,6 +96,9 @@ final class History implements AutoCloseable {
                 while (true) {
                     await(() -> !recorded || reach < wanted);
                     take(watch.next());
+                    if (isCrowded()) {
+                        forget(watch.visible());
+                    }
                 }
             } catch (RuntimeException | OutOfMemoryError thrown) {
                 fail(Failure.of(thrown));
@@ -312,14 +316,21 @@ final class History implements AutoCloseable {
         }
     }
 
+    private synchronized boolean isCrowded() {
+        return young.size() > MOST_YOUNG;
+    }
+
+    private synchronized void forget(Snapshot visible) {
+        while (!young.isEmpty() && visible.sees(young.getFirst().id())) {
+            young.remove();
+        }
+    }
+
     /** Forgets the changes that the output has, up to a place, and that the source shows. */
     void trim(long applied) {
-        Snapshot visible = watch.visible();
+        forget(watch.visible());
         String read;
         synchronized (this) {
-            while (!young.isEmpty() && visible.sees(young.getFirst().id())) {
-                young.remove();
-            }
             if (segments.getLast().last >= 0 && segments.size() < MOST_SEGMENTS) {
                 segments.add(new Segment());
             }

@@ -52,8 +52,9 @@ public final class Outcome {
         Object identity = List.of(difference.detail() == null ? difference.key() : difference, twin);
         if (differences.containsKey(identity)) {
             return;
-        } else if (difference.detail() != null || (differences.size() < MOST_LISTED && room.getAndDecrement() > 0)) {
+        } else if (difference.detail() != null || (differences.size() < MOST_LISTED && room.get() > 0)) {
             differences.put(identity, difference);
+            room.addAndGet(-difference.weight());
         } else {
             unlisted++;
         }
@@ -76,7 +77,8 @@ public final class Outcome {
 
     /** Takes back what was found, since it may be the mark of a change that was on its way. */
     synchronized void retract(Failure failure) {
-        room.addAndGet(differences.size());
+        room.addAndGet(
+                differences.values().stream().mapToInt(Difference::weight).sum());
         differences.clear();
         unlisted = 0;
         giveUp(failure);
@@ -89,6 +91,11 @@ public final class Outcome {
     /** Those that are listed, and all others. */
     public synchronized long differing() {
         return differences.size() + unlisted;
+    }
+
+    /** Whether it has rows that are taken for the target's own. */
+    synchronized boolean keepsRows() {
+        return kept > 0;
     }
 
     public synchronized long rows() {
@@ -120,7 +127,7 @@ public final class Outcome {
     public synchronized List<Finding> notes() {
         Finding theirs = Finding.warning(
                 "The target's " + table + " has " + kept + " rows that its source lacks.",
-                "They are taken for the target's own, as `existing_rows: keep` says.");
+                "They are taken for the target's own, as `existing_rows: keep` says, so `--repair` copies this table no more. Pass --existing-rows stop to count them as extra.");
         return Stream.concat(notes.stream(), kept == 0 ? Stream.of() : Stream.of(theirs))
                 .toList();
     }

@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -33,6 +34,7 @@ final class Output implements AutoCloseable {
     private final Setup setup;
     private final SavedState saved;
     private final Map<String, LaneState> starts = new ConcurrentHashMap<>();
+    private final Set<String> ended = ConcurrentHashMap.newKeySet();
     private @Nullable Contents contents;
     private volatile long waitsFrom = System.nanoTime();
 
@@ -64,6 +66,12 @@ final class Output implements AutoCloseable {
         return startOf(source);
     }
 
+    /** No lane will repeat what it has written past its checkpoint, so all of that counts. */
+    void endAtGap(String source) {
+        var unused = start(source);
+        ended.add(source);
+    }
+
     LaneState startOf(String source) {
         return requireNonNull(starts.get(source));
     }
@@ -83,7 +91,9 @@ final class Output implements AutoCloseable {
                     .contents(starts.entrySet().stream()
                             .collect(toMap(
                                     lane -> node(lane.getKey()),
-                                    lane -> lane.getValue().checkpoint().clock())));
+                                    lane -> ended.contains(lane.getKey())
+                                            ? Long.MAX_VALUE
+                                            : lane.getValue().checkpoint().clock())));
         }
         return contents;
     }

@@ -9,6 +9,7 @@ import dev.tidemark.fingerprint.Form;
 import dev.tidemark.merge.Design;
 import dev.tidemark.merge.Ruling;
 import dev.tidemark.merge.Shard;
+import dev.tidemark.pipeline.Option;
 import dev.tidemark.row.Column;
 import dev.tidemark.row.Digest;
 import dev.tidemark.row.Engine;
@@ -104,18 +105,20 @@ record Pairing(
     }
 
     private static Share share(Setup setup, TableName merged, ShardName shard) {
+        // Rows that the table had before its shards came have no owner until they change.
+        boolean preloaded = setup.pipeline().existingRows() == Option.ExistingRows.KEEP;
         return share(
                 setup,
                 merged,
                 setup.pipeline().selection().shardColumn(shard.table()).orElse(""),
                 List.of(shard.toString()),
-                false);
+                preloaded ? Share.Whose.THEIRS_OR_NOBODYS : Share.Whose.THEIRS);
     }
 
-    static Share share(Setup setup, TableName merged, String column, List<String> shards, boolean others) {
+    static Share share(Setup setup, TableName merged, String column, List<String> shards, Share.Whose whose) {
         return column.isEmpty() && setup.sink() instanceof Replica replica
-                ? new Share(Sharding.HIDDEN_COLUMN, Design.owners(replica, setup.pipeline(), merged), shards, others)
-                : new Share(column, null, shards, others);
+                ? new Share(Sharding.HIDDEN_COLUMN, Design.owners(replica, setup.pipeline(), merged), shards, whose)
+                : new Share(column, null, shards, whose);
     }
 
     private static Difference flaw(Schema copy, String column, String how, String remedy) {

@@ -100,7 +100,11 @@ public final class Repair {
             boolean blocked = !outcome.needsCopy
                     && outcome.differences().stream().anyMatch(difference -> difference.detail() != null);
             Optional<List<List<String>>> keys = pairing == null ? Optional.empty() : keys(outcome, pairing, bridged);
-            if (blocked && !bridged) {
+            if (bridged && outcome.keepsRows()) {
+                throw outcome.obstacle().orElseThrow();
+            }
+            // A new copy would take the target's own rows away.
+            if ((blocked && !bridged) || (keys.isEmpty() && outcome.keepsRows())) {
                 continue;
             }
             if (pairing == null || keys.isEmpty()) {

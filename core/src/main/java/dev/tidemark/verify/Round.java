@@ -8,6 +8,7 @@ import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.host.ProcessHost;
 import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.ShardName;
 import dev.tidemark.source.Recording;
 import dev.tidemark.source.Source;
@@ -41,7 +42,6 @@ final class Round implements AutoCloseable {
     private final Map<String, History> histories = new HashMap<>();
     private final Map<String, Contents> blind = new HashMap<>();
     private final boolean stopped;
-    private final boolean keeps;
 
     Round(Setup setup, Journal journal, Set<ShardName> misordered) {
         this.setup = setup;
@@ -52,7 +52,6 @@ final class Round implements AutoCloseable {
         this.sourceThrottle = new Throttle(setup.pipeline().get(Option.COPY_RATE));
         this.targetThrottle = new Throttle(setup.pipeline().get(Option.COPY_RATE));
         this.stopped = !ProcessHost.isRunning(saved.pipeline(), Instant.now());
-        this.keeps = output.isReplica() && setup.pipeline().get(Option.EXISTING_ROWS) == Option.ExistingRows.KEEP;
     }
 
     /** Starts to read a source's log. */
@@ -76,7 +75,7 @@ final class Round implements AutoCloseable {
                 throw failure;
             }
             Optional.ofNullable(histories.remove(name)).ifPresent(History::close);
-            var unused = output.start(name);
+            output.endAtGap(name);
             gaps.put(name, failure.asObstacle());
             blind.put(name, source.contents());
         }
@@ -101,9 +100,12 @@ final class Round implements AutoCloseable {
         return misordered.contains(table);
     }
 
-    /** Whether the target's own rows are to stay. */
-    boolean keeps() {
-        return keeps;
+    /** Whether rows that only the target has are taken for its own. */
+    boolean keeps(Pairing pairing) {
+        Pipeline pipeline = setup.pipeline();
+        return output.isReplica()
+                && (pairing.contested() ? pipeline.existingRows() : pipeline.get(Option.EXISTING_ROWS))
+                        == Option.ExistingRows.KEEP;
     }
 
     /** Whether a replica is stopped with changes to a table ahead of it. */

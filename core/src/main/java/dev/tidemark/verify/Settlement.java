@@ -29,6 +29,7 @@ final class Settlement {
     /** Whether the output had all that the source's read saw. */
     boolean caughtUp = true;
 
+    private int weight;
     private final Round round;
     private final Pairing pairing;
     private final Range range;
@@ -52,10 +53,11 @@ final class Settlement {
     }
 
     private void add(Tableau.Suspect suspect) {
-        if (round.keeps() && suspect.difference().kind() == Difference.Kind.EXTRA) {
+        if (round.keeps(pairing) && suspect.difference().kind() == Difference.Kind.EXTRA) {
             kept += suspect.twins();
-        } else if (suspects.size() < Outcome.MOST_LISTED) {
+        } else if (weight < Outcome.MOST_LISTED) {
             suspects.add(suspect);
+            weight += suspect.difference().weight();
         } else {
             unlisted += suspect.twins();
         }

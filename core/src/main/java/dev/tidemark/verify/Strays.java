@@ -78,7 +78,8 @@ final class Strays {
         try (Contents contents = setup.sink().contents(Map.of());
                 View view = contents.view(1)) {
             shards.addAll(shards());
-            Share share = Pairing.share(setup, merger.name(), merger.shardColumn(), List.copyOf(shards), true);
+            Share share =
+                    Pairing.share(setup, merger.name(), merger.shardColumn(), List.copyOf(shards), Share.Whose.NOBODYS);
             Schema table = view.describe(merger.name()).orElseThrow(() -> View.changed(merger.name()));
             Schema schema = table.keyed() ? table.keeping(column -> false) : table;
             for (Range piece : view.pieces(schema, PIECE_ROWS)) {

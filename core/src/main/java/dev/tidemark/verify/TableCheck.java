@@ -234,6 +234,12 @@ final class TableCheck {
     /** Takes its differences back if the table has been changing meanwhile. {@code now} is the lane's latest state. */
     void conclude(LaneState now) {
         Optional<History> history = round.history(name.source());
+        if (history.isEmpty() && outcome.keepsRows()) {
+            outcome.giveUp(Failure.input(
+                    "The target's own rows in " + outcome.table
+                            + " cannot be told from those that were deleted in the gap.",
+                    "Pass --existing-rows stop to `verify --repair`, which then removes them all."));
+        }
         if (outcome.differing() == 0 || history.isEmpty()) {
             return;
         }

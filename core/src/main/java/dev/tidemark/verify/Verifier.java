@@ -75,7 +75,7 @@ public final class Verifier {
             running = round();
         }
         List<Outcome> all = new ArrayList<>(outcomes.values());
-        if (setup.sink() instanceof Replica && setup.pipeline().get(Option.EXISTING_ROWS) != Option.ExistingRows.KEEP) {
+        if (setup.sink() instanceof Replica && setup.pipeline().existingRows() != Option.ExistingRows.KEEP) {
             SavedState.read(setup.state()).orElseThrow().mergers().tables().forEach(merger -> all.add(strays(merger)));
         }
         Verdict verdict = new Verdict(all, gaps);

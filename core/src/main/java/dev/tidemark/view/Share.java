@@ -5,8 +5,18 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows of a merged table that some shards have, or with {@code others} those that none of them has.
+ * Some rows of a merged table.
  *
  * @param owners the table that has the column and the merged table's key, if that has not the column itself
  */
-public record Share(String column, @Nullable TableName owners, List<String> shards, boolean others) {}
+public record Share(String column, @Nullable TableName owners, List<String> shards, Whose whose) {
+    /** Which rows are meant. */
+    public enum Whose {
+        /** Those that the shards have. */
+        THEIRS,
+        /** Those that no other shard has, where a table of owners may lack some. */
+        THEIRS_OR_NOBODYS,
+        /** Those that none of them has; with a table of owners, those that it lacks. */
+        NOBODYS
+    }
+}

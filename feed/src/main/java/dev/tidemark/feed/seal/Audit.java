@@ -106,7 +106,9 @@ public final class Audit {
                     covered = seal.until();
                 }
                 while (ready.isEmpty() && next != null) {
-                    Stream.of(take()).filter(Audit.this::isWanted).forEach(ready::add);
+                    FeedFile file = take();
+                    requireSeal(file);
+                    Stream.of(file).filter(Audit.this::isWanted).forEach(ready::add);
                 }
                 return !ready.isEmpty();
             }
@@ -125,6 +127,19 @@ public final class Audit {
         };
     }
 
+    /** A seal appears before its marker. */
+    private void requireSeal(FeedFile file) {
+        if (file instanceof FeedFile.Marker
+                && file.stamp().isAfter(since)
+                && Seal.last(store).filter(file.stamp()::isAfter).isPresent()) {
+            faults.accept(new Fault(null, file.stamp(), false, unsealed(file.stamp())));
+        }
+    }
+
+    private static String unsealed(Stamp marker) {
+        return "The feed's seal " + Seal.path(marker) + " is missing.";
+    }
+
     private boolean isWanted(FeedFile file) {
         return !(file instanceof FeedFile.Data data) || wanted.test(data);
     }
@@ -133,11 +148,7 @@ public final class Audit {
     private List<FeedFile> compare(Seal seal, Stamp covered, Stamp until, List<FeedFile> files) {
         if (seal.since().isAfter(covered) && seal.since().isAfter(since)) {
             boolean pruned = isPruned(seal.since());
-            faults.accept(new Fault(
-                    null,
-                    seal.since(),
-                    pruned,
-                    pruned ? gone(seal.since()) : "The feed's seal " + Seal.path(seal.since()) + " is missing."));
+            faults.accept(new Fault(null, seal.since(), pruned, pruned ? gone(seal.since()) : unsealed(seal.since())));
         }
         Map<String, Seal.Entry> entries = seal.files().stream()
                 .filter(entry -> entry.file().stamp().isAfter(covered)

@@ -1,7 +1,9 @@
 package dev.tidemark.feed.seal;
 
 import dev.tidemark.feed.json.RecordEncoder;
+import dev.tidemark.feed.name.FeedFile;
 import dev.tidemark.feed.name.FeedNames;
+import dev.tidemark.feed.name.Listing;
 import dev.tidemark.feed.store.ObjectStore;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.row.Bytes;
@@ -39,16 +41,31 @@ public final class Sealer implements Consumer<Stamp> {
                     .filter(slip -> slip.floor().isAfter(sealed))
                     .flatMap(slip -> Seal.read(store, slip.path()).files().stream())
                     .forEach(entry -> entries.putIfAbsent(entry.file().name(), entry));
+            Stamp since = sealed.equals(Stamp.ZERO) ? adopt(resolved, entries) : sealed;
             files.add(stage(
                     -resolved.nanos(),
                     Seal.path(resolved),
-                    new Seal(sealed, resolved, List.copyOf(entries.values())).encode()));
+                    new Seal(since, resolved, List.copyOf(entries.values())).encode()));
         }
         files.add(stage(
                 resolved.nanos(), FeedNames.marker(format, resolved), Bytes.of(RecordEncoder.resolved(resolved))));
         staging.publish(files);
         sealed = resolved.isAfter(sealed) ? resolved : sealed;
         slips.forEach(slip -> store.delete(slip.path()));
+    }
+
+    /** The first seal also takes the files of a feed that has lost its seals. If that starts with a marker, so does the seal. */
+    private Stamp adopt(Stamp resolved, Map<String, Seal.Entry> entries) {
+        List<FeedFile> files = new Listing(store)
+                .after(Stamp.ZERO)
+                .takeWhile(file -> resolved.isAfter(file.stamp()))
+                .toList();
+        files.forEach(file -> {
+            if (file instanceof FeedFile.Data data) {
+                entries.computeIfAbsent(data.name(), name -> Seal.Entry.of(store, data));
+            }
+        });
+        return !files.isEmpty() && files.get(0) instanceof FeedFile.Marker first ? first.stamp() : Stamp.ZERO;
     }
 
     private ObjectStore.Staged stage(long id, String name, Bytes contents) {

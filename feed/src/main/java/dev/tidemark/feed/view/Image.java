@@ -93,7 +93,7 @@ final class Image implements View {
         List<String> sample = new ArrayList<>();
         long[] seen = {0};
         scan(table, Range.WHOLE, null, row -> {
-            if (++seen[0] % each == 0) {
+            if (++seen[0] % each == 0 && row.length(table.key().get(0)) >= 0) {
                 sample.addAll(row.text(table.key().subList(0, 1)));
             }
         });

@@ -29,17 +29,23 @@ final class Conditions {
                 : Sql.name(share.column())
                         + share.shards().stream().map(Sql::text).collect(joining(", ", " IN (", ")"));
         TableName owners = share.owners();
-        String held = owners == null
-                ? shard
-                : "EXISTS (SELECT 1 FROM %s o WHERE %s AND %s)"
-                        .formatted(
-                                Sql.name(owners),
-                                key.stream()
-                                        .map(field -> "o.%1$s = %2$s.%1$s"
-                                                .formatted(Sql.name(field.name()), Sql.name(table.name())))
-                                        .collect(joining(" AND ")),
-                                share.others() ? "TRUE" : shard + " AND " + within);
-        return within + " AND " + (share.others() ? "(" + held + ") IS NOT TRUE" : held);
+        if (owners == null) {
+            return within + " AND (" + shard + (share.whose() == Share.Whose.NOBODYS ? ") IS NOT TRUE" : ")");
+        }
+        String owner = "EXISTS (SELECT 1 FROM %s o WHERE %s AND %s"
+                .formatted(
+                        Sql.name(owners),
+                        key.stream()
+                                .map(field ->
+                                        "o.%1$s = %2$s.%1$s".formatted(Sql.name(field.name()), Sql.name(table.name())))
+                                .collect(joining(" AND ")),
+                        within);
+        return within
+                + switch (share.whose()) {
+                    case THEIRS -> " AND " + owner + " AND " + shard + ")";
+                    case THEIRS_OR_NOBODYS -> " AND NOT " + owner + " AND NOT (" + shard + "))";
+                    case NOBODYS -> " AND NOT " + owner + ")";
+                };
     }
 
     private static String within(List<Field> key, Range range) {

@@ -28,17 +28,22 @@ final class Conditions {
         String shard = Sql.name(share.column())
                 + share.shards().stream().map(Sql::text).collect(joining(", ", " = ANY (ARRAY[", "]::text[])"));
         TableName owners = share.owners();
-        String held = owners == null
-                ? shard
-                : "EXISTS (SELECT FROM %s o WHERE %s AND %s)"
-                        .formatted(
-                                Sql.name(owners),
-                                key.stream()
-                                        .map(column -> "o." + column + " = t." + column)
-                                        .collect(joining(" AND ")),
-                                share.others() ? "true" : range.part() == null ? shard + " AND " + within : shard);
-        return within + " AND "
-                + (!share.others() ? held : owners == null ? "(" + held + ") IS NOT TRUE" : "NOT " + held);
+        if (owners == null) {
+            return within + " AND (" + shard + (share.whose() == Share.Whose.NOBODYS ? ") IS NOT TRUE" : ")");
+        }
+        String owner = "EXISTS (SELECT FROM %s o WHERE %s AND %s"
+                .formatted(
+                        Sql.name(owners),
+                        key.stream()
+                                .map(column -> "o." + column + " = t." + column)
+                                .collect(joining(" AND ")),
+                        range.part() == null ? within : "true");
+        return within
+                + switch (share.whose()) {
+                    case THEIRS -> " AND " + owner + " AND " + shard + ")";
+                    case THEIRS_OR_NOBODYS -> " AND NOT " + owner + " AND NOT " + shard + ")";
+                    case NOBODYS -> " AND NOT " + owner + ")";
+                };
     }
 
     private static String within(List<String> key, Range range) {
