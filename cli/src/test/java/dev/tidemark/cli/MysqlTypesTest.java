@@ -157,6 +157,7 @@ class MysqlTypesTest extends AnyEngine {
         start("run", "--until", "now").fails(1, db.name() + ".t", "key (id)=(0)", "not in the calendar", "zero_dates");
 
         replicate("--zero-dates", "null");
+        Verifying.assertFinds(Verifying.verify(this, 0, "--zero-dates", "null"));
 
         // PostgreSQL spells these in its own way, so there they are compared as values.
         Predicate<String> spelledAlike = value -> !value.matches("(?s)\\d+ (json|inet6).*");
@@ -288,6 +289,7 @@ class MysqlTypesTest extends AnyEngine {
         start("run", "--until", "now").fails(1, "key (k)=(A)", "column price", "non_finite");
         replicate("--non-finite", "null");
         assertThat(replica.lines("SELECT d, price, at FROM t WHERE k = 'A'")).containsExactly("[null, null, null]");
+        Verifying.assertFinds(Verifying.verify(this, 0, "--non-finite", "null"));
         db.execute("ALTER TABLE t ADD exact numeric", "UPDATE t SET exact = 1e-40 WHERE k = 'a'");
         start("run", "--until", "now", "--non-finite", "null").fails(1, "key (k)=(a)", "exact");
     }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.io.NumberOutput;
 import dev.tidemark.row.Bytes;
 import dev.tidemark.row.Column;
+import dev.tidemark.row.Engine;
 import dev.tidemark.row.ValueType;
 import java.math.BigDecimal;
 
@@ -22,6 +23,8 @@ public enum Form {
     DOUBLE,
     /** Without {@code +00}. */
     INSTANT,
+    /** For MariaDB's {@code INET6}. */
+    ADDRESS,
     JSON,
     /** As JSON if it is an object or an array, since engines keep JSON in columns of text. */
     TEXT_OR_JSON;
@@ -39,7 +42,8 @@ public enum Form {
             case DECIMAL -> NUMBER;
             case FLOAT -> column.portable().equals("real") ? REAL : DOUBLE;
             case INSTANT -> INSTANT;
-            case TEXT, JSON -> TEXT_OR_JSON;
+            case TEXT, JSON ->
+                column.engine() == Engine.MYSQL && column.declared().equals("inet6") ? ADDRESS : TEXT_OR_JSON;
         };
     }
 
@@ -69,6 +73,9 @@ public enum Form {
                 out.add(data, from, (zoned ? zone : end) - from);
                 out.add(data, zoned ? zone + 3 : end, zoned ? end - zone - 3 : 0);
             }
+            case ADDRESS ->
+                out.add(AddressForm.of(new String(data, from, end - from, UTF_8))
+                        .getBytes(UTF_8));
             case JSON, TEXT_OR_JSON -> {
                 if (!((this == JSON || JsonForm.hasParts(data, from, end)) && JsonForm.add(data, from, end, out))) {
                     out.add(data, from, end - from);
