@@ -9,6 +9,8 @@ import dev.tidemark.host.ProcessHost;
 import dev.tidemark.row.TableName;
 import dev.tidemark.sink.Replica;
 import dev.tidemark.source.Recording;
+import dev.tidemark.source.Source;
+import dev.tidemark.state.LaneState;
 import dev.tidemark.verify.Outcome;
 import dev.tidemark.verify.Repair;
 import dev.tidemark.verify.Verdict;
@@ -17,7 +19,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -73,15 +74,21 @@ final class VerifyCommand extends PipelineCommand {
                     "A feed's rows cannot be read again, so a replica that it fills cannot be repaired.",
                     "Verify without --repair, and restore into an empty database if it differs.");
         } else if (savedState(setup)
-                .filter(saved -> setup.sources().keySet().stream()
-                        .allMatch(source -> Optional.ofNullable(saved.lanes().get(source))
-                                .map(lane -> lane.checkpoint().position())
-                                .isPresent()))
+                .filter(saved -> setup.sources().entrySet().stream()
+                        .allMatch(source ->
+                                hasRun(source.getValue(), saved.lanes().get(source.getKey()))))
                 .isEmpty()) {
             throw Failure.input(
                     "This pipeline has not run yet, so its output stands nowhere in the log.",
                     "`tidemark run` it first. To compare any two copies at rest, use `tidemark fingerprint`.");
         }
+    }
+
+    /** A feed tells of its tables only as it is applied. */
+    private static boolean hasRun(Source source, @Nullable LaneState lane) {
+        return lane != null
+                && lane.checkpoint().position() != null
+                && !(source instanceof Recording && lane.carried().isEmpty());
     }
 
     static Verdict verify(Setup setup, boolean resumes, List<Outcome> settled) throws InterruptedException {

@@ -186,6 +186,7 @@ class RestoreTest extends Replicating {
             start("run").fails(1, name, "line 3");
             assertThat(replica.holds("to_regclass('t') IS NULL")).isTrue();
         }
+        start("verify").fails(2, "has not run yet");
         Files.writeString(feed.resolve(name), sound);
         replicate();
         assertSameRows();

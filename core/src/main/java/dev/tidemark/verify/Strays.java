@@ -80,7 +80,11 @@ final class Strays {
             shards.addAll(shards());
             Share share =
                     Pairing.share(setup, merger.name(), merger.shardColumn(), List.copyOf(shards), Share.Whose.NOBODYS);
-            Schema table = view.describe(merger.name()).orElseThrow(() -> View.changed(merger.name()));
+            Schema table = view.describe(merger.name()).orElse(null);
+            if (table == null) {
+                // Each of its shards tells of that.
+                return;
+            }
             Schema schema = table.keyed() ? table.keeping(column -> false) : table;
             for (Range piece : view.pieces(schema, PIECE_ROWS)) {
                 Tuples rows = new Tuples(schema.columns().size());

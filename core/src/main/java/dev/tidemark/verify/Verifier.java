@@ -76,7 +76,9 @@ public final class Verifier {
         }
         List<Outcome> all = new ArrayList<>(outcomes.values());
         if (setup.sink() instanceof Replica && setup.pipeline().existingRows() != Option.ExistingRows.KEEP) {
-            SavedState.read(setup.state()).orElseThrow().mergers().tables().forEach(merger -> all.add(strays(merger)));
+            SavedState.read(setup.state()).orElseThrow().mergers().tables().stream()
+                    .filter(merger -> merger.version() > 0)
+                    .forEach(merger -> all.add(strays(merger)));
         }
         Verdict verdict = new Verdict(all, gaps);
         journal.finish(verdict.equal());

@@ -201,12 +201,13 @@ public final class RecordCursor {
         return file;
     }
 
-    /** The first line of a file that is no record, if there is one. */
+    /** The first line of one of Tidemark's files that is no record of its schema, if there is one. */
     public static Optional<Failure> firstFault(ObjectStore store, FeedFile.Data file) {
-        try {
+        try (Dialect dialect = new OwnDialect(store)) {
             RecordCursor cursor = new RecordCursor(store, file);
             do {
                 cursor.requireObject();
+                var unused = dialect.decode(cursor);
             } while (cursor.next());
             return Optional.empty();
         } catch (Failure failure) {
