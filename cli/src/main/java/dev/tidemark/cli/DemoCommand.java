@@ -26,7 +26,7 @@ import picocli.CommandLine.Command;
 @Command(
         name = "demo",
         description =
-                "Starts an embedded PostgreSQL with a small shop, and follows it into a feed and a replica, which it damages and repairs. Then it merges shards.")
+                "Starts an embedded PostgreSQL with a small shop, and follows it into a feed and a replica, which it damages and repairs. Then it merges shards, and cuts the shop over to its replica.")
 final class DemoCommand implements Callable<Integer> {
     @CommandLine.Option(names = "--seconds", paramLabel = "N", description = "How long the shop trades. Default: 10.")
     private int seconds = 10;

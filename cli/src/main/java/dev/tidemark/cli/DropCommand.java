@@ -2,8 +2,10 @@ package dev.tidemark.cli;
 
 import dev.tidemark.coordinator.SavedState;
 import dev.tidemark.coordinator.Setup;
+import dev.tidemark.cutover.Handover;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
+import dev.tidemark.sink.Replica;
 import dev.tidemark.state.LaneState;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,7 +36,11 @@ final class DropCommand extends PipelineCommand {
                 return;
             }
             LaneState lane = lanes.get(name);
-            for (String thing : source.drop(lane == null ? null : lane.anchor())) {
+            List<String> things = new ArrayList<>(source.drop(lane == null ? null : lane.anchor()));
+            if (setup.sink() instanceof Replica) {
+                things.addAll(Handover.unfence(setup.pipeline(), source));
+            }
+            for (String thing : things) {
                 Terminal.result("Removed the " + thing + " from " + source.address() + ".");
                 removed.add(thing);
             }

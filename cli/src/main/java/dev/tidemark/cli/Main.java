@@ -34,6 +34,7 @@ import picocli.CommandLine.ScopeType;
             VerifyCommand.class,
             RecopyCommand.class,
             LocksCommand.class,
+            CutoverCommand.class,
             DropCommand.class
         },
         exitCodeListHeading = "%nExit status:%n",
@@ -108,6 +109,7 @@ public final class Main {
         return switch (failure.kind()) {
             case INPUT -> BAD_INPUT;
             case DECISION -> AWAITS_DECISION;
+            case DIFFERENCE -> DIFFERENT;
             case PASSING, GAP, FATAL -> FAILED;
         };
     }

@@ -61,6 +61,7 @@ final class RecopyCommand implements Callable<Integer> {
         SavedState saved = PipelineCommand.savedState(setup)
                 .orElseThrow(
                         () -> Failure.input("This pipeline has not run yet.", "`tidemark run` copies its tables."));
+        saved.requests().requireOpen();
         Set<TableName> tables = choose(
                 setup.pipeline().selection(),
                 patterns,

@@ -13,13 +13,17 @@ import dev.tidemark.pipeline.Option;
 import dev.tidemark.source.Recording;
 import dev.tidemark.source.Source;
 import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.Cutover;
+import dev.tidemark.state.Document;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.state.PipelineState;
+import dev.tidemark.state.Requests;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -80,10 +84,7 @@ final class RunCommand extends PipelineCommand {
 
     /** Runs a stopped pipeline until it has all that is committed now, for another command. */
     static void catchUp(Setup setup) throws InterruptedException {
-        Preflight preflight = Preflight.of(setup);
-        preflight.findings().stream().filter(Finding::blocks).findFirst().ifPresent(obstacle -> {
-            throw Failure.fatal(obstacle.cause(), obstacle.remedy());
-        });
+        Preflight preflight = Preflight.of(setup).require();
         if (awaitSources(setup, preflight, () -> false)
                 && run(setup, preflight, new Goal.Now(), () -> false)
                 && setup.pipeline().get(Option.INITIAL_SCAN) == Option.InitialScan.ONLY) {
@@ -168,6 +169,11 @@ final class RunCommand extends PipelineCommand {
             progress.finish();
             return reached;
         } catch (Failure failure) {
+            Optional<Cutover> cutover = closing(setup);
+            if (cutover.isPresent()) {
+                Terminal.log("Stopped. " + cutover.get().refusal().getMessage());
+                return true;
+            }
             // Whatever its cause, it is now a failure while running.
             throw failure.kind() == Failure.Kind.DECISION
                     ? failure
@@ -176,6 +182,15 @@ final class RunCommand extends PipelineCommand {
             if (setup.temporary()) {
                 releaseIfReachable(setup);
             }
+        }
+    }
+
+    /** A cutover ends a run by refusing its next write. */
+    private static Optional<Cutover> closing(Setup setup) {
+        try {
+            return Document.requests(setup.state()).read().flatMap(Requests::closing);
+        } catch (Failure unreachable) {
+            return Optional.empty();
         }
     }
 

@@ -64,12 +64,14 @@ final class Status {
         ArrayNode tables = status.putArray("tables");
         LockView.describe(setup, Optional.ofNullable(court), status);
         status.putNull("verified");
-        Journal.in(setup.state())
-                .read()
-                .map(Journal.Saved::last)
+        Journal.last(setup.state())
                 .ifPresent(last -> status.putObject("verified")
                         .put("at", Instant.ofEpochSecond(0, last.began()).toString())
                         .put("equal", last.equal()));
+        status.putNull("cutover");
+        Optional.ofNullable(saved)
+                .map(state -> state.requests().cutover())
+                .ifPresent(cutover -> CutoverView.describe(cutover, status.putObject("cutover")));
         ArrayNode warnings = status.putArray("warnings");
         if (saved != null) {
             Stream.concat(
@@ -123,6 +125,8 @@ final class Status {
     private String state(boolean troubled, boolean conflict, boolean copying) {
         if (saved == null) {
             return "new";
+        } else if (saved.requests().closing().isPresent()) {
+            return "cut_over";
         } else if (conflict && !troubled) {
             return "blocked";
         } else if (running) {

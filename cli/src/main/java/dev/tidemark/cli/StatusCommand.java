@@ -62,6 +62,14 @@ final class StatusCommand extends PipelineCommand {
                     (status.at("/verified/equal").asBoolean() ? "equal" : "not equal") + ", at "
                             + status.at("/verified/at").asText());
         }
+        if (status.hasNonNull("cutover")) {
+            String step = status.at("/cutover/step").asText();
+            Terminal.field(
+                    "cutover",
+                    step.equals("done")
+                            ? "done, at " + status.at("/cutover/stamp").asText()
+                            : "at the step \"" + step + "\"; if its command has ended, run it again");
+        }
         for (JsonNode warning : status.path("warnings")) {
             Terminal.field("warning", warning.path("cause").asText());
         }

@@ -79,6 +79,10 @@ final class Terminal {
 
     /** A result with a label before it. */
     static void field(String label, String text) {
-        result(String.format(Locale.ROOT, "%-11s %s", label, text));
+        result(labelled(label, text));
+    }
+
+    static String labelled(String label, String text) {
+        return String.format(Locale.ROOT, "%-11s %s", label, text);
     }
 }

@@ -10,9 +10,11 @@ import dev.tidemark.failure.Secrets;
 import dev.tidemark.row.Column;
 import dev.tidemark.row.ShardName;
 import dev.tidemark.row.ValueType;
+import dev.tidemark.setting.Drift;
 import dev.tidemark.verify.Difference;
 import dev.tidemark.verify.Outcome;
 import dev.tidemark.verify.Verdict;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -50,6 +52,14 @@ record VerdictView(Verdict verdict, List<Outcome> repaired) {
                         .put("differences", table.differing());
             }
         }
+        ArrayNode drift = json.putArray("drift");
+        verdict.drift()
+                .forEach(some -> drift.addObject()
+                        .put("object", some.object())
+                        .put("setting", some.setting())
+                        .put("source", some.source())
+                        .put("target", some.target())
+                        .put("remedy", some.remedy()));
         list(repaired, json.putArray("repaired"));
         return json;
     }
@@ -105,13 +115,21 @@ record VerdictView(Verdict verdict, List<Outcome> repaired) {
     }
 
     void print() {
-        repaired.forEach(table -> print(table, "was "));
-        verdict.tables().forEach(table -> print(table, ""));
+        lines().forEach(Terminal::result);
+    }
+
+    List<String> lines() {
+        List<String> lines = new ArrayList<>();
+        repaired.forEach(table -> list(table, "was ", lines));
+        verdict.tables().forEach(table -> list(table, "", lines));
+        verdict.drift()
+                .forEach(drift ->
+                        lines.add(Terminal.labelled("drift", drift.finding().cause() + " " + drift.remedy())));
         verdict.tables()
                 .forEach(table -> table.obstacle()
-                        .ifPresent(why -> Terminal.field(
+                        .ifPresent(why -> lines.add(Terminal.labelled(
                                 "unchecked",
-                                title(table) + ": " + Secrets.hide(why.getMessage()) + " " + why.remedy())));
+                                title(table) + ": " + Secrets.hide(why.getMessage()) + " " + why.remedy()))));
         long tables =
                 verdict.tables().stream().filter(table -> table.origin != null).count();
         long unchecked = verdict.tables().stream()
@@ -122,37 +140,42 @@ record VerdictView(Verdict verdict, List<Outcome> repaired) {
                         ? ""
                         : ", " + sum(Outcome::pending) + " of them as the log is yet to make them");
         if (verdict.equal()) {
-            Terminal.result("The copies are equal: " + compared + ".");
+            lines.add("The copies are equal: " + compared + ".");
         } else {
-            Terminal.result((verdict.differs()
-                            ? "The copies differ: " + Terminal.count(sum(Outcome::differing), "difference")
+            lines.add((verdict.differs()
+                            ? "The copies differ: "
+                                    + Terminal.count(
+                                            sum(Outcome::differing)
+                                                    + verdict.drift().size(),
+                                            "difference")
                             : "No verdict: no difference")
                     + " in " + compared
                     + (unchecked == 0
                             ? "."
                             : ", and " + Terminal.count(unchecked, "table") + " could not be compared in full."));
         }
+        return lines;
     }
 
     private static String title(Outcome table) {
         return table.table + (!table.merged ? "" : table.origin == null ? " (no shard)" : " (" + table.origin + ")");
     }
 
-    private static void print(Outcome table, String tense) {
+    private static void list(Outcome table, String tense, List<String> lines) {
         List<Difference> differences = table.differences();
         for (Difference difference : differences.subList(0, Math.min(MOST_PRINTED, differences.size()))) {
             Finding detail = difference.detail();
-            Terminal.field(
+            lines.add(Terminal.labelled(
                     tense + kind(difference),
                     detail != null
                             ? detail.cause() + (tense.isEmpty() ? " " + detail.remedy() : "")
                             : title(table) + " " + key(difference)
                                     + (difference.columns().isEmpty()
                                             ? ""
-                                            : ": " + String.join(", ", difference.columns())));
+                                            : ": " + String.join(", ", difference.columns()))));
         }
         if (table.differing() > MOST_PRINTED) {
-            Terminal.field("", "and " + (table.differing() - MOST_PRINTED) + " more in " + title(table));
+            lines.add(Terminal.labelled("", "and " + (table.differing() - MOST_PRINTED) + " more in " + title(table)));
         }
     }
 
@@ -171,7 +194,11 @@ record VerdictView(Verdict verdict, List<Outcome> repaired) {
                                 .map(gap -> Finding.warning(
                                         gap.cause() + " The output was compared with the source as that is now.",
                                         gap.remedy())),
-                        verdict.tables().stream().flatMap(table -> table.notes().stream()))
+                        Stream.concat(
+                                verdict.tables().stream().flatMap(table -> table.notes().stream()),
+                                verdict.settings().stream()
+                                        .filter(drift -> !drift.counts())
+                                        .map(Drift::finding)))
                 .toList();
     }
 }

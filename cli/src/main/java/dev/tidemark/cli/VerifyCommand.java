@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.tidemark.coordinator.SavedState;
 import dev.tidemark.coordinator.Setup;
+import dev.tidemark.cutover.Drain;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.host.ProcessHost;
 import dev.tidemark.row.TableName;
@@ -32,6 +33,9 @@ final class VerifyCommand extends PipelineCommand {
 
     private static final Duration MARKER_PATIENCE = Duration.ofSeconds(15);
 
+    /** A new setting may move or rebuild a table. */
+    private static final Duration SETTINGS_PATIENCE = Duration.ofDays(1);
+
     @CommandLine.Option(
             names = "--repair",
             description = "Rewrite the rows that differ, and check again. This also recovers from a gap in the log.")
@@ -49,6 +53,9 @@ final class VerifyCommand extends PipelineCommand {
     @Override
     int call(Setup setup) throws InterruptedException {
         refuse(setup);
+        if (repairs) {
+            saved(setup).requests().requireOpen();
+        }
         VerdictView view = repairs ? repair(setup) : new VerdictView(verify(setup, !restarts, List.of()), List.of());
         if (json) {
             Terminal.json(view.toJson());
@@ -116,10 +123,12 @@ final class VerifyCommand extends PipelineCommand {
         for (int round = 0; round < REPAIRS; round++) {
             Repair.Order order = repair.request(verdict);
             boolean behind = round == 0 && verdict.tables().stream().anyMatch(Outcome::awaitsPipeline);
-            if (order.isEmpty() && !behind) {
+            boolean drifts = round == 0 && !verdict.drift().isEmpty();
+            if (order.isEmpty() && !behind && !drifts) {
                 break;
             }
             Terminal.log("Repairing " + Terminal.count(order.rows(), "row")
+                    + (drifts ? " and " + Terminal.count(verdict.drift().size(), "setting") : "")
                     + (order.copies().isEmpty()
                             ? "."
                             : ", and copying "
@@ -128,6 +137,11 @@ final class VerifyCommand extends PipelineCommand {
                                             .collect(joining(", ")) + " again."));
             verdict.tables().stream().filter(table -> table.differing() > 0).forEach(repaired::add);
             carryOut(setup, repair);
+            if (drifts && stoppage == null) {
+                try (Drain drain = new Drain(setup, () -> false)) {
+                    drain.await(SETTINGS_PATIENCE);
+                }
+            }
             verdict = verify(
                     setup,
                     false,

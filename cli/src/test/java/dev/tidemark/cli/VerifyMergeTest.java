@@ -26,8 +26,12 @@ class VerifyMergeTest extends Merging {
                 (client, random) -> client.execute("UPDATE ord_1 SET v = v + 1 WHERE id = 301")));
         Verifying.assertFinds(Verifying.verify(this, 0));
         if (replica == null) {
-            on("eu/ord_1", "ALTER TABLE %s ADD w int");
             run.stop();
+on("eu/ord_1", "ALTER TABLE %s ADD w int");
+assertThat(Verifying.verify(this, 1).path("not_compared").findValuesAsText("source_table")).containsExactly("public.ord_1");
+run = start("run");
+run.runsUntil("the lock is open", () -> !locks().isEmpty());
+run.stop();
             assertThat(Verifying.verify(this, 1).path("not_compared").findValuesAsText("source_table"))
                     .containsExactly("public.ord_1");
             return;

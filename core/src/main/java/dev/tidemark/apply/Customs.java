@@ -68,6 +68,11 @@ public final class Customs implements TargetTable {
     }
 
     @Override
+    public boolean rollsBack() {
+        return table.rollsBack();
+    }
+
+    @Override
     public void insert(Tuples rows) {
         table.insert(clear(rows, false));
     }

@@ -43,7 +43,7 @@ final class KeyedFold implements Fold {
         this.target = target;
         this.columns = table.schema().columns().size();
         this.key = table.schema().key().stream().mapToInt(Integer::intValue).toArray();
-        this.loose = table.loose();
+        this.loose = table.loose() || !target.rollsBack();
         this.fresh = new Tuples(columns);
     }
 

@@ -55,6 +55,14 @@ public final class Ledger {
                 .orElseGet(() -> new Checkpoint(null, 0, List.of()));
     }
 
+    /** Replaces every epoch that there is or will be. */
+    public static void close(StateStore store, int node) {
+        var unused = new Ledger(store, node, 0)
+                .mark.update(found -> found.map(
+                                at -> new Mark(Long.MAX_VALUE, at.position(), at.place(), at.clock(), at.through()))
+                        .orElseGet(() -> new Mark(Long.MAX_VALUE, null, 0, 0, null)));
+    }
+
     /** The coordinator's copy of the state lags behind this one in its checkpoint, and leads it in its tables. */
     LaneState resume(LaneState saved) {
         Mark at = mark.read().orElse(null);

@@ -100,7 +100,7 @@ final class Run {
                     into, unused -> table.schema().keyed() ? new KeyedFold(into, table) : new KeylessFold(into, table));
             unapplied.put(into, table.schema().id());
             for (int change = span.from(); change < span.to(); change++) {
-                fold.add(batch.rows(), batch.row(change), span.fresh());
+                fold.add(batch.rows(), batch.row(change), span.fresh() && into.rollsBack());
             }
         }
         cascader.apply();

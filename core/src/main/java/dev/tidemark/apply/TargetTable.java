@@ -2,6 +2,11 @@ package dev.tidemark.apply;
 
 /** Set-based statements on one relation of a replica, for rows of one schema. They may fail with a {@link Rejection}. */
 public interface TargetTable {
+    /** False if it may have kept changes that were never committed, which then come again. */
+    default boolean rollsBack() {
+        return true;
+    }
+
     void insert(Tuples rows);
 
     /** Inserts rows, each in place of the one with its key if there is one. */

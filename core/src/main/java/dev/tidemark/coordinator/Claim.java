@@ -44,6 +44,8 @@ public final class Claim {
             PipelineState.Run run,
             Tasks tasks) {
         String name = pipeline.get(Option.NAME);
+        requestsDocument = Document.requests(store);
+        requestsDocument.read().ifPresent(Requests::requireOpen);
         document = Document.pipeline(store);
         PipelineState taken = document.update(saved -> saved.map(
                         was -> new PipelineState(was.name(), was.epoch() + 1, was.lanes(), was.resolved(), run))
@@ -80,7 +82,7 @@ public final class Claim {
                 : Mergers.NONE;
         state = new PipelineState(taken.name(), taken.epoch(), names, taken.resolved(), run);
         document.write(state);
-        requestsDocument = Document.requests(store);
         requests = requestsDocument.read().orElse(Requests.NONE);
+        requests.requireOpen();
     }
 }

@@ -37,6 +37,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Coordinator {
     private static final long LONGEST_SILENCE = Duration.ofSeconds(1).toNanos();
+    private static final long URGENT_SILENCE = Duration.ofMillis(25).toNanos();
 
     private final Claim claim;
     private final Goal goal;
@@ -54,6 +55,10 @@ public final class Coordinator {
 
     private final Map<String, LaneStatus> statuses = new LinkedHashMap<>();
 
+    /** The last drain that each lane has finished. */
+    private final Map<String, Long> drains = new HashMap<>();
+
+    private long drained;
     private Requests requests;
     private long target = Long.MAX_VALUE;
     private long completeFrom;
@@ -97,6 +102,7 @@ public final class Coordinator {
         this.resolved = claim.state.resolved();
         for (String lane : claim.lanes.keySet()) {
             frontier.advance(lane, 0);
+            drains.put(lane, 0L);
             statuses.put(lane, LaneStatus.STARTING);
         }
         if (goal instanceof Goal.Time time) {
@@ -141,6 +147,9 @@ public final class Coordinator {
                 && caughtUp.size() == claim.lanes.size()) {
             target = Collections.max(caughtUp.values());
         }
+        if (report.isDrained()) {
+            drains.put(report.lane(), report.drain());
+        }
         LaneState state = report.state();
         arbitration.hear(report.lane(), state);
         if (report.caughtUp() > 0 && state.checkpoint().clock() > report.caughtUp() + patience) {
@@ -157,15 +166,18 @@ public final class Coordinator {
         }
         long least = frontier.least() >= completeFrom ? frontier.least() : 0;
         boolean ending = phase != PipelineState.Phase.RUNNING;
+        long finished = arbitration.idle() ? Collections.min(drains.values()) : 0;
+        boolean answers = finished > drained;
+        drained = Math.max(drained, finished);
         boolean resolves = least > resolved
                 && error == null
                 && arbitration.idle()
-                && (now >= nextMarkerAt || least >= target || ending);
+                && (now >= nextMarkerAt || least >= target || ending || answers);
         if (resolves) {
             nextMarkerAt = now + spacing;
         }
-        if (resolves || ending || now >= nextNoteAt) {
-            nextNoteAt = now + LONGEST_SILENCE;
+        if (resolves || ending || answers || now >= nextNoteAt) {
+            nextNoteAt = now + (requests.urgent() ? URGENT_SILENCE : LONGEST_SILENCE);
             publish(resolves ? least : resolved);
         }
     }
@@ -175,7 +187,12 @@ public final class Coordinator {
         boolean marks = clock > resolved;
         PipelineState was = claim.state;
         PipelineState.Run run = new PipelineState.Run(
-                phase, was.run().runner(), Stamp.nanosOf(wallClock.instant()), error, new LinkedHashMap<>(statuses));
+                phase,
+                was.run().runner(),
+                Stamp.nanosOf(wallClock.instant()),
+                error,
+                new LinkedHashMap<>(statuses),
+                drained);
         publishing = true;
         tasks.call(
                 () -> {
@@ -190,7 +207,9 @@ public final class Coordinator {
                     resolved = clock;
                     savedPhase = run.phase();
                     if (!found.equals(requests)) {
+                        found.requireOpen();
                         requests = found;
+                        nextNoteAt = found.urgent() ? 0 : nextNoteAt;
                         arbitration.hear(found);
                         claim.lanes.keySet().forEach(lane -> lanes.accept(lane, new ToLane.Requested(found)));
                     }

@@ -39,6 +39,12 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
         }
         if (saved.isPresent()) {
             Optional<Finding> foreign = saved.get().foreignTo(setup);
+            foreign = foreign.isPresent()
+                    ? foreign
+                    : saved.get()
+                            .requests()
+                            .closing()
+                            .map(done -> done.refusal().asObstacle());
             if (foreign.isPresent()) {
                 return new Preflight(List.of(foreign.get()), Map.of(), 0);
             }
@@ -128,6 +134,14 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
                                         "There is no table " + pattern + ".",
                                         "Create it, or correct its name: write schema.table in the letter case of the catalog."))
                 .toList();
+    }
+
+    /** Fails at the first obstacle. */
+    public Preflight require() {
+        findings.stream().filter(Finding::blocks).findFirst().ifPresent(obstacle -> {
+            throw Failure.fatal(obstacle.cause(), obstacle.remedy());
+        });
+        return this;
     }
 
     public boolean passed() {

@@ -41,6 +41,10 @@ public record SavedState(PipelineState pipeline, Map<String, LaneState> lanes, R
         });
     }
 
+    public int node(String source) {
+        return pipeline.lanes().indexOf(source) + 1;
+    }
+
     /** What the coordinator makes of this state. */
     public Court court(Setup setup) {
         Map<String, LaneState> kept = new LinkedHashMap<>(lanes);

@@ -16,6 +16,8 @@ public final class Failure extends RuntimeException {
         GAP,
         /** The run cannot reach its goal until a user has settled a conflict. */
         DECISION,
+        /** A copy is not equal to its source. */
+        DIFFERENCE,
         /** The run cannot go on. */
         FATAL
     }

@@ -64,6 +64,13 @@ public final class ProcessHost {
                 && (!local || ProcessHandle.of(run.runner().pid()).isPresent());
     }
 
+    /** Whether another process on this machine is the one that is named. */
+    public static boolean isAliveHere(PipelineState.Runner runner) {
+        return !runner.equals(self())
+                && runner.host().equals(hostName())
+                && ProcessHandle.of(runner.pid()).isPresent();
+    }
+
     /** Asks no name server, which could take seconds. */
     private static String hostName() {
         try {
@@ -77,8 +84,7 @@ public final class ProcessHost {
     public boolean run(BooleanSupplier stopAsked, Observer observer) throws InterruptedException {
         try (Loop loop = new Loop("coordinator")) {
             InstantSource wallClock = InstantSource.system();
-            PipelineState.Run run = new PipelineState.Run(
-                    PipelineState.Phase.RUNNING, self(), Stamp.nanosOf(wallClock.instant()), null, Map.of());
+            PipelineState.Run run = new PipelineState.Run(self(), Stamp.nanosOf(wallClock.instant()));
             StateStore store = new PatientStore(setup.state(), stopAsked);
             Claim claim = new Claim(setup.pipeline(), preflight.anchors(), store, setup.sink(), run, loop);
             Coordinator coordinator = new Coordinator(

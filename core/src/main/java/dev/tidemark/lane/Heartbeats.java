@@ -3,17 +3,25 @@ package dev.tidemark.lane;
 import dev.tidemark.source.Barrier;
 import dev.tidemark.source.Session;
 import dev.tidemark.source.Survey;
+import dev.tidemark.state.Requests;
 import dev.tidemark.task.Tasks;
+import java.time.Duration;
 import java.util.function.BiConsumer;
 
 /** Puts numbered heartbeats into the log, one at a time, and surveys the catalog after each. */
 final class Heartbeats {
+    private static final long INTERVAL_IN_A_DRAIN = Duration.ofMillis(25).toNanos();
+
     private final Session session;
     private final Tasks tasks;
     private final long interval;
     private long sent;
     private long met;
-    private long dueAt;
+    private long sentAt;
+    private boolean hurried = true;
+    private long drain;
+    private long awaited;
+    private long caughtUp;
     private boolean busy;
 
     Heartbeats(Session session, Tasks tasks, long interval) {
@@ -22,12 +30,14 @@ final class Heartbeats {
         this.interval = interval;
     }
 
-    void step(long now, Runnable begins, BiConsumer<Survey, Long> surveyed) {
-        if (busy || now < dueAt) {
+    /** While {@code draining}, one follows close upon another. */
+    void step(long now, boolean draining, Runnable begins, BiConsumer<Survey, Long> surveyed) {
+        if (busy || (!hurried && now - sentAt < (draining && metLatest() ? INTERVAL_IN_A_DRAIN : interval))) {
             return;
         }
         busy = true;
-        dueAt = now + interval;
+        hurried = false;
+        sentAt = now;
         long number = ++sent;
         begins.run();
         tasks.call(
@@ -43,11 +53,30 @@ final class Heartbeats {
 
     /** Makes the next heartbeat due at once. */
     void hurry() {
-        dueAt = 0;
+        hurried = true;
     }
 
-    void meet(long number) {
+    /** Only the second heartbeat from now is sure to follow what the next survey brings. */
+    void hear(Requests requests) {
+        if (requests.drain() > drain) {
+            drain = requests.drain();
+            awaited = sent + 2;
+            caughtUp = 0;
+        }
+    }
+
+    void meet(long number, long clock) {
         met = number;
+        caughtUp = caughtUp == 0 && number >= awaited ? clock : caughtUp;
+    }
+
+    /** See {@link dev.tidemark.message.ToCoordinator.Report}. */
+    long caughtUp() {
+        return caughtUp;
+    }
+
+    long drain() {
+        return drain;
     }
 
     /** The number of the last heartbeat met in the log. */

@@ -19,7 +19,6 @@ import dev.tidemark.stamp.Rulings;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.Checkpoint;
 import dev.tidemark.state.LaneState;
-import dev.tidemark.state.LaneStatus;
 import dev.tidemark.state.Requests;
 import dev.tidemark.structure.Alteration;
 import dev.tidemark.task.Tasks;
@@ -38,7 +37,7 @@ import org.jspecify.annotations.Nullable;
  * a saved checkpoint is confirmed to the source.
  */
 public final class Lane {
-    private static final long PULSE_EVERY = Duration.ofMillis(200).toNanos();
+
     private static final long PATIENCE_AT_STOP = Duration.ofSeconds(2).toNanos();
 
     /** How long rows that wait at the gate may gather into a page, at the cost of a replica's latency. */
@@ -48,7 +47,7 @@ public final class Lane {
     private final Opening.Kind kind;
     private final Session session;
     private final Tasks confirmations;
-    private final Consumer<ToCoordinator> coordinator;
+    private final Reporter reporter;
     private final long epoch;
     private final Map<String, String> anchor;
     private final long reach;
@@ -75,10 +74,7 @@ public final class Lane {
     /** A batch whose last transaction waits for the gate. */
     private @Nullable LogBatch atGate;
 
-    private ToCoordinator.@Nullable Report reported;
-    private boolean saving;
     private int confirming;
-    private long caughtUp;
     private long savedClock;
     /** The log waits until a checkpoint at this clock value is saved. */
     private long awaitedClock;
@@ -86,8 +82,7 @@ public final class Lane {
     private long now;
     private long lastCutAt;
     private long nextPageAt;
-    private long nextReportAt;
-    private long nextPulseAt;
+
     private long stopBy = Long.MAX_VALUE;
     private boolean stopped;
 
@@ -98,7 +93,7 @@ public final class Lane {
         this.kind = opening.kind();
         this.session = opening.session();
         this.confirmations = tasks.limitedTo(1);
-        this.coordinator = coordinator;
+
         this.epoch = start.epoch();
         this.anchor = start.anchor();
         this.reach = start.reach();
@@ -152,6 +147,8 @@ public final class Lane {
         this.stamper = new Stamper(clock, gate, copier, roster);
         this.completeness = new Completeness(reach);
         this.heartbeats = new Heartbeats(session, tasks, beat);
+        heartbeats.hear(requests);
+        this.reporter = new Reporter(name, coordinator, outbox, completeness, heartbeats, cutsEagerly() ? beat : 0);
     }
 
     public boolean wantsLog() {
@@ -252,8 +249,7 @@ public final class Lane {
         long nextHeartbeat = heartbeats.met() + 1;
         boolean due = stopping() || now - lastCutAt >= beat + beat / 2;
         if (barrier != null && atHeartbeat) {
-            heartbeats.meet(barrier.number());
-            caughtUp = caughtUp == 0 ? clock.nanos() : caughtUp;
+            heartbeats.meet(barrier.number(), clock.nanos());
             due |= heartbeats.metLatest();
         }
         if (barrier != null && barrier.purpose() == Barrier.Purpose.SURVEY) {
@@ -340,11 +336,12 @@ public final class Lane {
     public void receive(ToLane message) {
         if (message instanceof ToLane.Requested requested) {
             requests = requested.requests().of(name);
+            heartbeats.hear(requests);
             heartbeats.hurry();
         } else if (message instanceof ToLane.Ruled ruled) {
             gate.offer(ruled.mergers());
         } else if (message instanceof ToLane.Saved saved && saved.epoch() == epoch) {
-            saving = false;
+            reporter.saved();
             savedClock = saved.checkpoint().clock();
             outbox.saved(saved.revision(), saved.checkpoint().floor());
             gate.saved(saved.checkpoint().gate());
@@ -367,14 +364,15 @@ public final class Lane {
         if (stopping()) {
             windDown();
         } else {
-            heartbeats.step(now, roster::surveyBegins, this::surveyed);
+            heartbeats.step(
+                    now, copier.idle() && reporter.owes(requests.drain()), roster::surveyBegins, this::surveyed);
             tendGate();
             copier.schedule(now, roster::copyAgain, gate.enrolment()::defers);
         }
         outbox.pump();
         if (survey != null) {
-            report();
-            pulse(survey);
+            reporter.report(now, stopping(), this::durableState);
+            reporter.pulse(now, finished(), survey, () -> stamper.changes() - gate.withheld(), copier::status);
         }
     }
 
@@ -429,40 +427,9 @@ public final class Lane {
         }
     }
 
-    private void report() {
-        Checkpoint durable = outbox.durable();
-        ToCoordinator.Complete complete = completeness.upTo(durable.clock());
-        boolean news = reported == null
-                || reported.revision() != outbox.revision()
-                || !reported.complete().equals(complete)
-                || reported.state().checkpoint().gate().turn() != durable.gate().turn()
-                || (reported.state().checkpoint().clock() != durable.clock() && (now >= nextReportAt || stopping()));
-        if (news && !saving) {
-            nextReportAt = cutsEagerly() ? now + beat : 0;
-            roster.forgetBefore(durable.clock());
-            LaneState state = state(durable, clock.rulingsFrom(durable.clock()));
-            reported = new ToCoordinator.Report(name, state, outbox.revision(), complete, caughtUp);
-            saving = true;
-            coordinator.accept(reported);
-        }
-    }
-
-    private void pulse(Survey latest) {
-        if (now < nextPulseAt && !finished()) {
-            return;
-        }
-        nextPulseAt = now + PULSE_EVERY;
-        List<LaneStatus.Waiting> waiting = latest.waiting().entrySet().stream()
-                .map(entry -> new LaneStatus.Waiting(entry.getKey(), entry.getValue()))
-                .toList();
-        LaneStatus status = new LaneStatus(
-                stamper.changes() - gate.withheld(),
-                copier.status(),
-                waiting,
-                outbox.warnings(),
-                latest.retainedLog(),
-                null);
-        coordinator.accept(new ToCoordinator.Pulse(name, status));
+    private LaneState durableState(Checkpoint durable) {
+        roster.forgetBefore(durable.clock());
+        return state(durable, clock.rulingsFrom(durable.clock()));
     }
 
     /** Asks the lane to stop at its next commit, or soon if none comes, and to save all that it has. */
@@ -477,7 +444,7 @@ public final class Lane {
     public boolean finished() {
         // A replica's commit may wait for a lock or an index for hours, and loses nothing by being given up.
         boolean givesUp = survey == null || (cutsEagerly() && now - stopBy > PATIENCE_AT_STOP);
-        return stopped && (outbox.isEmpty() || givesUp) && !saving && confirming == 0;
+        return stopped && (outbox.isEmpty() || givesUp) && !reporter.isSaving() && confirming == 0;
     }
 
     /** Releases what the lane holds outside the heap. */

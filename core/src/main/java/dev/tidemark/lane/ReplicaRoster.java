@@ -51,6 +51,9 @@ final class ReplicaRoster extends Roster {
     private final Set<String> released = new HashSet<>();
     private List<Object> outlined = List.of();
 
+    /** The drain for which all settings were last compared. Each epoch begins by comparing them. */
+    private long tuned = -1;
+
     /** {@code place} is where the lane stands. A {@code flat} replica cannot tell one partition's rows from another's. */
     ReplicaRoster(
             LaneState saved,
@@ -175,7 +178,7 @@ final class ReplicaRoster extends Roster {
             }
         }
         if (!surveys) {
-            revise(List.of(alteration.definitions()));
+            revise(List.of(alteration.definitions()), false);
         }
     }
 
@@ -236,16 +239,18 @@ final class ReplicaRoster extends Roster {
                 survey.tables().stream()
                         .map(table -> List.of(table.id(), table.incarnation(), table.parts()))
                         .toList());
+        boolean thorough = requests.drain() > tuned;
         if (outliner.busy()) {
             return;
-        } else if (seen.equals(outlined)) {
+        } else if (seen.equals(outlined) && !thorough) {
             applied.run();
             return;
         }
         Consumer<List<Definitions>> take = definitions -> {
             outlined = seen;
             apply(survey, found, requests);
-            revise(definitions);
+            tuned = Math.max(tuned, requests.drain());
+            revise(definitions, thorough);
             applied.run();
         };
         Survey.Logged logged = survey.logged();
@@ -347,7 +352,7 @@ final class ReplicaRoster extends Roster {
         }
     }
 
-    private void revise(List<Definitions> changes) {
+    private void revise(List<Definitions> changes, boolean thorough) {
         gate.enrolment().enrol(shards(), selection(), name -> false);
         gate.enrolment().define(changes, this::copyAgain);
         outbox.send(new Revision(
@@ -356,7 +361,8 @@ final class ReplicaRoster extends Roster {
                         ids(table -> copier.awaitsClearing(table.name())),
                         Set.copyOf(released),
                         Set.of(),
-                        place.get())
+                        place.get(),
+                        thorough)
                 .apart(ids(table -> isShard(table.name()))));
         released.clear();
     }

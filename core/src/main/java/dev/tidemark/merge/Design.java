@@ -56,7 +56,13 @@ public final class Design {
         Set<String> ids = describe(tables);
         Set<String> released = abandoned.stream().map(Design::id).collect(toSet());
         return new Revision(
-                List.of(new Definitions(objects, Set.of(), true)), ids, Set.of(), released, Set.of(), Stamp.ZERO);
+                List.of(new Definitions(objects, Set.of(), true)),
+                ids,
+                Set.of(),
+                released,
+                Set.of(),
+                Stamp.ZERO,
+                false);
     }
 
     private Set<String> describe(List<Merger> tables) {

@@ -18,10 +18,16 @@ public sealed interface ToCoordinator extends Serializable {
      *
      * @param revision counts the lane's pledges in this epoch
      * @param complete where the lane's output may be resolved
-     * @param caughtUp a clock value that covers all that was committed when the epoch began, or 0
+     * @param caughtUp a clock value that covers all that was committed when the epoch began or the drain was heard of, or 0
+     * @param drain the last {@linkplain dev.tidemark.state.Requests#drain drain} that the lane has heard of
      */
-    record Report(String lane, LaneState state, long revision, Complete complete, long caughtUp)
-            implements ToCoordinator {}
+    record Report(String lane, LaneState state, long revision, Complete complete, long caughtUp, long drain)
+            implements ToCoordinator {
+        /** Whether the output is complete as far as {@code caughtUp}. */
+        public boolean isDrained() {
+            return caughtUp > 0 && complete.to() >= caughtUp;
+        }
+    }
 
     /** At every clock value from one to the other, the lane's output is a state that its source had. */
     record Complete(long from, long to) implements Serializable {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
@@ -38,6 +39,12 @@ public final class Option<T> {
     public enum Cascades {
         STOP,
         IGNORE
+    }
+
+    /** Whether a table that a replica has already must hold every value of its source's types. */
+    public enum ExistingTypes {
+        CHECK,
+        TRUST
     }
 
     /** How the shards of a merged table change their schemas. */
@@ -93,6 +100,20 @@ public final class Option<T> {
             "stop",
             text -> choice(text, ExistingRows.values()),
             "For a replica's table that already holds rows: refuse, replace them, or keep those with other keys.");
+    public static final Option<ExistingTypes> EXISTING_TYPES = new Option<>(
+            "existing_types",
+            "check|trust",
+            "check",
+            text -> choice(text, ExistingTypes.values()),
+            "For a replica's table that exists: refuse columns that may not hold every value, or use them as they are.");
+    public static final Option<Map<String, String>> TABLESPACES = new Option<>(
+            "tablespaces", "FROM=TO,...", "", Lists::pairs, "The target's tablespace for each of the source's.");
+    public static final Option<List<String>> EXCLUDE_SETTINGS = new Option<>(
+            "exclude_settings",
+            "LIST",
+            "",
+            Lists::names,
+            "The settings that a replica keeps as it has them, as in fillfactor,autovacuum_*.");
     public static final Option<Cascades> CASCADES = new Option<>(
             "cascades",
             "stop|ignore",

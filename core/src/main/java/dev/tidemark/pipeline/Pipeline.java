@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** What a user asked for: sources, a sink, tables and options. Its URIs may hold secrets, so it is never printed. */
@@ -47,6 +48,11 @@ public final class Pipeline {
 
     public <T> T get(Option<T> option) {
         return option.read(options.get(option.key()));
+    }
+
+    /** An option as the user wrote it. */
+    public Optional<String> given(Option<?> option) {
+        return Optional.ofNullable(options.get(option.key()));
     }
 
     /** How often lanes send a heartbeat and save a checkpoint. */

@@ -2,8 +2,11 @@ package dev.tidemark.pipeline;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import dev.tidemark.failure.Failure;
+import dev.tidemark.row.TableName;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URLEncoder;
@@ -46,13 +49,24 @@ public final class PipelineFile {
     }
 
     public static Pipeline.Builder read(Path path, Map<String, String> environment) {
-        return new PipelineFile(path, environment).read();
+        PipelineFile file = new PipelineFile(path, environment);
+        return file.read(file.parse(() -> Files.newInputStream(path)));
     }
 
-    private Pipeline.Builder read() {
+    /** Reads what is yet to be saved as a file. */
+    public static Pipeline.Builder parse(String text) {
+        PipelineFile file = new PipelineFile(Path.of("the new pipeline file"), Map.of());
+        return file.read(file.parse(() -> new ByteArrayInputStream(text.getBytes(UTF_8))));
+    }
+
+    private interface Opener {
+        InputStream open() throws IOException;
+    }
+
+    private Pipeline.Builder read(Node root) {
         List<String> known = new ArrayList<>(List.of("source", "sources", "sink", "tables"));
         known.addAll(Option.all().keySet());
-        Map<String, Node> entries = mapping(parse(), known);
+        Map<String, Node> entries = mapping(root, known);
         if (entries.containsKey("source") && entries.containsKey("sources")) {
             throw wrong(entries.get("sources"), "both `source` and `sources` are given", "Keep one of them.");
         }
@@ -63,14 +77,20 @@ public final class PipelineFile {
                 case "sources" -> pipeline.sources(sources(value));
                 case "sink" -> pipeline.sink(text(value));
                 case "tables" -> pipeline.selection(selection(value));
+                case "tablespaces" -> pipeline.set(Option.TABLESPACES, pairs(value), where(value));
+                case "exclude_settings" ->
+                    pipeline.set(
+                            Option.EXCLUDE_SETTINGS,
+                            items(value).stream().map(this::text).collect(joining(",")),
+                            where(value));
                 default -> pipeline.set(requireNonNull(Option.all().get(key)), text(value), where(value));
             }
         });
         return pipeline;
     }
 
-    private Node parse() {
-        try (InputStream in = Files.newInputStream(path)) {
+    private Node parse(Opener opener) {
+        try (InputStream in = opener.open()) {
             return new Compose(LoadSettings.builder().build())
                     .composeInputStream(in)
                     .orElseThrow(() -> Failure.input(path + " is empty.", "Give it a `source:` and a `sink:`."));
@@ -92,6 +112,15 @@ public final class PipelineFile {
         Map<String, String> sources = new LinkedHashMap<>();
         mapping(node, List.of()).forEach((name, uri) -> sources.put(name, text(uri)));
         return sources;
+    }
+
+    /** As a flag gives them. */
+    private String pairs(Node node) {
+        return node instanceof ScalarNode
+                ? text(node)
+                : mapping(node, List.of()).entrySet().stream()
+                        .map(pair -> TableName.quote(pair.getKey()) + "=" + TableName.quote(text(pair.getValue())))
+                        .collect(joining(","));
     }
 
     private Selection selection(Node node) {

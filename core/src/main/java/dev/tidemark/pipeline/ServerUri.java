@@ -1,6 +1,7 @@
 package dev.tidemark.pipeline;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import dev.tidemark.failure.Failure;
 import java.net.URLDecoder;
@@ -9,6 +10,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Takes a database's URI apart. No error quotes any of it. */
 public final class ServerUri {
@@ -51,6 +53,21 @@ public final class ServerUri {
                     .forEach(pair -> uri.parameter(pair, product, known));
         }
         return uri.values;
+    }
+
+    /** A whole URI without its passwords. */
+    public static String withoutSecrets(String uri) {
+        int start = uri.indexOf("//") + 2;
+        Matcher query = PARAMETERS.matcher(uri);
+        int parameters = query.find() ? query.start() : uri.length();
+        int at = uri.lastIndexOf('@', parameters);
+        String kept = Stream.of(
+                        uri.substring(Math.min(parameters + 1, uri.length())).split("&", -1))
+                .filter(pair -> !pair.isEmpty() && !pair.matches("(?is)\\w*password=.*"))
+                .collect(joining("&"));
+        return (at < 0 ? "" : uri.substring(0, start) + uri.substring(start, at).split(":", 2)[0])
+                + uri.substring(Math.max(0, at), parameters)
+                + (kept.isEmpty() ? "" : "?" + kept);
     }
 
     private void parameter(String pair, String product, Collection<String> known) {

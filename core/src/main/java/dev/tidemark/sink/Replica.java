@@ -1,9 +1,12 @@
 package dev.tidemark.sink;
 
 import dev.tidemark.apply.Target;
+import dev.tidemark.cutover.Standby;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
+import dev.tidemark.setting.Drift;
+import dev.tidemark.structure.Definitions;
 import dev.tidemark.structure.Revision;
 import java.util.List;
 import java.util.Optional;
@@ -15,6 +18,12 @@ public interface Replica extends Sink {
 
     /** The same for tables of which only a schema is known, as from a feed. */
     List<Finding> rehearse(List<Schema> tables);
+
+    /** How its settings differ from those among a lane's definitions. */
+    List<Drift> drift(int node, Definitions source);
+
+    /** What a cutover asks of it. */
+    Standby standby();
 
     /** The same replica for tables that have their names here already. */
     Replica verbatim();

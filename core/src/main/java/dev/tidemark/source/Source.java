@@ -1,14 +1,17 @@
 package dev.tidemark.source;
 
+import dev.tidemark.cutover.Primary;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
+import dev.tidemark.structure.Definitions;
 import dev.tidemark.structure.Revision;
 import dev.tidemark.view.Contents;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -78,6 +81,21 @@ public interface Source {
      */
     default Watch watch(Map<String, String> anchor, Supplier<Bookmark> from, List<SourceTable> known) {
         throw new UnsupportedOperationException();
+    }
+
+    /** All definitions as they are now, under the ids that a lane knows them by. Empty if it has no settings. */
+    default Optional<Definitions> definitions(Bookmark lane) {
+        return Optional.empty();
+    }
+
+    /** What a cutover asks of it, if an application writes to it. */
+    default Optional<Primary> primary() {
+        return Optional.empty();
+    }
+
+    /** The end that the log has now, for a lane that is {@linkplain #attach attached} and is to have nothing before that. */
+    default Origin present(Map<String, String> anchor) {
+        return attach(anchor, false);
     }
 
     /** How many bytes of log the source keeps for this lane. */

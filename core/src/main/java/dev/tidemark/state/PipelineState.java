@@ -13,6 +13,16 @@ import org.jspecify.annotations.Nullable;
  * @param resolved the clock of the last resolved stamp, or 0; after a crash the output may hold a later one
  */
 public record PipelineState(String name, long epoch, List<String> lanes, long resolved, Run run) {
+    /** After a cutover at some clock value. No run that is under way can write it again. */
+    public PipelineState closedAt(long clock) {
+        return new PipelineState(
+                name,
+                epoch + 1,
+                lanes,
+                Math.max(resolved, clock),
+                new Run(Phase.STOPPED, run.runner(), run.updated(), null, Map.of(), run.drained()));
+    }
+
     /** How far a run has come. */
     public enum Phase {
         RUNNING,
@@ -31,11 +41,18 @@ public record PipelineState(String name, long epoch, List<String> lanes, long re
      * @param updated when, in Unix nanoseconds
      * @param error why it failed
      * @param lanes by source name
+     * @param drained the last {@linkplain Requests#drain drain} that all lanes have finished
      */
     public record Run(
             Phase phase,
             Runner runner,
             long updated,
             @Nullable Finding error,
-            Map<String, LaneStatus> lanes) {}
+            Map<String, LaneStatus> lanes,
+            long drained) {
+        /** One that is just beginning. */
+        public Run(Runner runner, long updated) {
+            this(Phase.RUNNING, runner, updated, null, Map.of(), 0);
+        }
+    }
 }

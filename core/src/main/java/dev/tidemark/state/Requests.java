@@ -12,12 +12,22 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** What users have asked for. A request is open while its number exceeds the one honoured. */
+/** What users have asked for. A request is open while its number exceeds the one honoured.
+ *
+ * @param drain asks the lanes to hurry to the end of their logs, and to compare all settings. Each has a higher number; 0 is none.
+ */
 public record Requests(
-        List<Request> recopies, List<Decision> decisions, List<Repair> repairs, List<Restart> restarts, long lastRepair)
+        List<Request> recopies,
+        List<Decision> decisions,
+        List<Repair> repairs,
+        List<Restart> restarts,
+        long lastRepair,
+        long drain,
+        @Nullable Cutover cutover)
         implements Serializable {
-    public static final Requests NONE = new Requests(List.of(), List.of(), List.of(), List.of(), 0);
+    public static final Requests NONE = new Requests(List.of(), List.of(), List.of(), List.of(), 0, 0, null);
 
     public Requests {
         decisions = Objects.requireNonNullElse(decisions, List.of());
@@ -53,12 +63,36 @@ public record Requests(
         }
     }
 
-    /** Where a lane goes on after a gap, which the repairs that come with it make up for. */
+    /** Where a lane begins, or goes on after a gap that the repairs which come with it make up for. */
     public record Restart(String source, Source.Origin origin) implements Serializable {}
 
     /** With these repairs in place of all others. They bear the number after {@link #lastRepair}. */
     public Requests repairing(List<Repair> others, List<Restart> after) {
-        return new Requests(recopies, decisions, others, after, lastRepair + 1);
+        return new Requests(recopies, decisions, others, after, lastRepair + 1, drain, cutover);
+    }
+
+    public Requests draining(long number) {
+        return new Requests(recopies, decisions, repairs, restarts, lastRepair, number, cutover);
+    }
+
+    public Requests with(@Nullable Cutover progress) {
+        return new Requests(recopies, decisions, repairs, restarts, lastRepair, drain, progress);
+    }
+
+    /** The cutover after which the pipeline writes no more, if there has been one. */
+    public Optional<Cutover> closing() {
+        return Optional.ofNullable(cutover).filter(progress -> progress.reached(Cutover.Step.MARKED));
+    }
+
+    public void requireOpen() {
+        closing().ifPresent(progress -> {
+            throw progress.refusal();
+        });
+    }
+
+    /** Whether an application may be waiting for the next request. */
+    public boolean urgent() {
+        return cutover != null && cutover.reached(Cutover.Step.ARMING);
     }
 
     /** What concerns one source. The methods that take a lane are for this. */
@@ -72,7 +106,9 @@ public record Requests(
                 restarts.stream()
                         .filter(restart -> restart.source().equals(source))
                         .toList(),
-                lastRepair);
+                lastRepair,
+                drain,
+                cutover);
     }
 
     /** The tables with a repair that a lane's checkpoint has not taken in. */
@@ -90,9 +126,9 @@ public record Requests(
                 .collect(toSet());
     }
 
-    /** Where a lane goes on after a gap, if repairs depend on that. */
+    /** Where a lane begins, or goes on after a gap if repairs depend on that. */
     public Optional<Source.Origin> restart(LaneState lane) {
-        return lane.carried().stream().allMatch(this::openFor)
+        return lane.checkpoint().position() != null && lane.carried().stream().allMatch(this::openFor)
                 ? Optional.empty()
                 : restarts.stream().findFirst().map(Restart::origin);
     }
@@ -107,7 +143,9 @@ public record Requests(
                 decisions,
                 repairs,
                 restarts,
-                lastRepair);
+                lastRepair,
+                drain,
+                cutover);
     }
 
     /** Without the decisions up to the one that has been dealt with. */
@@ -119,7 +157,9 @@ public record Requests(
                         .toList(),
                 repairs,
                 restarts,
-                lastRepair);
+                lastRepair,
+                drain,
+                cutover);
     }
 
     public long lastDecision() {

@@ -73,6 +73,10 @@ public final class Inventory {
         return parts(id).stream().filter(part -> Kind.of(part).isMember()).toList();
     }
 
+    public List<Definition> settings(String id) {
+        return parts(id).stream().filter(Kind.SETTING::is).toList();
+    }
+
     public Optional<Definition> member(String id, String name) {
         return members(id).stream().filter(member -> member.name().equals(name)).findFirst();
     }

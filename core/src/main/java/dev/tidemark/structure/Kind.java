@@ -33,7 +33,9 @@ public enum Kind {
     POLICY("POLICY"),
     /** Not carried. Its name describes it. */
     OTHER(""),
-    DATABASE("");
+    DATABASE(""),
+    /** A part of a table or of the database, with the trait {@code value}. It is not made, but compared with the target's own. */
+    SETTING("");
 
     /** Members keep their own order, and a foreign key follows the keys that it may refer to. */
     public static final Comparator<Definition> ORDER = Comparator.comparing(Kind::rank)

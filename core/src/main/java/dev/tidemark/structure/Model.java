@@ -110,7 +110,7 @@ public final class Model {
                                 .map(Definition::id),
                         standings.keySet().stream())
                 .forEach(id -> {
-                    Entry entry = new Entry(source.find(id), made.find(id), standings.get(id));
+                    Entry entry = new Entry(storable(source.find(id)), made.find(id), standings.get(id));
                     gone.remove(id);
                     if (!entry.equals(saved.put(id, entry))) {
                         changed.put(prefix + id, document(prefix + id).encode(entry));
@@ -118,6 +118,11 @@ public final class Model {
                 });
         saved.keySet().removeAll(gone);
         store.change(changed, gone.stream().map(id -> prefix + id).toList());
+    }
+
+    /** A value that may be a secret comes anew with each outline. */
+    private static @Nullable Definition storable(@Nullable Definition object) {
+        return object != null && object.has("confidential") ? object.with("value", "") : object;
     }
 
     private Document<Entry> document(String key) {

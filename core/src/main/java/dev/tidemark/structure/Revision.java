@@ -14,6 +14,7 @@ import java.util.Set;
  * @param stale those of them whose changes are left out until a new copy begins
  * @param released tables that the user no longer chooses, to be left as they are
  * @param shards tables that go into merged ones, so that only the types and functions which their columns need are made
+ * @param thorough whether to compare all settings with the replica's, and not only those that have changed
  */
 public record Revision(
         List<Definitions> changes,
@@ -21,10 +22,11 @@ public record Revision(
         Set<String> stale,
         Set<String> released,
         Set<String> shards,
-        Stamp stamp) {
+        Stamp stamp,
+        boolean thorough) {
     /** What a replica would begin with. */
     public Revision(List<Definitions> changes, Set<String> listed, Set<String> stale) {
-        this(changes, listed, stale, Set.of(), Set.of(), Stamp.ZERO);
+        this(changes, listed, stale, Set.of(), Set.of(), Stamp.ZERO, false);
     }
 
     /** With some of its tables as shards. */
@@ -35,11 +37,12 @@ public record Revision(
                 stale.stream().filter(id -> !ids.contains(id)).collect(toSet()),
                 released,
                 ids,
-                stamp);
+                stamp,
+                thorough);
     }
 
     /** What is left of it for a replica that has had its changes: the user may have released or ordered tables since. */
     public Revision repeated() {
-        return new Revision(List.of(), Set.of(), stale, released, shards, stamp);
+        return new Revision(List.of(), Set.of(), stale, released, shards, stamp, thorough);
     }
 }

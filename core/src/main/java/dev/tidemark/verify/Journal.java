@@ -45,8 +45,12 @@ public final class Journal {
     /** The latest verification that ran to its end. Its times are Unix nanoseconds. */
     public record Last(long began, long ended, boolean equal) {}
 
-    public static Document<Saved> in(StateStore store) {
+    private static Document<Saved> in(StateStore store) {
         return Document.of(store, "verification", Saved.class);
+    }
+
+    public static Optional<Last> last(StateStore store) {
+        return in(store).read().map(Saved::last);
     }
 
     Journal(StateStore store, boolean resumes) {

@@ -50,14 +50,10 @@ final class Output implements AutoCloseable {
         return setup.sink() instanceof Replica;
     }
 
-    private int node(String source) {
-        return saved.pipeline().lanes().indexOf(source) + 1;
-    }
-
     /** Notes where a lane stands now, from where its log will be read. */
     LaneState start(String source) {
         if (!isReplica()) {
-            starts.put(source, Document.lane(setup.state(), node(source)).require());
+            starts.put(source, Document.lane(setup.state(), saved.node(source)).require());
         } else {
             try (View view = view()) {
                 starts.put(source, applied(view, source));
@@ -78,7 +74,7 @@ final class Output implements AutoCloseable {
 
     private LaneState applied(View view, String source) {
         return Ledger.read(
-                view.state(), node(source), requireNonNull(saved.lanes().get(source)));
+                view.state(), saved.node(source), requireNonNull(saved.lanes().get(source)));
     }
 
     View view() {
@@ -90,7 +86,7 @@ final class Output implements AutoCloseable {
             contents = setup.sink()
                     .contents(starts.entrySet().stream()
                             .collect(toMap(
-                                    lane -> node(lane.getKey()),
+                                    lane -> saved.node(lane.getKey()),
                                     lane -> ended.contains(lane.getKey())
                                             ? Long.MAX_VALUE
                                             : lane.getValue().checkpoint().clock())));
@@ -104,7 +100,7 @@ final class Output implements AutoCloseable {
     }
 
     long place(String source) {
-        return isReplica() ? place(source, Ledger.position(setup.state(), node(source))) : 0;
+        return isReplica() ? place(source, Ledger.position(setup.state(), saved.node(source))) : 0;
     }
 
     /** A place that was saved before the start may be another server's. */

@@ -55,6 +55,9 @@ record Pairing(
         List<Column> theirs = new ArrayList<>();
         List<Difference> flaws = new ArrayList<>();
         for (Column column : source.columns()) {
+if (shard.filter(found -> !found.knows(column.name())).isPresent()) {
+throw unsettled("The pipeline has yet to meet the column " + column.name() + " of the shard " + table.name() + ".");
+}
             String name = renamed == null ? column.name() : renamed.get(column.name());
             Column other = copies.get(name);
             if (name != null && other == null) {
@@ -66,7 +69,8 @@ record Pairing(
             } else if (other != null) {
                 ours.add(column);
                 theirs.add(other);
-                if (!holds(other, column)) {
+                if (!holds(other, column)
+                        && setup.pipeline().get(Option.EXISTING_TYPES) == Option.ExistingTypes.CHECK) {
                     flaws.add(flaw(
                             copy,
                             other.name(),

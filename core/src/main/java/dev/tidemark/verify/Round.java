@@ -14,6 +14,7 @@ import dev.tidemark.source.Recording;
 import dev.tidemark.source.Source;
 import dev.tidemark.source.SourceTable;
 import dev.tidemark.source.Watch;
+import dev.tidemark.state.Cutover;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.state.TableState;
 import dev.tidemark.view.Contents;
@@ -76,7 +77,13 @@ final class Round implements AutoCloseable {
             }
             Optional.ofNullable(histories.remove(name)).ifPresent(History::close);
             output.endAtGap(name);
-            gaps.put(name, failure.asObstacle());
+            gaps.put(
+                    name,
+                    saved.requests()
+                            .closing()
+                            .map(Cutover::refusal)
+                            .orElse(failure)
+                            .asObstacle());
             blind.put(name, source.contents());
         }
     }

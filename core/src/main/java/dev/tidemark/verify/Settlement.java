@@ -90,7 +90,8 @@ final class Settlement {
                     long applied = standing(theirs);
                     read(target, theirs, tableau);
                     history.cover(applied);
-                    long place = Math.max(barrier, applied);
+                    boolean steady = theirs.isSteady(pairing.target());
+                    long place = Math.max(steady ? barrier : history.catchUp(), applied);
                     caughtUp = applied >= needed;
                     Predicate<History.Change> early = change -> change.place() < place;
                     return new Tableau.Rules(
@@ -102,7 +103,10 @@ final class Settlement {
                                     tableau),
                             replay(pin, target, theirs, early.and(change -> change.place() >= applied), tableau),
                             range.listed() || Side.isWhole(range),
-                            round.output.isReplica() && !pairing.contested() && !round.isRecorded(pairing.lane()));
+                            steady
+                                    && round.output.isReplica()
+                                    && !pairing.contested()
+                                    && !round.isRecorded(pairing.lane()));
                 }
             } finally {
                 ours.close();

@@ -12,11 +12,16 @@ import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.ShardName;
 import dev.tidemark.row.TableName;
+import dev.tidemark.setting.Drift;
+import dev.tidemark.setting.Drifts;
 import dev.tidemark.sink.Replica;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.Document;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.state.TableState;
 import dev.tidemark.task.Workers;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -80,9 +85,23 @@ public final class Verifier {
                     .filter(merger -> merger.version() > 0)
                     .forEach(merger -> all.add(strays(merger)));
         }
-        Verdict verdict = new Verdict(all, gaps);
+        Verdict verdict = new Verdict(all, gaps, drift());
         journal.finish(verdict.equal());
         return verdict;
+    }
+
+    /** A setting may be on its way, so it counts only if it is still wrong when a running pipeline has caught up. */
+    private List<Drift> drift() {
+        List<Drift> first = Drifts.of(setup);
+        try (Output output = new Output(setup, SavedState.read(setup.state()).orElseThrow())) {
+            long seen = Stamp.nanosOf(Instant.now());
+            if (first.stream().noneMatch(Drift::counts)
+                    || !output.await(
+                            () -> Document.pipeline(setup.state()).require().resolved() > seen)) {
+                return first;
+            }
+        }
+        return Drifts.of(setup).stream().filter(first::contains).toList();
     }
 
     private Outcome strays(Merger merger) {

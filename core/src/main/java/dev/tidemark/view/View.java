@@ -46,6 +46,11 @@ public interface View extends AutoCloseable {
         return true;
     }
 
+    /** Whether a table is read as it stood at the view's moment. If not, its rows may be later ones. */
+    default boolean isSteady(Schema table) {
+        return true;
+    }
+
     /** The moment, on the clock of what is read. */
     Stamp time();
 

@@ -1,6 +1,5 @@
 package dev.tidemark.mysql;
 
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import dev.tidemark.failure.Failure;
@@ -25,10 +24,8 @@ import dev.tidemark.structure.Revision;
 import dev.tidemark.task.Pool;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Lists all that stands in the way of following a server, and changes nothing. */
@@ -75,7 +72,12 @@ final class Inspector {
                     List.of(Description.of(catalog, dictionary.scope, pipeline)),
                     ids,
                     pipeline.get(Option.INITIAL_SCAN) == Option.InitialScan.NO ? Set.of() : ids);
-            others(dictionary);
+            findings.addAll(dictionary.omissions());
+            dictionary
+                    .sequences()
+                    .forEach(name -> findings.add(Finding.warning(
+                            "Not carried: the sequence " + name + ".",
+                            "`tidemark cutover` makes it on the target, past its value here.")));
         }
         return new Source.Inspection(
                 findings,
@@ -155,33 +157,5 @@ final class Inspector {
                                             : "the replica lacks a column that it would need to do the same")));
             findings.addAll(cascades.broken(catalog, dictionary));
         }
-    }
-
-    private void others(Dictionary dictionary) {
-        Map<String, String> queries = new TreeMap<>(Map.of(
-                "views",
-                        "SELECT CONCAT(table_schema, '.', table_name) FROM information_schema.tables WHERE table_type = 'VIEW' AND "
-                                + dictionary.inScope("table_schema"),
-                "sequences",
-                        "SELECT CONCAT(table_schema, '.', table_name) FROM information_schema.tables WHERE table_type = 'SEQUENCE' AND "
-                                + dictionary.inScope("table_schema"),
-                "triggers",
-                        "SELECT CONCAT(trigger_schema, '.', trigger_name) FROM information_schema.triggers WHERE "
-                                + dictionary.inScope("trigger_schema"),
-                "routines",
-                        "SELECT CONCAT(routine_schema, '.', routine_name) FROM information_schema.routines WHERE "
-                                + dictionary.inScope("routine_schema")));
-        queries.forEach((kind, query) -> {
-            List<String> names = pool.with(sql -> sql.values(query + " ORDER BY 1 LIMIT 11"));
-            if (!names.isEmpty()) {
-                findings.add(Finding.warning(
-                        "Not carried: the " + kind + " "
-                                + names.stream().limit(10).collect(joining(", "))
-                                + (names.size() > 10 ? " and more." : "."),
-                        kind.equals("triggers")
-                                ? "What they write is replicated. Make them on the target only once it takes over."
-                                : "Make them on the target by hand if you need them there."));
-            }
-        });
     }
 }

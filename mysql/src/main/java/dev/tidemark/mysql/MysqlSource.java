@@ -2,10 +2,13 @@ package dev.tidemark.mysql;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tidemark.cutover.Primary;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.mysql.catalog.Catalog;
+import dev.tidemark.mysql.catalog.Description;
 import dev.tidemark.mysql.catalog.Dictionary;
 import dev.tidemark.mysql.copy.Lookup;
+import dev.tidemark.mysql.cutover.MysqlPrimary;
 import dev.tidemark.mysql.log.LogReader;
 import dev.tidemark.mysql.log.Position;
 import dev.tidemark.mysql.view.MysqlContents;
@@ -20,10 +23,12 @@ import dev.tidemark.source.Source;
 import dev.tidemark.source.SourceConnector;
 import dev.tidemark.source.SourceTable;
 import dev.tidemark.source.Watch;
+import dev.tidemark.structure.Definitions;
 import dev.tidemark.task.Pool;
 import dev.tidemark.view.Contents;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.UUID;
@@ -161,6 +166,18 @@ final class MysqlSource implements Source {
                 .read(table, 0)
                 .map(found -> lookups.with(sql -> Lookup.of(sql, found, keys, exactly)))
                 .orElse(Set.of());
+    }
+
+    @Override
+    public Optional<Definitions> definitions(Bookmark lane) {
+        Dictionary dictionary = new Dictionary(lookups, uri.database(), pipeline.selection());
+        return Optional.ofNullable(lane.catalog())
+                .map(saved -> Description.of(Catalog.decode(saved).confirmed(dictionary), dictionary.scope, pipeline));
+    }
+
+    @Override
+    public Optional<Primary> primary() {
+        return Optional.of(new MysqlPrimary(lookups, uri, pipeline, use.owner()));
     }
 
     /** The server keeps its binlog by its own rules, whoever reads it. */

@@ -22,9 +22,7 @@ public final class PostgresConnector implements SourceConnector, SinkConnector {
 
     @Override
     public Source source(String uri, Pipeline pipeline, Use use) {
-        PostgresUri parsed = new PostgresUri(uri, System.getenv());
-        Names names = Names.of(pipeline, parsed.database(), use.owner(), use.temporary());
-        return new PostgresSource(parsed, pipeline, names, use.replica() != null);
+        return new PostgresSource(new PostgresUri(uri, System.getenv()), pipeline, use);
     }
 
     @Override

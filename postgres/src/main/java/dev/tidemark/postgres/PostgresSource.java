@@ -1,16 +1,21 @@
 package dev.tidemark.postgres;
 
+import dev.tidemark.cutover.Primary;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.postgres.copy.Lookup;
+import dev.tidemark.postgres.cutover.PostgresPrimary;
 import dev.tidemark.postgres.view.PostgresContents;
 import dev.tidemark.postgres.wire.PostgresUri;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.row.TableName;
 import dev.tidemark.source.Session;
 import dev.tidemark.source.Source;
+import dev.tidemark.source.SourceConnector;
 import dev.tidemark.source.SourceTable;
 import dev.tidemark.source.Watch;
+import dev.tidemark.structure.Definitions;
+import dev.tidemark.structure.Outline;
 import dev.tidemark.task.Pool;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -28,21 +33,24 @@ import org.jspecify.annotations.Nullable;
 /** One database, followed through a publication and a replication slot. */
 final class PostgresSource implements Source {
     private static final Duration SLOT_PATIENCE = Duration.ofSeconds(5);
+    private static final Duration DDL_PATIENCE = Duration.ofSeconds(30);
 
     private final PostgresUri uri;
     private final Pipeline pipeline;
     private final Names names;
+    private final String owner;
     private final boolean forReplica;
     private final Pool<Sql> lookups;
 
     /** The connection that made the slot. A temporary slot lasts only as long as it does. */
     private @Nullable Sql attached;
 
-    PostgresSource(PostgresUri uri, Pipeline pipeline, Names names, boolean forReplica) {
-        this.forReplica = forReplica;
+    PostgresSource(PostgresUri uri, Pipeline pipeline, SourceConnector.Use use) {
+        this.owner = use.owner();
+        this.forReplica = use.replica() != null;
         this.uri = uri;
         this.pipeline = pipeline;
-        this.names = names;
+        this.names = Names.of(pipeline, uri.database(), use.owner(), use.temporary());
         this.lookups = new Pool<>(() -> Sql.connect(uri));
     }
 
@@ -72,6 +80,44 @@ final class PostgresSource implements Source {
     public boolean busy(Map<String, String> anchor) {
         return connected(sql ->
                 Slot.find(sql, Anchor.of(anchor).slot()).filter(Slot::active).isPresent());
+    }
+
+    @Override
+    public Optional<Definitions> definitions(Bookmark lane) {
+        return connected(sql -> {
+            for (long began = System.nanoTime(); System.nanoTime() - began < DDL_PATIENCE.toNanos(); ) {
+                Optional<Outline> outline = Surveyor.outline(
+                        sql, Surveyor.schemas(new Candidates(sql, pipeline, Anchor.of(lane.anchor())).all()));
+                if (outline.isPresent()) {
+                    return outline.map(Outline::definitions);
+                }
+            }
+            throw new Failure(
+                    Failure.Kind.PASSING,
+                    "A schema change on " + uri + " keeps its settings from being read.",
+                    "Run the command again when it has ended.",
+                    null);
+        });
+    }
+
+    @Override
+    public Optional<Primary> primary() {
+        return Optional.of(new PostgresPrimary(lookups, pipeline, owner));
+    }
+
+    /** The slot may stay behind: the server leaves out what was committed before the position. */
+    @Override
+    public Origin present(Map<String, String> anchor) {
+        return lookups.with(sql -> {
+            var unused = new Surveyor(pipeline, Anchor.of(anchor), forReplica).survey(sql);
+            // A commit of its own makes all before it durable.
+            sql.execute("SELECT pg_logical_emit_message(true, 'tidemark', ''), pg_current_xact_id()");
+            return new Origin(new Bookmark(anchor, sql.value("SELECT pg_current_wal_lsn()")), now(sql));
+        });
+    }
+
+    private static long now(Sql sql) {
+        return Long.parseLong(sql.value("SELECT (extract(epoch FROM clock_timestamp()) * 1e9)::bigint"));
     }
 
     @Override
@@ -112,7 +158,8 @@ final class PostgresSource implements Source {
                 Slot.skipToNow(sql, anchor.slot());
             }
             String position = Slot.find(sql, anchor.slot()).map(Slot::confirmed).orElseThrow(log.wire()::ended);
-            long now = Long.parseLong(sql.value("SELECT (extract(epoch FROM clock_timestamp()) * 1e9)::bigint"));
+            long now = now(sql);
+            Optional.ofNullable(attached).ifPresent(Sql::close);
             attached = log;
             return new Origin(new Bookmark(anchor.toMap(), position), now);
         } catch (Failure failure) {

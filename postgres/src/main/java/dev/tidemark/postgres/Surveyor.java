@@ -134,7 +134,7 @@ final class Surveyor {
         return candidates.all().stream()
                 .filter(Candidate::fixable)
                 .flatMap(candidate -> candidate.fullIdentityStatements().stream())
-                .filter(statement -> attempt(sql, statement, EXCLUSIVE_WAIT))
+                .filter(statement -> sql.tryLocking(statement, EXCLUSIVE_WAIT))
                 .toList();
     }
 
@@ -157,25 +157,9 @@ final class Surveyor {
                 .catalog
                 .find(oid)
                 .ifPresent(relation ->
-                        attempt(sql, Publication.alter(anchor.publication(), "DROP", relation), SHARED_WAIT)));
-        additions.forEach(statement -> attempt(sql, statement, SHARED_WAIT));
+                        sql.tryLocking(Publication.alter(anchor.publication(), "DROP", relation), SHARED_WAIT)));
+        additions.forEach(statement -> sql.tryLocking(statement, SHARED_WAIT));
         return !unwanted.isEmpty() || !additions.isEmpty();
-    }
-
-    /** Runs a statement unless its lock is not to be had, or someone else has changed its table meanwhile. */
-    private static boolean attempt(Sql sql, String statement, Duration patience) {
-        try {
-            sql.execute("SET lock_timeout = " + patience.toMillis());
-            sql.execute(statement);
-            return true;
-        } catch (Failure failure) {
-            if (ServerError.is(failure, ServerError.LOCK_TIMEOUT) || ServerError.isOvertaken(failure)) {
-                return false;
-            }
-            throw failure;
-        } finally {
-            sql.execute("SET lock_timeout = 0");
-        }
     }
 
     /** A partition is looked at once, when it is first seen in the publication. */

@@ -56,8 +56,7 @@ final class SimulatedProcess {
         this.tasks = new SimulatedTasks(random);
         Map<String, Map<String, String>> anchors = new HashMap<>();
         sources.keySet().forEach(name -> anchors.put(name, Map.of()));
-        var run =
-                new PipelineState.Run(PipelineState.Phase.RUNNING, new PipelineState.Runner("", 0), 0, null, Map.of());
+        var run = new PipelineState.Run(new PipelineState.Runner("", 0), 0);
         Claim claim = new Claim(pipeline, anchors, sink.state().orElseThrow(), this.sink, run, tasks);
         coordinator = new Coordinator(
                 pipeline,
@@ -221,7 +220,8 @@ final class SimulatedProcess {
                         report.state(),
                         report.revision(),
                         new ToCoordinator.Complete(0, report.complete().to()),
-                        report.caughtUp())
+                        report.caughtUp(),
+                        report.drain())
                 : message;
     }
 }

@@ -23,12 +23,14 @@ public final class Amendment {
     private final Set<String> empty = new HashSet<>();
     private final Set<TableName> touched = new HashSet<>();
     private List<String> selection;
+    private Map<String, String> collations;
 
     public Amendment(Catalog before, Dictionary dictionary) {
         this.before = before;
         this.dictionary = dictionary;
         this.tables = before.byName();
         this.selection = before.selection();
+        this.collations = before.collations();
     }
 
     public Dictionary dictionary() {
@@ -147,6 +149,7 @@ public final class Amendment {
                         .isPresent())
                 .forEach(known -> markBelow(known.name(), missed));
         selection = all ? dictionary.scope.selection().texts() : selection;
+        collations = all ? dictionary.collations() : collations;
     }
 
     private static Set<List<Object>> cascades(Relation table) {
@@ -197,7 +200,10 @@ public final class Amendment {
 
     /** The same edition if nothing has changed. */
     public Catalog result() {
-        boolean same = rewritten.isEmpty() && selection.equals(before.selection()) && tables.equals(before.byName());
-        return same ? before : new Catalog(before.edition() + 1, selection, tables());
+        boolean same = rewritten.isEmpty()
+                && selection.equals(before.selection())
+                && collations.equals(before.collations())
+                && tables.equals(before.byName());
+        return same ? before : new Catalog(before.edition() + 1, selection, tables(), collations);
     }
 }

@@ -22,15 +22,17 @@ import java.util.zip.GZIPOutputStream;
  *
  * @param edition counts its changes
  * @param selection the patterns under which the server's tables were last listed
+ * @param collations the default of each database then
  */
-public record Catalog(int format, long edition, List<String> selection, List<Relation> tables) {
+public record Catalog(
+        int format, long edition, List<String> selection, List<Relation> tables, Map<String, String> collations) {
     private static final int FORMAT = 1;
     private static final ObjectMapper JSON = new ObjectMapper();
 
-    public static final Catalog EMPTY = new Catalog(0, List.of(), List.of());
+    public static final Catalog EMPTY = new Catalog(0, List.of(), List.of(), Map.of());
 
-    public Catalog(long edition, List<String> selection, List<Relation> tables) {
-        this(FORMAT, edition, selection, tables);
+    public Catalog(long edition, List<String> selection, List<Relation> tables, Map<String, String> collations) {
+        this(FORMAT, edition, selection, tables, collations);
     }
 
     public Map<TableName, Relation> byName() {

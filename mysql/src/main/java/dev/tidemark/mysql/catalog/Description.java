@@ -57,8 +57,21 @@ public final class Description {
                         Map.of("identity", server.identity(), "mysqlProduct", server.product()),
                         List.of())
                 .with("mysqlDatabase", scope.database().orElse("")));
+        catalog.collations()
+                .forEach((database, collation) -> all.add(setting(SERVER, database, "collation", collation)));
         tables.values().forEach(table -> all.addAll(new Description(table, tables, pipeline).describe()));
         return new Definitions(all, Set.of(), true);
+    }
+
+    private static Definition setting(String parent, String schema, String name, String value) {
+        return new Definition(
+                parent + "/" + name + "/" + schema,
+                Kind.SETTING.label(),
+                parent,
+                schema,
+                name,
+                Map.of("value", value, "engine", Engine.MYSQL.name()),
+                List.of());
     }
 
     private List<Definition> describe() {
@@ -87,6 +100,7 @@ public final class Description {
                 .filter(index -> !index.kind().equals(Index.PRIMARY))
                 .forEach(this::index);
         table.references().forEach(this::reference);
+        table.storage().settings().forEach((name, value) -> objects.add(setting(table.id(), "", name, value)));
         table.checks()
                 .forEach((name, clause) -> objects.add(other("check", name, clause, List.of())
                         .with("mysqlSort", "c")

@@ -1,6 +1,7 @@
 package dev.tidemark.mysql.catalog;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
@@ -10,6 +11,8 @@ import dev.tidemark.mysql.wire.Sql;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.TableName;
 import dev.tidemark.task.Pool;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -85,9 +88,27 @@ public final class Dictionary {
 
     /** What a new table in a database inherits. */
     public String collation(String database) {
-        return Charsets.normal(pool.with(sql -> sql.value(
+        return pool.with(sql -> collation(sql, database));
+    }
+
+    public static String collation(Sql sql, String database) {
+        return Charsets.normal(sql.value(
                 "SELECT COALESCE((SELECT default_collation_name FROM information_schema.schemata WHERE schema_name = "
-                        + Sql.text(database) + "), @@collation_server)")));
+                        + Sql.text(database) + "), @@collation_server)"));
+    }
+
+    /** The same for every database. */
+    Map<String, String> collations() {
+        return pool
+                .with(sql ->
+                        sql.query("SELECT schema_name, default_collation_name FROM information_schema.schemata WHERE "
+                                + inScope("schema_name")))
+                .stream()
+                .collect(toMap(
+                        row -> scope.server()
+                                .fold(new TableName(row.get(0), ""))
+                                .schema(),
+                        row -> Charsets.normal(row.get(1))));
     }
 
     /** Whether a write to a table may change others: it is a view, a sequence aside, or has triggers that the user may see. */
@@ -105,9 +126,44 @@ public final class Dictionary {
     }
 
     public boolean isSequence(TableName name) {
-        return scope.server().maria()
-                && pool.with(sql -> sql.holds(
-                        "EXISTS (SELECT 1 FROM information_schema.tables WHERE table_type = 'SEQUENCE' AND table_schema = %s AND table_name = %s)"
-                                .formatted(Sql.text(name.schema()), Sql.text(name.table()))));
+        return sequences().contains(name);
+    }
+
+    public List<TableName> sequences() {
+        return !scope.server().maria()
+                ? List.of()
+                : pool
+                        .with(sql -> sql.query(
+                                "SELECT table_schema, table_name FROM information_schema.tables WHERE table_type = 'SEQUENCE' AND "
+                                        + inScope("table_schema")))
+                        .stream()
+                        .map(row -> scope.server().fold(new TableName(row.get(0), row.get(1))))
+                        .toList();
+    }
+
+    /** Warns of the objects that no replica gets. */
+    public List<Finding> omissions() {
+        List<Finding> findings = new ArrayList<>();
+        for (String kind : List.of("event", "routine", "trigger", "view")) {
+            String prefix = kind.equals("view") ? "table" : kind;
+            List<String> names = pool.with(sql -> sql.values(
+                    "SELECT CONCAT(%1$s_schema, '.', %1$s_name) FROM information_schema.%2$s WHERE %3$s AND LOCATE('%4$s', %1$s_name) <> 1 ORDER BY 1 LIMIT 11"
+                            .formatted(
+                                    prefix,
+                                    prefix + "s",
+                                    inScope(prefix + "_schema")
+                                            + (kind.equals("view") ? " AND table_type = 'VIEW'" : ""),
+                                    Scope.OWN_PREFIX)));
+            if (!names.isEmpty()) {
+                findings.add(Finding.warning(
+                        "Not carried: the " + kind + "s "
+                                + names.stream().limit(10).collect(joining(", "))
+                                + (names.size() > 10 ? " and more." : "."),
+                        kind.matches("trigger|event")
+                                ? "What they write is replicated. Make them on the target only once it takes over."
+                                : "Make them on the target by hand if you need them there."));
+            }
+        }
+        return findings;
     }
 }

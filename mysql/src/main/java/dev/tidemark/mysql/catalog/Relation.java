@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -45,8 +46,25 @@ public record Relation(
         CONTRADICTED
     }
 
-    /** What concerns the whole table. */
-    public record Storage(String engine, String collation, String comment, long estimatedRows) {}
+    /** What concerns the whole table. See {@link TableOptions}. */
+    public record Storage(
+            String engine, String collation, String comment, long estimatedRows, Map<String, String> options) {
+        public static Storage of(String collation) {
+            return new Storage("InnoDB", collation, "", 0, Map.of());
+        }
+
+        public Storage with(Map<String, String> others) {
+            return new Storage(engine, collation, comment, estimatedRows, others);
+        }
+
+        /** All that a replica follows, by name. */
+        public Map<String, String> settings() {
+            Map<String, String> all = new TreeMap<>(options);
+            all.put("engine", engine);
+            all.put("collation", collation);
+            return all;
+        }
+    }
 
     /**
      * The copy that an online schema change alters and fills.
@@ -59,17 +77,7 @@ public record Relation(
     /** A table of which only the name is known. */
     public static Relation unknown(String id, TableName name) {
         return new Relation(
-                id,
-                name,
-                Trust.UNKNOWN,
-                List.of(),
-                0,
-                List.of(),
-                List.of(),
-                Map.of(),
-                new Storage("InnoDB", "", "", 0),
-                null,
-                null);
+                id, name, Trust.UNKNOWN, List.of(), 0, List.of(), List.of(), Map.of(), Storage.of(""), null, null);
     }
 
     public boolean known() {

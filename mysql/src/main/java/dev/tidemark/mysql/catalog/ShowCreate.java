@@ -43,7 +43,8 @@ public final class ShowCreate {
                 String.valueOf(value(tokens, "engine =")),
                 collation,
                 Objects.toString(value(tokens, "comment ="), ""),
-                estimatedRows);
+                estimatedRows,
+                TableOptions.with(TableOptions.after(Map.of(), tokens), Partitioning.of(tokens)));
         if (!tokens.sees("engine =")) {
             // MariaDB does not escape a backtick in the name of a foreign key.
             refuse(

@@ -153,10 +153,11 @@ public final class Ddl {
                 .noneMatch(
                         token -> token.is("select") || token.is("sequence") || token.is("table") || token.is("row")));
         TableEditor editor = new TableEditor(
-                fresh.with(table -> table.storage = new Relation.Storage(
-                        "InnoDB", dictionary.collation(fresh.name().schema()), "", 0)),
+                fresh.with(table -> table.storage =
+                        Relation.Storage.of(dictionary.collation(fresh.name().schema()))),
                 dictionary);
         editor.options(tokens);
+        editor.divide(tokens);
         elements.forEach(editor::add);
         return editor.finish().with(table -> table.number(fresh));
     }
@@ -188,6 +189,7 @@ public final class Ddl {
         Optional<TableName> exchanged =
                 tokens.after("with table", "to table", "convert table").map(this::table);
         Optional<TableName> absorbed = tokens.after("convert table").map(this::table);
+        Tokens whole = new Tokens(tokens.rest());
         List<Tokens> clauses = new ArrayList<>();
         Renames renames = new Renames(catalog);
         TableName renamed = null;
@@ -202,6 +204,7 @@ public final class Ddl {
         edit(name, ignoresErrors, editor -> {
             NotUnderstood.unless(!versioning);
             editor.alter(clauses);
+            editor.divide(whole);
         });
         exchanged.ifPresent(other -> catalog.doubt(other, Relation.Trust.UNKNOWN));
         absorbed.ifPresent(catalog::remove);

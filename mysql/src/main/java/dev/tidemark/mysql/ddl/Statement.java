@@ -39,6 +39,19 @@ public final class Statement {
         return tokens().sees("create", "alter", "drop", "rename");
     }
 
+    /** The database whose defaults it may set. */
+    public Optional<String> alteredDatabase() {
+        Tokens rest = tokens();
+        if (!rest.take("alter", "create or replace", "create") || !rest.take("database", "schema")) {
+            return Optional.empty();
+        }
+        rest.take("if not exists");
+        return Optional.of(
+                rest.sees("default", "character", "char", "charset", "collate")
+                        ? database
+                        : rest.next().value());
+    }
+
     /** The table that it empties. The server itself logs such a DELETE for a table in memory, after a restart. */
     public Optional<TableName> truncated() {
         Tokens rest = tokens();

@@ -6,6 +6,7 @@ import dev.tidemark.mysql.catalog.Field;
 import dev.tidemark.mysql.catalog.Index;
 import dev.tidemark.mysql.catalog.Reference;
 import dev.tidemark.mysql.catalog.Relation;
+import dev.tidemark.mysql.catalog.TableOptions;
 import dev.tidemark.mysql.value.Charsets;
 import dev.tidemark.mysql.value.ColumnType;
 import dev.tidemark.mysql.wire.Sql;
@@ -13,6 +14,7 @@ import dev.tidemark.mysql.wire.Tokens;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -42,7 +44,7 @@ final class TableEditor {
         this.elements = new Elements(dictionary, before.name().schema());
     }
 
-    /** Takes the engine and the character set among a table's options. */
+    /** Takes those of a table's options that a replica follows. */
     void options(Tokens options) {
         String charset = option(options, "charset", "character set", "char set");
         String collation = dictionary.charsets.resolve(charset, option(options, "collate"), table.storage.collation());
@@ -50,7 +52,15 @@ final class TableEditor {
                 Objects.requireNonNullElse(option(options, "engine"), table.storage.engine()),
                 collation,
                 table.storage.comment(),
-                table.storage.estimatedRows());
+                table.storage.estimatedRows(),
+                TableOptions.after(table.storage.options(), options));
+    }
+
+    /** Takes what a whole statement says of partitions. */
+    void divide(Tokens clauses) {
+        Map<String, String> options = table.storage.options();
+        table.storage = table.storage.with(
+                TableOptions.with(options, TableOptions.partitioning(options).altered(clauses)));
     }
 
     private static @Nullable String option(Tokens options, String... phrases) {

@@ -297,6 +297,9 @@ final class Interpreter {
 
     private @Nullable Alteration statement(Statement statement, Group group, Rows out) {
         Optional<TableName> truncated = statement.truncated().map(surveyor.server()::fold);
+        if (statement.alteredDatabase().filter(dictionary.scope::covers).isPresent()) {
+            progress.suspect();
+        }
         if (statement.mayChangeTables()) {
             Amendment amendment = amend();
             Ddl.apply(statement, amendment);

@@ -7,6 +7,7 @@ import dev.tidemark.mysql.catalog.Description;
 import dev.tidemark.mysql.value.ColumnType;
 import dev.tidemark.mysql.value.Family;
 import dev.tidemark.mysql.wire.Sql;
+import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.Digest;
 import dev.tidemark.row.TableName;
@@ -93,7 +94,10 @@ final class Blueprint {
                 .toList();
         List<String> keyNames = key.stream().map(Definition::name).toList();
         List<Definition> parts = source.parts(table.id()).stream()
-                .filter(part -> !Kind.COLUMN.is(part) && !Kind.IDENTITY.is(part) && !Kind.SEQUENCE.is(part))
+                .filter(part -> !Kind.COLUMN.is(part)
+                        && !Kind.IDENTITY.is(part)
+                        && !Kind.SEQUENCE.is(part)
+                        && !Kind.SETTING.is(part))
                 .toList();
         Map<String, Integer> bounds = bounds(
                 Stream.concat(
@@ -113,10 +117,14 @@ final class Blueprint {
                 .with(
                         "primary",
                         key.isEmpty() ? "" : table.has("mysqlKey") ? table.trait("mysqlKey") : Clause.names(keyNames))
+                .with("collation", site.collation(table.trait("mysqlCollation")))
                 .with(
-                        "options",
-                        "COLLATE " + site.collation(table.trait("mysqlCollation")) + " COMMENT "
-                                + Sql.text(comment.length() > LONGEST_COMMENT ? "" : comment)));
+                        "engine",
+                        source.settings(table.id()).stream()
+                                .filter(setting -> setting.name().equals("engine"))
+                                .map(setting -> setting.trait("value"))
+                                .collect(joining()))
+                .with("options", "COMMENT " + Sql.text(comment.length() > LONGEST_COMMENT ? "" : comment)));
         for (Definition part : parts) {
             boolean isKey = part.trait("sort").equals("p")
                     && Clause.of(part)
@@ -174,6 +182,7 @@ final class Blueprint {
                         column.name(),
                         Map.of("type", plan.spelling(), "attributes", attributes),
                         List.of())
+                .with("approximate", pipeline.get(Option.EXISTING_TYPES) == Option.ExistingTypes.TRUST ? "t" : "")
                 .with("filling", ownWords || key.contains(column) ? attributes : plan.filling());
     }
 

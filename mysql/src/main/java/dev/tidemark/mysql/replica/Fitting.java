@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.mysql.catalog.Field;
 import dev.tidemark.mysql.catalog.Relation;
+import dev.tidemark.mysql.catalog.Scope;
 import dev.tidemark.mysql.value.ColumnType;
 import dev.tidemark.mysql.value.Family;
 import dev.tidemark.mysql.wire.Sql;
@@ -43,22 +44,30 @@ final class Fitting {
                         .flatMap(id -> Stream.ofNullable(wanted.find(id)))
                         .map(Definition::name)
                         .toList());
-        fitting.misfits.addAll(conduct(site, found));
+        fitting.misfits.addAll(conduct(
+                site,
+                found,
+                table.has("key")
+                        && table.trait("engine")
+                                .equalsIgnoreCase(found.storage().engine())));
         return fitting.misfits;
     }
 
-    /** What would keep a table from showing whole transactions, and nothing else. */
-    static List<Finding> conduct(Site site, Relation table) {
+    /** What would keep a table from showing whole transactions, and nothing else. Its source may be {@code noBetter}. */
+    static List<Finding> conduct(Site site, Relation table, boolean noBetter) {
         Fitting fitting = new Fitting(table.name());
-        if (!table.hasSnapshots()) {
+        if (!table.hasSnapshots() && !noBetter) {
             fitting.add(
                     "has an engine without transactions",
                     "ALTER TABLE " + Sql.name(table.name()) + " ENGINE = InnoDB;");
         }
-        site.sql
+        site
+                .sql
                 .values("SELECT trigger_name FROM information_schema.triggers WHERE event_object_schema = "
                         + Sql.text(table.name().schema()) + " AND event_object_table = "
                         + Sql.text(table.name().table()))
+                .stream()
+                .filter(trigger -> !trigger.startsWith(Scope.OWN_PREFIX))
                 .forEach(trigger -> fitting.add(
                         "has the trigger " + trigger + ", which no session can keep from acting on replicated rows",
                         "DROP TRIGGER " + Sql.name(new TableName(table.name().schema(), trigger)) + ";"));
@@ -80,7 +89,7 @@ final class Fitting {
                 add(
                         "lacks the column " + column.name(),
                         "ALTER TABLE " + Sql.name(name) + " ADD " + own + "; or leave it out with exclude_columns.");
-            } else if (!takes(field.type(), type)) {
+            } else if (!column.has("approximate") && !takes(field.type(), type)) {
                 add(
                         "has " + column.name() + " as " + field.type().declared() + ", which cannot hold every "
                                 + type.declared() + " exactly",

@@ -98,18 +98,23 @@ final class Loader implements TargetTable {
     }
 
     @Override
+    public boolean rollsBack() {
+        return table.hasSnapshots();
+    }
+
+    @Override
     public void insert(Tuples rows) {
-        var unused = insert(rows, "");
+        var unused = insert("INSERT", rows, "");
     }
 
     /** A row with a label that its enum lacks goes by itself, since only a statement that ignores errors can write it. */
-    private Sql.Outcome insert(Tuples rows, String ending) {
+    private Sql.Outcome insert(String verb, Tuples rows, String ending) {
         String into = " INTO " + name + " (" + written.stream().map(this::name).collect(joining(",")) + ") VALUES ";
         int[] columns = written.stream().mapToInt(Integer::intValue).toArray();
         return run(out -> {
             for (int row = 0; row < rows.size(); ) {
                 int invalid = invalidLabels(rows.get(row, tuple));
-                out.add((invalid == 0 ? "INSERT" : "INSERT IGNORE") + into);
+                out.add((invalid == 0 ? verb : "INSERT IGNORE") + into);
                 do {
                     out.text.add('(');
                     for (int column : columns) {
@@ -145,6 +150,7 @@ final class Loader implements TargetTable {
     private Sql.Outcome upsert(Tuples rows) {
         boolean byAlias = !site.server.maria() && site.server.version() >= 80019;
         return insert(
+                "INSERT",
                 rows,
                 (byAlias ? " AS tidemark_row" : "") + " ON DUPLICATE KEY UPDATE "
                         + written.stream()
@@ -159,6 +165,10 @@ final class Loader implements TargetTable {
     public void replace(Tuples rows) {
         if (hasOnlyItsKey()) {
             var unused = upsert(rows);
+        } else if (!rollsBack()) {
+            // A row that has one of these unique values is a later version, which will come again.
+            var unused = delete(rows);
+            var unusedToo = insert("REPLACE", rows, "");
         } else if (hasOnlyTheseColumns()) {
             var unused = delete(rows);
             insert(rows);

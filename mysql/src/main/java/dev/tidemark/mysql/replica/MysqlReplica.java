@@ -2,9 +2,11 @@ package dev.tidemark.mysql.replica;
 
 import dev.tidemark.apply.ReplicaWriter;
 import dev.tidemark.apply.Target;
+import dev.tidemark.cutover.Standby;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.mysql.catalog.Scope;
+import dev.tidemark.mysql.cutover.MysqlStandby;
 import dev.tidemark.mysql.view.MysqlContents;
 import dev.tidemark.mysql.wire.MysqlUri;
 import dev.tidemark.mysql.wire.Sql;
@@ -13,10 +15,13 @@ import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
+import dev.tidemark.setting.Drift;
 import dev.tidemark.sink.Replica;
 import dev.tidemark.sink.Writer;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.StateStore;
+import dev.tidemark.structure.Definitions;
+import dev.tidemark.structure.Model;
 import dev.tidemark.structure.Revision;
 import dev.tidemark.task.Pool;
 import dev.tidemark.task.Tasks;
@@ -88,6 +93,21 @@ public final class MysqlReplica implements Replica {
 
     private Rehearsal rehearsal(Sql sql) {
         return new Rehearsal(new Site(sql, pool), StateTable.on(sql, uri, pipeline.get(Option.NAME)), pipeline);
+    }
+
+    @Override
+    public List<Drift> drift(int node, Definitions source) {
+        return pool.with(sql -> {
+            Model model = new Model(StateTable.on(sql, uri, pipeline.get(Option.NAME)), node);
+            model.load();
+            model.source.take(source);
+            return new Settings(new Site(sql, pool), model, pipeline).drift();
+        });
+    }
+
+    @Override
+    public Standby standby() {
+        return new MysqlStandby(pool, uri, pipeline);
     }
 
     @Override

@@ -3,9 +3,11 @@ package dev.tidemark.mysql.replica;
 import dev.tidemark.apply.Rejection;
 import dev.tidemark.apply.Target;
 import dev.tidemark.apply.TargetTable;
+import dev.tidemark.cutover.Fence;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.mysql.catalog.Field;
+import dev.tidemark.mysql.cutover.MysqlFence;
 import dev.tidemark.mysql.wire.MysqlUri;
 import dev.tidemark.mysql.wire.ServerError;
 import dev.tidemark.mysql.wire.Sql;
@@ -71,7 +73,7 @@ final class MysqlTarget implements Target {
             if (!sql.holds("@@log_bin AND @@binlog_format = 'STATEMENT'")) {
                 sql.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
             }
-            sql.execute("SET autocommit = 0");
+            sql.execute("SET autocommit = 0, " + MysqlFence.PASS + " = " + Sql.text(Fence.pass(name)));
             return new MysqlTarget(sql, pool, uri, pipeline, node);
         } catch (Failure failure) {
             sql.abort();

@@ -33,9 +33,11 @@ final class Reconciler {
     private final Inventory made;
     private final Inventory wanted;
     private final Journal journal;
+    private final Tuner tuner;
     private final List<Finding> warnings = new ArrayList<>();
 
-    Reconciler(Site site, Model model, Inventory wanted, Journal journal) {
+    Reconciler(Site site, Model model, Inventory wanted, Journal journal, Tuner tuner) {
+        this.tuner = tuner;
         this.site = site;
         this.model = model;
         this.made = model.made;
@@ -177,7 +179,7 @@ final class Reconciler {
                     "ALTER TABLE " + Sql.name(name) + " " + String.join(", ", alter.clauses()),
                     List.of(name),
                     alter.effect());
-            if (refusal.isPresent()) {
+            if (refusal.isPresent() && !tuner.undivide(id)) {
                 return refusal;
             }
         }

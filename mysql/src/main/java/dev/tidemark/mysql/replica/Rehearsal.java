@@ -47,7 +47,7 @@ final class Rehearsal {
         for (Schema schema : tables) {
             if (schema.id().isEmpty()) {
                 TableName borrowed = pipeline.selection().into(schema.name());
-                findings.addAll(Fitting.conduct(site, site.require(borrowed)));
+                findings.addAll(Fitting.conduct(site, site.require(borrowed), false));
                 refuseRows(borrowed);
             } else {
                 Inference.follow(site, model, new Inventory(), schema);

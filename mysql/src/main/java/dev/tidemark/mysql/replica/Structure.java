@@ -27,6 +27,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 
 /** Keeps a target's tables in step with one source's. */
 final class Structure {
@@ -34,6 +35,7 @@ final class Structure {
     final Journal journal;
     private final Site site;
     private final Pipeline pipeline;
+    private final Tuner tuner;
     private final Set<String> logged = new HashSet<>();
     private Inventory wanted = new Inventory();
     private List<Finding> warnings = List.of();
@@ -48,6 +50,7 @@ final class Structure {
         this.pipeline = pipeline;
         this.model = new Model(store, node);
         this.journal = new Journal(site, model, store, node);
+        this.tuner = new Tuner(new Settings(site, model, pipeline), model, journal);
         model.load();
         journal.recover();
     }
@@ -64,6 +67,10 @@ final class Structure {
         revised = true;
         partsDue = true;
         reconciler().makeTables(id -> true);
+        if (revision.thorough()) {
+            tuner.forget();
+        }
+        tuner.tune();
     }
 
     /** An enum is text here, so its rows hold its labels. */
@@ -98,7 +105,7 @@ final class Structure {
 
     private Reconciler reconciler() {
         wanted = new Blueprint(model, pipeline, site, logged).wanted;
-        return new Reconciler(site, model, wanted, journal);
+        return new Reconciler(site, model, wanted, journal, tuner);
     }
 
     /**
@@ -147,7 +154,11 @@ final class Structure {
 
     /** Brings the columns of a table into line whose rows are being replaced, or returns why the server refuses. */
     Optional<Failure> alter(String id) {
-        return reconciler().alter(id);
+        Optional<Failure> refusal = reconciler().alter(id);
+        if (refusal.isEmpty()) {
+            tuner.tune(id);
+        }
+        return refusal;
     }
 
     /** The statement that makes a table as the source's is, under another name. */
@@ -187,7 +198,9 @@ final class Structure {
             Reconciler again = reconciler();
             again.makeTables(id -> true);
             again.makeParts();
-            warnings = again.warnings();
+            tuner.tune();
+            warnings =
+                    Stream.concat(again.warnings().stream(), tuner.warnings()).toList();
         }
         if (partsDue) {
             partsDue = false;

@@ -33,7 +33,9 @@ final class TableStatements {
                         columns.stream().map(TableStatements::column),
                         table.has("primary") ? Stream.of("PRIMARY KEY " + table.trait("primary")) : Stream.of())
                 .collect(joining(
-                        ", ", "CREATE TABLE " + Sql.name(name) + " (", ") ENGINE = InnoDB " + table.trait("options")));
+                        ", ",
+                        "CREATE TABLE " + Sql.name(name) + " (",
+                        ") ENGINE = InnoDB COLLATE " + table.trait("collation") + " " + table.trait("options")));
     }
 
     /**

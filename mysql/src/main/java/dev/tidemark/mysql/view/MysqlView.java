@@ -235,6 +235,11 @@ final class MysqlView implements View {
     }
 
     @Override
+    public boolean isSteady(Schema table) {
+        return require(table).hasSnapshots();
+    }
+
+    @Override
     public StateStore state() {
         return readers.with(contents.state);
     }

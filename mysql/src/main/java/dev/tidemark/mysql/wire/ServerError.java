@@ -71,6 +71,11 @@ public final class ServerError {
         return DENIED.contains(code(failure));
     }
 
+    /** Whether a statement has given up on a lock. */
+    public static boolean isContended(Failure failure) {
+        return code(failure) == LOCK_TIMEOUT || code(failure) == 1213;
+    }
+
     public static boolean isGone(Failure failure) {
         return GONE.contains(code(failure));
     }

@@ -125,6 +125,10 @@ public final class Catalog {
                                 .collect(Collectors.toMap(i -> names[i], i -> numbers[i]))));
     }
 
+    public List<Relation> all() {
+        return List.copyOf(relations.values());
+    }
+
     public Optional<Relation> find(long oid) {
         return Optional.ofNullable(relations.get(oid));
     }

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.structure.Definition;
 import dev.tidemark.structure.Definitions;
+import dev.tidemark.structure.Kind;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -23,13 +24,44 @@ public final class Description {
     /** Differs between any two databases, also between a server and its clone. */
     public static final String IDENTITY = "SELECT pg_postmaster_start_time() || ' ' || current_database()";
 
+    /** The name of the database's own tablespace. */
+    public static final String TABLESPACE =
+            "SELECT spcname FROM pg_database JOIN pg_tablespace t ON t.oid = dattablespace WHERE datname = current_database()";
+
     private static final ObjectMapper JSON = new ObjectMapper();
 
     private Description() {}
 
     /** The query for the objects that another one chooses. */
     public static String query(String chosen) {
-        return Script.of(Description.class, "describe.sql", Map.of("chosen", chosen));
+        return Script.of(
+                Description.class,
+                "describe.sql",
+                Map.of("chosen", chosen, "settings", settings("SELECT oid FROM holder WHERE relkind <> 'v'")));
+    }
+
+    /** The query for the settings of the tables whose oids another one gives. */
+    public static String settings(String tables) {
+        return Script.of(Description.class, "settings.sql", Map.of("tables", tables));
+    }
+
+    /** Those of this database, and of each role in it. No event trigger tells of them. */
+    public static List<Definition> databaseSettings(Sql sql) {
+        return sql.query(
+                """
+                SELECT coalesce((SELECT rolname FROM pg_roles WHERE oid = setrole), ''), lower(option_name), option_value
+                FROM pg_db_role_setting JOIN pg_database d ON d.oid = setdatabase, pg_options_to_table(setconfig)
+                WHERE datname = current_database()""",
+                row -> new Definition(
+                                DATABASE + "/" + row.getString(2) + "/" + row.getString(1),
+                                Kind.SETTING.label(),
+                                DATABASE,
+                                "",
+                                row.getString(2),
+                                Map.of("confidential", "t"),
+                                List.of())
+                        .with("role", row.getString(1))
+                        .with("value", row.getString(3)));
     }
 
     public static String edition(Sql sql) {
@@ -50,9 +82,12 @@ public final class Description {
                 Map.of(
                         "identity",
                         sql.value(IDENTITY),
+                        "tablespace",
+                        sql.value(TABLESPACE),
                         "largeObjects",
                         sql.holds("EXISTS (SELECT FROM pg_largeobject_metadata)") ? "t" : ""),
                 List.of()));
+        objects.addAll(databaseSettings(sql));
         return new Definitions(objects, Set.of(), true);
     }
 

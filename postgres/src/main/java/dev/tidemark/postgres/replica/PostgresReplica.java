@@ -2,22 +2,28 @@ package dev.tidemark.postgres.replica;
 
 import dev.tidemark.apply.ReplicaWriter;
 import dev.tidemark.apply.Target;
+import dev.tidemark.cutover.Standby;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.postgres.catalog.Existing;
+import dev.tidemark.postgres.cutover.PostgresStandby;
+import dev.tidemark.postgres.structure.Powers;
 import dev.tidemark.postgres.structure.Rehearsal;
+import dev.tidemark.postgres.structure.Structure;
 import dev.tidemark.postgres.view.PostgresContents;
 import dev.tidemark.postgres.wire.PostgresUri;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.postgres.wire.StateTable;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
+import dev.tidemark.setting.Drift;
 import dev.tidemark.sink.Replica;
 import dev.tidemark.sink.Writer;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.StateStore;
+import dev.tidemark.structure.Definitions;
 import dev.tidemark.structure.Revision;
 import dev.tidemark.task.Pool;
 import dev.tidemark.task.Tasks;
@@ -74,6 +80,13 @@ public final class PostgresReplica implements Replica {
                     uri + " is a connection pooler or a proxy, which must keep each session to itself.",
                     "Connect to the PostgreSQL server itself, usually on port 5432."));
         }
+        Powers powers = Powers.of(sql);
+        pipeline.get(Option.TABLESPACES)
+                .forEach((from, to) -> powers.remedyForTablespace(to)
+                        .ifPresent(remedy -> findings.add(Finding.obstacle(
+                                "`tablespaces` maps " + from + " to " + to + ", which the target lacks or " + role
+                                        + " may not use.",
+                                remedy))));
         if (sql.holds("to_regnamespace('tidemark') IS NULL")) {
             if (!sql.holds("has_database_privilege(current_database(), 'CREATE')")) {
                 findings.add(Finding.obstacle(
@@ -110,6 +123,17 @@ public final class PostgresReplica implements Replica {
             sql.execute("ROLLBACK");
             return findings;
         }
+    }
+
+    @Override
+    public List<Drift> drift(int node, Definitions source) {
+        return pool.with(sql ->
+                new Structure(sql, StateTable.on(sql, uri, pipeline.get(Option.NAME)), node, pipeline).drift(source));
+    }
+
+    @Override
+    public Standby standby() {
+        return new PostgresStandby(pool, uri, pipeline);
     }
 
     @Override

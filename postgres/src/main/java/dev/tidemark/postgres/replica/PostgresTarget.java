@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.tidemark.apply.Rejection;
 import dev.tidemark.apply.Target;
 import dev.tidemark.apply.TargetTable;
+import dev.tidemark.cutover.Fence;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Option;
@@ -43,7 +44,7 @@ final class PostgresTarget implements Target {
     private PostgresTarget(Sql sql, StateTable state, Pipeline pipeline, int node) {
         this.sql = sql;
         this.state = state;
-        this.structure = new Structure(sql, state, node, pipeline.selection());
+        this.structure = new Structure(sql, state, node, pipeline);
         this.copies = new Copies(sql, structure, pipeline, node);
     }
 
@@ -79,6 +80,7 @@ final class PostgresTarget implements Target {
                         WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (%s, %s, 2) AND granted
                           AND database = (SELECT oid FROM pg_database WHERE datname = current_database())""".formatted(lock, node));
             }
+            sql.execute("SET " + Sql.PASS + " = " + Sql.text(Fence.pass(pipeline.get(Option.NAME))));
             // An index may take hours to build.
             sql.patience(Duration.ZERO);
             PostgresTarget target = new PostgresTarget(sql, state, pipeline, node);

@@ -1,6 +1,11 @@
 package dev.tidemark.postgres.structure;
 
+import static java.util.stream.Collectors.joining;
+
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.pipeline.Selection;
+import dev.tidemark.setting.Exclusions;
 import dev.tidemark.structure.Definition;
 import dev.tidemark.structure.Inventory;
 import dev.tidemark.structure.Kind;
@@ -12,15 +17,25 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Which of a source's objects its replica should have, and which of those it cannot have. */
 final class Choice {
+    private static final Pattern PARAMETER = Pattern.compile("(\\w+)=(?:'[^']*'|\\w+)");
+    private static final Pattern PARAMETERS =
+            Pattern.compile("(?<=\\)|DISTINCT) WITH \\((?:" + PARAMETER + "(?:, )?)+\\)");
+
     private final Model model;
     private final Inventory source;
     private final Selection selection;
     private final Powers powers;
+    private final Tablespaces tablespaces;
+    private final Exclusions exclusions;
+    private final boolean trustsTypes;
     private final Set<String> tables = new HashSet<>();
     /** Why each object that cannot be made cannot. Empty for what is left out by the user's own choice. */
     private final Map<String, String> impossible = new HashMap<>();
@@ -28,10 +43,13 @@ final class Choice {
     final Inventory chosen = new Inventory();
     final Map<Definition, String> leftOut = new TreeMap<>(Kind.ORDER);
 
-    Choice(Model model, Selection selection, Powers powers) {
+    Choice(Model model, Pipeline pipeline, Powers powers) {
         this.model = model;
         this.source = model.source;
-        this.selection = selection;
+        this.selection = pipeline.selection();
+        this.tablespaces = new Tablespaces(pipeline, powers, source);
+        this.exclusions = new Exclusions(pipeline);
+        this.trustsTypes = pipeline.get(Option.EXISTING_TYPES) == Option.ExistingTypes.TRUST;
         this.powers = powers;
         List<Definition> all = source.all();
         all.stream()
@@ -90,7 +108,7 @@ final class Choice {
         Definition parent = source.find(object.parent());
         boolean ofTable = parent != null && Kind.TABLE.is(parent);
         String reason = switch (Kind.of(object)) {
-            case DATABASE -> "";
+            case DATABASE, SETTING -> "";
             case OTHER -> "Tidemark does not make such objects";
             case TABLE -> tables.contains(object.id()) ? null : "";
             case COLUMN -> parent == null || !tables.contains(parent.id()) || isExcluded(object, parent) ? "" : null;
@@ -170,12 +188,39 @@ final class Choice {
                 result = result.with(key, "");
             }
         }
+        if (Kind.INDEX.is(object) || object.trait("sort").matches("[pux]")) {
+            return placed(result);
+        } else if (Kind.COLUMN.is(object) && trustsTypes) {
+            return result.with("approximate", "t");
+        }
         String column = object.trait("column");
         if (Kind.SEQUENCE.is(object) && !column.isEmpty() && (!source.has(column) || impossible.containsKey(column))) {
             Map<String, String> traits = result.with("column", "").traits();
             return new Definition(object.id(), object.kind(), null, object.schema(), object.name(), traits, List.of());
         }
         return result;
+    }
+
+    /** An index is built where it is to stay, and without the parameters that are excluded. */
+    private Definition placed(Definition index) {
+        String space = source.settings(String.valueOf(index.parent())).stream()
+                .filter(setting -> setting.name().equals(Tablespaces.SETTING)
+                        && setting.trait("index").equals(index.id()))
+                .map(setting -> setting.trait("value"))
+                .findFirst()
+                .orElse("");
+        boolean usable = !exclusions.has(Tablespaces.SETTING)
+                && tablespaces.remedy(space).isEmpty();
+        String definition = PARAMETERS
+                .matcher(index.trait("definition"))
+                .replaceFirst(all -> Matcher.quoteReplacement(PARAMETER
+                        .matcher(all.group())
+                        .results()
+                        .filter(parameter -> !exclusions.has(parameter.group(1)))
+                        .map(MatchResult::group)
+                        .collect(joining(", ", " WITH (", ")"))
+                        .replace(" WITH ()", "")));
+        return index.with("definition", definition).with(Tablespaces.SETTING, usable ? tablespaces.of(space) : "");
     }
 
     /** An object in words, for messages. */

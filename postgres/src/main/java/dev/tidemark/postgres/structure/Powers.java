@@ -2,30 +2,52 @@ package dev.tidemark.postgres.structure;
 
 import static java.util.stream.Collectors.toMap;
 
+import dev.tidemark.postgres.catalog.Description;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.structure.Definition;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * What the connected role can do on the target.
  *
  * @param roles each role there, and whether this one has its rights and so can hand objects over to it
  * @param silencesTriggers whether its session keeps triggers, rules and foreign keys from acting
+ * @param tablespaces each one there, and whether this role may use it
+ * @param tablespace the database's own
  */
-record Powers(String role, Map<String, Boolean> roles, boolean silencesTriggers, boolean bypassesRowSecurity) {
-    static Powers of(Sql sql) {
-        Map<String, Boolean> roles = sql
-                .query(
-                        "SELECT rolname, pg_has_role(oid, 'USAGE') FROM pg_roles",
-                        row -> Map.entry(row.getString(1), row.getBoolean(2)))
-                .stream()
-                .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
+public record Powers(
+        String role,
+        Map<String, Boolean> roles,
+        boolean silencesTriggers,
+        boolean bypassesRowSecurity,
+        Map<String, Boolean> tablespaces,
+        String tablespace) {
+    public static Powers of(Sql sql) {
+
         return new Powers(
                 sql.value("SELECT current_user"),
-                roles,
+                rights(sql, "SELECT rolname, pg_has_role(oid, 'USAGE') FROM pg_roles"),
                 sql.holds("current_setting('session_replication_role') = 'replica'"),
-                sql.holds("(SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = current_user)"));
+                sql.holds("(SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = current_user)"),
+                rights(sql, "SELECT spcname, has_tablespace_privilege(oid, 'CREATE') FROM pg_tablespace"),
+                sql.value(Description.TABLESPACE));
+    }
+
+    private static Map<String, Boolean> rights(Sql sql, String query) {
+        return sql.query(query, row -> Map.entry(row.getString(1), row.getBoolean(2))).stream()
+                .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
+    }
+
+    /** Empty if this role can put a table there. */
+    public Optional<String> remedyForTablespace(String name) {
+        if (name.equals(tablespace) || tablespaces.getOrDefault(name, false)) {
+            return Optional.empty();
+        }
+        return Optional.of("On the target: "
+                + (tablespaces.containsKey(name) ? "" : "CREATE TABLESPACE " + Sql.name(name) + " LOCATION '…'; ")
+                + "GRANT CREATE ON TABLESPACE " + Sql.name(name) + " TO " + Sql.name(role) + ";");
     }
 
     /** How to get {@link #silencesTriggers}. */

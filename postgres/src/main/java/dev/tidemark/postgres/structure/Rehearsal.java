@@ -9,6 +9,8 @@ import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.postgres.wire.StateTable;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
+import dev.tidemark.setting.Drift;
+import dev.tidemark.setting.Exclusions;
 import dev.tidemark.sink.Replica;
 import dev.tidemark.structure.Definition;
 import dev.tidemark.structure.Inference;
@@ -57,7 +59,7 @@ public final class Rehearsal {
     }
 
     private List<Finding> make(Set<String> copied) {
-        Choice choice = new Choice(model, pipeline.selection(), powers);
+        Choice choice = new Choice(model, pipeline, powers);
         Inventory wanted = choice.wanted();
         if (feedsItself(wanted)) {
             return List.of(Finding.obstacle(
@@ -72,11 +74,36 @@ public final class Rehearsal {
                 .flatMap(id -> Stream.ofNullable(wanted.find(id)))
                 .forEach(table -> refuseRows(table.fullName()));
         choice.leftOut.forEach(this::leftOut);
+        settings();
         differences(choice.chosen.all().stream()
                 .map(object -> model.source.require(object.id()))
                 .sorted(Kind.ORDER)
                 .toList());
         return findings;
+    }
+
+    /** They are not tried, since moving a table that is there may take hours. */
+    private void settings() {
+        new Tuner(sql, model, pipeline).plan(powers, List.of()).forEach(adjustment -> {
+            Drift drift = adjustment.drift();
+            if (!adjustment.isPossible()) {
+                findings.add(drift.finding());
+            } else if (drift.source() == null) {
+                findings.add(drift.needing("The run will take it away.").finding());
+            }
+        });
+        Tablespaces tablespaces = new Tablespaces(pipeline, powers, model.source);
+        TableSettings.holders(model).stream()
+                .flatMap(table -> model.source.settings(table.id()).stream())
+                .filter(setting ->
+                        setting.name().equals(Tablespaces.SETTING) && !new Exclusions(pipeline).has(setting.name()))
+                .map(setting -> setting.trait("value"))
+                .distinct()
+                .filter(name ->
+                        !tablespaces.isMapped(name) && tablespaces.remedy(name).isEmpty())
+                .forEach(name -> findings.add(Finding.warning(
+                        "The source's tablespace " + name + " is not mapped, so the target's of that name is used.",
+                        "Map it with `tablespaces` to choose another.")));
     }
 
     private String database(String trait) {
@@ -120,7 +147,10 @@ public final class Rehearsal {
                 (powers.roles().containsKey(object.trait("owner")) ? foreign : absent).add(object.trait("owner"));
             }
             if (Kind.MATERIALIZED_VIEW.is(object)) {
-                warn(object, "is made without its rows", "REFRESH MATERIALIZED VIEW on the target when you need it.");
+                warn(
+                        object,
+                        "is made without its rows",
+                        "`tidemark cutover` refreshes it. If you need it before, do so by hand.");
             } else if (object.has("firesOnReplica")) {
                 warn(
                         object,
@@ -142,7 +172,7 @@ public final class Rehearsal {
         if (carried.stream().anyMatch(object -> Kind.SEQUENCE.is(object) || Kind.IDENTITY.is(object))) {
             findings.add(Finding.warning(
                     "Not carried: the current values of sequences.",
-                    "Move them on with setval before anything writes to the target."));
+                    "`tidemark cutover` moves them on. Let nothing write to the target before that."));
         }
         if (!database("largeObjects").isEmpty()) {
             findings.add(Finding.warning(

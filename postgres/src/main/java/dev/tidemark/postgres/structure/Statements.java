@@ -65,6 +65,13 @@ final class Statements {
     }
 
     String create(Definition object) {
+        return object.has(Tablespaces.SETTING)
+                ? "SET LOCAL default_tablespace = " + Sql.text(object.trait(Tablespaces.SETTING)) + "; "
+                        + define(object) + "; SET LOCAL default_tablespace = ''"
+                : define(object);
+    }
+
+    private String define(Definition object) {
         String own = Sql.name(object.name());
         String definition = object.trait("definition") + object.trait("body");
         String create = "CREATE " + reference(object) + " ";
@@ -93,7 +100,7 @@ final class Statements {
             case INDEX ->
                 "CREATE " + (object.has("unique") ? "UNIQUE " : "") + "INDEX " + own + " ON " + parent(object)
                         + " USING " + definition;
-            case SCHEMA, COLLATION, VIEW, POLICY, OTHER, DATABASE -> create + definition;
+            case SCHEMA, COLLATION, VIEW, POLICY, OTHER, DATABASE, SETTING -> create + definition;
         };
     }
 

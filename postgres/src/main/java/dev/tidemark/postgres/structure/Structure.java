@@ -6,13 +6,17 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
-import dev.tidemark.pipeline.Selection;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.postgres.catalog.Description;
 import dev.tidemark.postgres.catalog.Existing;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.postgres.wire.StateTable;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
+import dev.tidemark.setting.Adjustment;
+import dev.tidemark.setting.Drift;
 import dev.tidemark.structure.Definition;
+import dev.tidemark.structure.Definitions;
 import dev.tidemark.structure.Inference;
 import dev.tidemark.structure.Inventory;
 import dev.tidemark.structure.Model;
@@ -29,8 +33,9 @@ import java.util.stream.Stream;
 /** Keeps a target's objects in step with one source's, in the target's open transaction. */
 public final class Structure {
     private final Sql sql;
-    private final Selection selection;
+    private final Pipeline pipeline;
     private final Model model;
+    private final Tuner tuner;
     private Powers powers;
     private Inventory wanted = new Inventory();
     private List<Finding> omissions = List.of();
@@ -38,10 +43,11 @@ public final class Structure {
     private boolean unsettled;
     private boolean unsaved;
 
-    public Structure(Sql sql, StateTable store, int node, Selection selection) {
+    public Structure(Sql sql, StateTable store, int node, Pipeline pipeline) {
         this.sql = sql;
-        this.selection = selection;
+        this.pipeline = pipeline;
         this.model = new Model(store, node);
+        this.tuner = new Tuner(sql, model, pipeline);
         this.powers = Powers.of(sql);
     }
 
@@ -53,14 +59,29 @@ public final class Structure {
 
     /** {@code outdated} is told of each table whose standing ends or becomes stale, before anything else happens to it. */
     public void revise(Revision revision, BiConsumer<String, Standing> outdated) {
+        List<Definition> former = model.source.settings(Description.DATABASE);
         model.take(revision, outdated);
         powers = Powers.of(sql);
         choose();
+        if (revision.thorough()) {
+            tuner.forget();
+        }
+        if (revision.changes().stream().anyMatch(Definitions::whole)) {
+            tuner.tuneDatabase(powers, former);
+        }
         reconcile();
     }
 
+    /** How the settings differ from those among the source's present definitions. It changes nothing. */
+    public List<Drift> drift(Definitions source) {
+        model.load();
+        List<Definition> former = model.source.settings(Description.DATABASE);
+        model.source.take(source);
+        return tuner.plan(powers, former).stream().map(Adjustment::drift).toList();
+    }
+
     private void choose() {
-        Choice choice = new Choice(model, selection, powers);
+        Choice choice = new Choice(model, pipeline, powers);
         wanted = choice.wanted();
         omissions = choice.leftOut.keySet().stream()
                 .filter(object -> Choice.needsSilence(object) && !powers.silencesTriggers())
@@ -80,11 +101,14 @@ public final class Structure {
                 throw Failure.fatal(setback.finding().cause(), setback.finding().remedy() + cause(setback, setbacks));
             }
         }
+        tuner.tuneTables(powers);
         boolean copying =
                 model.standings.values().stream().anyMatch(standing -> standing.phase() != Standing.Phase.LIVE);
-        warnings = Stream.concat(
+        warnings = Stream.of(
                         omissions.stream(),
-                        copying ? Stream.of() : setbacks.stream().map(Setback::finding))
+                        tuner.warnings(),
+                        setbacks.stream().filter(setback -> !copying).map(Setback::finding))
+                .flatMap(some -> some)
                 .toList();
         // A step may need an earlier one to be committed, as one that uses an enum's new value does.
         unsettled = reconciler.tookSteps() && !setbacks.isEmpty();

@@ -70,6 +70,11 @@ public final class ServerError {
         return failure.getCause() instanceof SQLException e && state.equals(e.getSQLState());
     }
 
+    /** Whether a time-out has cancelled a statement or ended its session. */
+    static boolean isCutShort(Failure failure) {
+        return Stream.of("57014", "57P05", "25P04").anyMatch(state -> is(failure, state));
+    }
+
     public static boolean isGone(Failure failure) {
         return GONE.stream().anyMatch(state -> is(failure, state));
     }

@@ -1,6 +1,7 @@
 package dev.tidemark.postgres.wire;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.row.Bytes;
@@ -14,12 +15,14 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
 import org.postgresql.PGConnection;
@@ -36,8 +39,19 @@ public final class Sql implements Pool.Connection {
               ('row_security', 'off'), ('jit', 'off'), ('max_parallel_workers_per_gather', '0'),
               ('synchronous_commit', 'local'), ('default_transaction_read_only', 'off'),
               ('default_transaction_isolation', 'read committed'), ('statement_timeout', '0'), ('lock_timeout', '0'),
-              ('idle_in_transaction_session_timeout', '0'), ('idle_session_timeout', '0'), ('transaction_timeout', '0')
+              ('idle_in_transaction_session_timeout', '0'), ('idle_session_timeout', '0'), ('transaction_timeout', '0'),
+              ('default_tablespace', ''), ('default_table_access_method', 'heap'), ('exit_on_error', 'off'),
+              ('transform_null_equals', 'off')
             ) AS setting(name, value) WHERE pg_catalog.current_setting(name, true) IS NOT NULL""";
+
+    /** What a fence looks at. Any value lets a session change structure, and a {@linkplain dev.tidemark.cutover.Fence#pass pass} rows. */
+    public static final String PASS = "tidemark.pass";
+
+    /** Tried in turn where a database's time-out cuts even the first statement short. A pooler refuses them, and a server before 17 the last. */
+    private static final List<String> STARTS = List.of(
+            "",
+            " -c statement_timeout=0 -c idle_session_timeout=0",
+            " -c statement_timeout=0 -c idle_session_timeout=0 -c transaction_timeout=0");
 
     private final PostgresUri uri;
     private final Connection connection;
@@ -56,9 +70,12 @@ public final class Sql implements Pool.Connection {
         WRITE
     }
 
-    private Sql(PostgresUri uri, Use use) {
+    private Sql(PostgresUri uri, Use use, String options) {
         this.uri = uri;
         Properties properties = uri.properties();
+        if (!options.isEmpty()) {
+            properties.setProperty("options", properties.getProperty("options", "") + options);
+        }
         properties.setProperty("preferQueryMode", use == Use.WRITE ? "extendedForPrepared" : "simple");
         // Each statement is planned anew, for the size that its table and its arrays have now.
         properties.setProperty("prepareThreshold", "0");
@@ -77,27 +94,37 @@ public final class Sql implements Pool.Connection {
         } finally {
             socket = BufferedSocket.takeLast();
         }
-        try {
-            patience(Duration.ofMinutes(10));
-            execute(SETTINGS + (use == Use.WRITE ? "; SET synchronous_commit = on" : ""));
-        } catch (Failure failure) {
-            abort();
-            throw failure;
+    }
+
+    private static Sql open(PostgresUri uri, Use use) {
+        for (int attempt = 0; ; attempt++) {
+            Sql sql = new Sql(uri, use, STARTS.get(attempt));
+            try {
+                sql.patience(Duration.ofMinutes(10));
+                sql.execute(SETTINGS + "; SET " + PASS + " = '-'"
+                        + (use == Use.WRITE ? "; SET synchronous_commit = on" : ""));
+                return sql;
+            } catch (Failure failure) {
+                sql.abort();
+                if (attempt == STARTS.size() - 1 || !ServerError.isCutShort(failure)) {
+                    throw failure;
+                }
+            }
         }
     }
 
     public static Sql connect(PostgresUri uri) {
-        return new Sql(uri, Use.READ);
+        return open(uri, Use.READ);
     }
 
     /** A connection whose commits are as durable as the server can make them, and that takes binary parameters. */
     public static Sql connectToWrite(PostgresUri uri) {
-        return new Sql(uri, Use.WRITE);
+        return open(uri, Use.WRITE);
     }
 
     /** A connection that also takes replication commands. */
     public static Sql connectForLog(PostgresUri uri) {
-        return new Sql(uri, Use.LOG);
+        return open(uri, Use.LOG);
     }
 
     public static String name(String identifier) {
@@ -106,6 +133,18 @@ public final class Sql implements Pool.Connection {
 
     public static String name(TableName table) {
         return name(table.schema()) + "." + name(table.table());
+    }
+
+    /** The name of a setting, which may have several parts. */
+    public static String dotted(String setting) {
+        return Stream.of(setting.split("\\.", -1)).map(Sql::name).collect(joining("."));
+    }
+
+    /** What IN takes for a schema's and a relation's name. */
+    public static String names(Collection<TableName> relations) {
+        return Stream.concat(Stream.of(new TableName("", "")), relations.stream())
+                .map(name -> "(" + text(name.schema()) + "::name, " + text(name.table()) + "::name)")
+                .collect(joining(", ", "VALUES ", ""));
     }
 
     /** A string constant. The session has {@code standard_conforming_strings} on. */
@@ -135,6 +174,22 @@ public final class Sql implements Pool.Connection {
 
             execute("ROLLBACK TO attempt; RELEASE attempt");
             return Optional.of(failure);
+        }
+    }
+
+    /** Runs a statement, unless a lock is not to be had or someone else has changed its table meanwhile. */
+    public boolean tryLocking(String statement, Duration patience) {
+        try {
+            execute("SET lock_timeout = " + patience.toMillis());
+            execute(statement);
+            return true;
+        } catch (Failure failure) {
+            if (ServerError.is(failure, ServerError.LOCK_TIMEOUT) || ServerError.isOvertaken(failure)) {
+                return false;
+            }
+            throw failure;
+        } finally {
+            execute("SET lock_timeout = 0");
         }
     }
 

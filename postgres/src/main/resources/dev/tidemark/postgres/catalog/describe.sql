@@ -140,6 +140,7 @@ UNION ALL
     CASE g.tgconstraint WHEN 0 THEN 'body' ELSE 'definition' END, substr(pg_get_triggerdef(g.oid), length('CREATE ') + 1),
     'disabled', g.tgenabled IN ('D', 'R'), 'firesOnReplica', g.tgenabled IN ('A', 'R'))
   FROM holder h JOIN pg_trigger g ON g.tgrelid = h.oid WHERE NOT g.tgisinternal AND g.tgparentid = 0
+    AND g.tgname !~ '^tidemark_guard_'
 UNION ALL
   SELECT 3256, p.oid, 0, 'policy', h.oid::text, '', p.polname, NULL, NULL, 0, 0, jsonb_build_object('body', concat(
     CASE WHEN p.polpermissive THEN 'AS PERMISSIVE' ELSE 'AS RESTRICTIVE' END, ' FOR ',
@@ -189,3 +190,10 @@ SELECT jsonb_build_object(
     ORDER BY 1)) AS object
 FROM found f, LATERAL (SELECT CASE f.class
   WHEN 1259 THEN concat_ws('.', f.oid, nullif(f.sub, 0)) WHEN 2615 THEN 'schema:' || f.name ELSE f.class || ':' || f.oid END AS own_id) i
+UNION ALL
+SELECT jsonb_build_object(
+  'id', concat_ws('/', s.oid, s.name, s.attribute), 'kind', 'setting', 'parent', s.owner::text, 'schema', '', 'name', s.name,
+  'traits', jsonb_build_object('value', s.value, 'attribute', s.attribute, 'index', coalesce(
+    (SELECT '2606:' || refobjid FROM pg_depend WHERE (classid, objid, refclassid, deptype) = (1259, s.root, 2606, 'i')),
+    nullif(s.root, 0)::text)))
+FROM ({settings}) s WHERE s.name IS NOT NULL

@@ -17,5 +17,6 @@ SELECT count(*) || ':' || sum(version::text::bigint) FROM (
   UNION ALL SELECT xmin FROM pg_proc WHERE oid >= 16384 AND pronamespace IN (SELECT oid FROM space)
   UNION ALL SELECT xmin FROM pg_collation WHERE oid >= 16384
   UNION ALL SELECT xmin FROM pg_description WHERE objoid >= 16384
+  UNION ALL SELECT xmin FROM pg_db_role_setting WHERE setdatabase = (SELECT oid FROM pg_database WHERE datname = current_database())
   UNION ALL SELECT xmin FROM pg_enum
   UNION ALL SELECT xmin FROM pg_extension) versions

@@ -1,0 +1,42 @@
+package dev.tidemark.cutover;
+
+import dev.tidemark.failure.Finding;
+import dev.tidemark.row.Digest;
+import dev.tidemark.row.TableName;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Makes the application's writes to a database fail with a message, for every role and on open connections too. It lets one
+ * pipeline in, and no pipeline carries it. Each method blocks, and may be repeated.
+ */
+public interface Fence {
+    String MESSAGE = "This database is being or has been handed over to its replica by Tidemark, and takes no writes.";
+
+    /** How long a transaction that is open may take to end by itself. */
+    Duration GRACE = Duration.ofMillis(250);
+
+    /** What a pipeline's connections show to be let in. It keeps out mistakes, not attackers. */
+    static String pass(String pipeline) {
+        return Digest.of(pipeline, 10);
+    }
+
+    /** What keeps it from being raised around some tables. It changes nothing. */
+    List<Finding> inspect(Set<TableName> tables);
+
+    /** Puts up as much of it as it can without stopping a write, so that raising it takes no time for each table. */
+    void arm(Set<TableName> tables);
+
+    /** Returns once no transaction can still commit a write, for which it ends those that stay open. */
+    void raise(Set<TableName> tables, Duration patience);
+
+    /** Whether it has stood since it was raised, as far as the log would not tell. */
+    boolean isIntact();
+
+    /** Lets writes in again. */
+    void lower();
+
+    /** Lowers it, takes it away, and names each thing removed. */
+    List<String> remove();
+}

@@ -1,0 +1,160 @@
+package dev.tidemark.cutover;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.coordinator.SavedState;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.host.ProcessHost;
+import dev.tidemark.row.ShardName;
+import dev.tidemark.row.TableName;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.LaneStatus;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+
+/** All that stands in the way of a cutover, at one moment. It changes nothing. */
+final class Readiness {
+    private static final Duration LONGEST_LAG = Duration.ofMinutes(1);
+
+    private final Sides sides;
+    private final Acceptance accepted;
+    private final SavedState saved;
+
+    Readiness(Sides sides, Acceptance accepted) {
+        this.sides = sides;
+        this.accepted = accepted;
+        this.saved = sides.saved();
+    }
+
+    /** Unless the pipeline has {@code caughtUp}, a selected table that it does not know yet may still be taken in. */
+    List<Finding> all(boolean caughtUp) {
+        List<Finding> findings = new ArrayList<>(unfinished());
+        lag().ifPresent(findings::add);
+        findings.addAll(uncovered(caughtUp));
+        Set<String> present = sides.standby.roles();
+        sides.primaries.forEach((source, primary) -> {
+            findings.addAll(sides.fence(source).inspect(carried(source)));
+            findings.addAll(sequences(source, primary));
+            findings.addAll(primary.omissions());
+            primary.roles().stream()
+                    .filter(role -> !present.contains(role))
+                    .sorted()
+                    .forEach(role -> findings.add(Finding.warning(
+                            "The target lacks the role " + role + ".",
+                            "If the application needs it, make it there and give it its rights.")));
+        });
+        saved.pipeline().run().lanes().values().forEach(lane -> findings.addAll(lane.warnings()));
+        findings.addAll(saved.mergers().warnings());
+        return findings.stream().distinct().toList();
+    }
+
+    private Set<TableName> carried(String source) {
+        return Sides.carried(requireNonNull(saved.lanes().get(source)));
+    }
+
+    /** What the replica lacks of the tables that it has. This needs no source. */
+    List<Finding> unfinished() {
+        List<Finding> findings = new ArrayList<>();
+        saved.lanes().forEach((source, lane) -> {
+            Set<TableName> copied = new HashSet<>(lane.copied());
+            copied.removeAll(saved.requests().of(source).unrepaired(lane));
+            lane.carried().stream()
+                    .filter(table ->
+                            !copied.contains(table.name()) || saved.requests().openFor(table))
+                    .forEach(table -> findings.add(Finding.obstacle(
+                            "The table " + sides.title(source, table.name()) + " is being copied.",
+                            "Let the pipeline finish that, as with `tidemark run --until now`.")));
+        });
+        saved.court(sides.setup)
+                .locks()
+                .forEach(lock -> findings.add(Finding.obstacle(
+                        "A schema lock is open. " + lock.reason().cause(),
+                        lock.reason().remedy())));
+        return findings;
+    }
+
+    private Optional<Finding> lag() {
+        Duration lag =
+                Duration.ofNanos(Stamp.nanosOf(Instant.now()) - saved.pipeline().resolved());
+        if (saved.pipeline().resolved() == 0 || lag.compareTo(LONGEST_LAG) <= 0) {
+            return Optional.empty();
+        }
+        String cause = "The replica is " + lag.toSeconds() + " seconds behind, which is more than a minute.";
+        return Optional.of(
+                ProcessHost.isRunning(saved.pipeline(), Instant.now()) && !sides.runsHere(saved)
+                        ? Finding.obstacle(
+                                cause, "Let the pipeline catch up; `tidemark status` says what holds it back.")
+                        : Finding.warning(
+                                cause, "The cutover first runs the pipeline, and goes on if that catches up."));
+    }
+
+    List<Finding> uncovered(boolean caughtUp) {
+        List<Finding> findings = new ArrayList<>();
+        List<ShardName> excluded = saved.court(sides.setup).excluded();
+        sides.primaries.forEach((source, primary) -> {
+            Set<TableName> carried = carried(source);
+            for (Holding holding : primary.holdings()) {
+                TableName name = holding.name();
+                boolean covered =
+                        name != null && carried.contains(name) && !excluded.contains(new ShardName(source, name));
+                if (!covered && !accepted.has(holding)) {
+                    findings.add(uncovered(source, holding, caughtUp));
+                }
+            }
+        });
+        return findings;
+    }
+
+    private Finding uncovered(String source, Holding holding, boolean caughtUp) {
+        TableName name = holding.name();
+        if (name == null) {
+            return Finding.obstacle(
+                    "Not carried: the large objects of " + sides.address(source) + ".",
+                    "Copy them by hand, as with pg_dump, and pass --accept "
+                            + holding.sort().label() + ".");
+        }
+        String cause = "Not covered: the "
+                + holding.sort().name().toLowerCase(Locale.ROOT).replace('_', ' ') + " " + sides.title(source, name)
+                + ".";
+        String without = "To go on without it, pass --accept " + name + ".";
+        if (holding.sort() == Holding.Sort.UNLOGGED_TABLE) {
+            return Finding.obstacle(
+                    cause,
+                    "Make it logged. " + without + " For all of them: --accept "
+                            + holding.sort().label());
+        } else if (!accepted.selection().matches(name)) {
+            return Finding.obstacle(cause, "Add it to `tables`. " + without);
+        }
+        return saved.pipeline().run().lanes().getOrDefault(source, LaneStatus.STARTING).waiting().stream()
+                .filter(waiting -> waiting.table().equals(name))
+                .map(waiting -> new Finding(
+                        caughtUp,
+                        cause + " " + waiting.reason().cause(),
+                        waiting.reason().remedy() + " " + without))
+                .findFirst()
+                .orElseGet(() -> caughtUp
+                        ? Finding.obstacle(cause, "`tidemark check` and `tidemark status` say why. " + without)
+                        : Finding.warning(cause, "The cutover goes on if the pipeline takes it in as it catches up."));
+    }
+
+    private List<Finding> sequences(String source, Primary primary) {
+        try {
+            return primary.counters(carried(source)).stream()
+                    .filter(counter -> counter.columns().isEmpty() && !sides.standby.hasSequences())
+                    .filter(counter -> !accepted.has(new Holding(Holding.Sort.SEQUENCE, counter.name())))
+                    .map(counter -> Finding.obstacle(
+                            "Not carried: the sequence " + counter.name() + ", since the target has no sequences.",
+                            "Give the application another counter there, and pass --accept " + counter.name() + "."))
+                    .toList();
+        } catch (Failure failure) {
+            return List.of(failure.asObstacle());
+        }
+    }
+}

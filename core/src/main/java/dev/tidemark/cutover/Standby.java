@@ -1,0 +1,26 @@
+package dev.tidemark.cutover;
+
+import dev.tidemark.failure.Finding;
+import dev.tidemark.row.TableName;
+import java.util.List;
+import java.util.Set;
+
+/** The replica that an application is about to use. Each method blocks, and may be repeated. */
+public interface Standby {
+    Set<String> roles();
+
+    /** Whether it can have a sequence that belongs to no column. */
+    boolean hasSequences();
+
+    /** Fills the materialized views that a lane has made, and returns why some cannot be. */
+    List<Finding> refresh(int node);
+
+    /** Moves its counters past some others, which have their names here. Returns which columns have none. */
+    List<Finding> advance(List<Counter> counters);
+
+    /** Moves the counters of some tables past the values in their rows. */
+    void advancePastRows(Set<TableName> tables);
+
+    /** What an earlier cutover away from here has left, and which lets this pipeline in. */
+    Fence fence();
+}

@@ -1,0 +1,113 @@
+package dev.tidemark.cutover;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import dev.tidemark.apply.Ledger;
+import dev.tidemark.coordinator.SavedState;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.pipeline.Selection;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.Cutover.Step;
+import dev.tidemark.state.Document;
+import dev.tidemark.state.PipelineState;
+import dev.tidemark.state.StateStore;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The steps of a cutover that follow its mark. None of them is ever taken back. */
+final class Succession {
+    private final Sides sides;
+    private final Logbook log;
+    private final Operator operator;
+    private final Siege siege;
+
+    Succession(Sides sides, Logbook log, Operator operator, Siege siege) {
+        this.sides = sides;
+        this.log = log;
+        this.operator = operator;
+        this.siege = siege;
+    }
+
+    /** Unless it has just seen the lanes commit, it is {@code unsure} whether one of them has a transaction open. */
+    void complete(@Nullable Reversal reversal, boolean unsure) throws InterruptedException {
+        Stamp stamp = Stamp.resolved(log.now().stamp());
+        if (log.now().step() == Step.MARKED) {
+            close(unsure);
+            if (log.now().sourceLost()) {
+                promote();
+            }
+            sides.standby.fence().lower();
+            log.save(Step.REVERSING);
+        }
+        if (log.now().step() == Step.REVERSING) {
+            if (reversal != null) {
+                // The opposite pipeline's writes would look like leaks.
+                siege.close();
+                operator.tell("Starting the opposite pipeline.");
+                reversal.start(
+                        requireNonNull(requireNonNull(log.now().reverse()).origin()));
+            }
+            log.save(Step.OPENING);
+        }
+        if (log.now().step() == Step.OPENING) {
+            operator.tell("The target takes writes.");
+            operator.afterCutover(stamp);
+            log.save(log.now()
+                    .pausing(log.now().paused(), Stamp.nanosOf(Instant.now()))
+                    .at(Step.RELEASING));
+        }
+        if (log.now().step() == Step.RELEASING) {
+            Optional<String> leak = siege.leak();
+            siege.close();
+            release();
+            log.save(Step.DONE);
+            leak.ifPresent(cause -> {
+                throw Failure.fatal(
+                        cause + " It came after the cutover at " + stamp + ", so the target lacks it.",
+                        "The cutover stands. Stop that writer, and make its change on the target by hand.");
+            });
+        }
+    }
+
+    /** Makes every later write of the pipeline fail, also that of a process which is frozen now (P7). */
+    private void close(boolean unsure) {
+        StateStore store = sides.setup.state();
+        PipelineState closed = Document.pipeline(store)
+                .update(found -> found.orElseThrow().closedAt(log.now().stamp()));
+        for (int node = 1; node <= closed.lanes().size(); node++) {
+            if (unsure) {
+                sides.replica.target(node, Long.MAX_VALUE).close();
+            }
+            Ledger.close(store, node);
+        }
+    }
+
+    private void promote() {
+        SavedState saved = sides.saved();
+        Selection selection = sides.setup.pipeline().selection();
+        sides.standby.advancePastRows(sides.carried().values().stream()
+                .flatMap(Set::stream)
+                .map(selection::into)
+                .collect(toSet()));
+        sides.primaries.keySet().forEach(source -> operator.show(sides.standby.refresh(saved.node(source))));
+    }
+
+    /** A slot that no one reads would keep its server's log for good. */
+    private void release() {
+        try {
+            var unused = sides.standby.fence().remove();
+            if (!log.now().sourceLost()) {
+                sides.saved()
+                        .lanes()
+                        .forEach((source, lane) -> sides.source(source).drop(lane.anchor()));
+            }
+        } catch (Failure failure) {
+            throw Failure.fatal(
+                    failure.getMessage(),
+                    failure.remedy() + " The cutover stands, and the target takes writes. Run it again to clear up.");
+        }
+    }
+}

@@ -1,0 +1,83 @@
+package dev.tidemark.state;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.source.Source;
+import dev.tidemark.stamp.Stamp;
+import java.io.Serializable;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How far a cutover has come. Times are Unix nanoseconds, or 0.
+ *
+ * @param runner the only process that may take the next step
+ * @param accepted what the user does without
+ * @param verified when the verification began that found the copies equal
+ * @param paused when the application's writes were stopped
+ * @param opened when the target was ready for them
+ * @param stamp the clock up to which the replica has every transaction
+ * @param reverse the opposite pipeline, if there is to be one
+ */
+public record Cutover(
+        Step step,
+        PipelineState.Runner runner,
+        List<String> accepted,
+        boolean sourceLost,
+        long verified,
+        long paused,
+        long opened,
+        long stamp,
+        @Nullable Reverse reverse)
+        implements Serializable {
+
+    /** Each is saved before its first effect. Those before {@link #MARKED} can be taken back. */
+    public enum Step {
+        ABORTING,
+        CHECKING,
+        ARMING,
+        PAUSING,
+        FENCING,
+        DRAINING,
+        ADVANCING,
+        /** The pipeline writes no more. */
+        MARKED,
+        REVERSING,
+        OPENING,
+        RELEASING,
+        DONE
+    }
+
+    /** {@code origin} is where its lane begins. */
+    public record Reverse(String file, Source.@Nullable Origin origin) implements Serializable {}
+
+    public boolean reached(Step other) {
+        return step.compareTo(other) >= 0;
+    }
+
+    public Cutover at(Step next) {
+        return new Cutover(next, runner, accepted, sourceLost, verified, paused, opened, stamp, reverse);
+    }
+
+    public Cutover verifiedAt(long time) {
+        return new Cutover(step, runner, accepted, sourceLost, time, paused, opened, stamp, reverse);
+    }
+
+    public Cutover pausing(long from, long to) {
+        return new Cutover(step, runner, accepted, sourceLost, verified, from, to, stamp, reverse);
+    }
+
+    public Cutover marked(long clock, @Nullable Reverse back) {
+        return new Cutover(Step.MARKED, runner, accepted, sourceLost, verified, paused, opened, clock, back);
+    }
+
+    /** Why the pipeline does not run. */
+    public Failure refusal() {
+        return Failure.input(
+                "This pipeline was cut over at " + Stamp.resolved(stamp) + ", and writes to its target no more.",
+                step != Step.DONE
+                        ? "Run `tidemark cutover` again, which has steps left."
+                        : reverse != null
+                                ? "The opposite pipeline is in " + reverse.file() + "."
+                                : "To replicate anew, `tidemark drop` it and start one with another --name.");
+    }
+}
