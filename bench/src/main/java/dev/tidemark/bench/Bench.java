@@ -38,7 +38,7 @@ public final class Bench {
                                         BinlogTrial.LABELS,
                                         ShardTrial.WORKLOADS.keySet(),
                                         ProofTrial.LABELS,
-                                        List.of(LatencyTrial.LABEL))
+                                        List.of(LatencyTrial.LABEL, CutoverTrial.LABEL))
                                 .flatMap(Collection::stream))
                 .toList();
         Set<String> chosen = new HashSet<>();
@@ -93,6 +93,9 @@ public final class Bench {
         }
         if (chosen.contains(LatencyTrial.LABEL)) {
             new LatencyTrial(rig).run(rounds);
+        }
+        if (chosen.contains(CutoverTrial.LABEL)) {
+            new CutoverTrial(rig).run(rounds, records);
         }
     }
 }

@@ -83,7 +83,7 @@ final class CutoverCommand extends PipelineCommand {
     int call(Setup setup) throws InterruptedException {
         Terms terms = terms();
         Handover handover = new Handover(setup, terms, new Attendant(setup, beforeFence, afterCutover));
-        SavedState saved = savedState(setup)
+        SavedState saved = read(setup)
                 .filter(state -> setup.sources().keySet().stream()
                         .allMatch(source -> Optional.ofNullable(state.lanes().get(source))
                                 .map(lane -> lane.checkpoint().position())
@@ -108,6 +108,21 @@ final class CutoverCommand extends PipelineCommand {
         }
         view.done(handover.run());
         return Main.DONE;
+    }
+
+    private Optional<SavedState> read(Setup setup) {
+        try {
+            return savedState(setup);
+        } catch (Failure failure) {
+            throw !aborts
+                    ? failure
+                    : new Failure(
+                            failure.kind(),
+                            failure.getMessage(),
+                            failure.remedy()
+                                    + " If the target is lost for good, `tidemark drop` lifts the fence without it.",
+                            failure);
+        }
     }
 
     private static Instant launch() {

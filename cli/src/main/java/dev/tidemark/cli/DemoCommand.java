@@ -4,6 +4,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.tidemark.coordinator.Goal;
 import dev.tidemark.coordinator.Preflight;
 import dev.tidemark.coordinator.Setup;
+import dev.tidemark.cutover.Handover;
+import dev.tidemark.cutover.Terms;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.feed.store.LocalFolder;
 import dev.tidemark.host.ProcessHost;
@@ -78,17 +80,24 @@ final class DemoCommand implements Callable<Integer> {
             if (!Shutdown.asked()) {
                 new ShardDemo(server).run();
             }
+            if (!Shutdown.asked()) {
+                cutOver(server, shop);
+            }
             return Main.DONE;
         }
+    }
+
+    private static Setup intoReplica(PostgresServer server) {
+        return Setup.of(new Pipeline.Builder()
+                .source(server.uri("postgres"))
+                .sink(server.uri("replica"))
+                .build());
     }
 
     private static void replicate(PostgresServer server, Shop shop, Connection source)
             throws SQLException, InterruptedException {
         server.execute("postgres", "CREATE DATABASE replica");
-        Setup setup = Setup.of(new Pipeline.Builder()
-                .source(server.uri("postgres"))
-                .sink(server.uri("replica"))
-                .build());
+        Setup setup = intoReplica(server);
         Terminal.result("");
         Terminal.result("Now into an empty database, with `tidemark run --from " + server.uri("postgres") + " --to "
                 + server.uri("replica") + "`:");
@@ -127,6 +136,27 @@ final class DemoCommand implements Callable<Integer> {
         new VerdictView(VerifyCommand.verify(setup, false, List.of()), List.of()).print();
         Terminal.result("`tidemark verify --repair` rewrites that row, and checks again:");
         new VerifyCommand().repair(setup).print();
+    }
+
+    private static void cutOver(PostgresServer server, Shop shop) throws SQLException, InterruptedException {
+        Terminal.result("");
+        Terminal.result("At last the shop moves to its replica, with `tidemark cutover`:");
+        shop.order();
+        Setup setup = intoReplica(server);
+        Terms terms = new Terms(null, null, Duration.ZERO, List.of(), false, Duration.ofMinutes(1));
+        new CutoverView(setup, false).done(new Handover(setup, terms, new Attendant(setup, null, null)).run());
+        String order = "INSERT INTO orders (product, quantity, status) VALUES (1, 1, 'placed')";
+        try {
+            server.execute("postgres", order);
+            throw Failure.fatal("The old database has taken an order after the cutover.", "Please report this.");
+        } catch (SQLException fenced) {
+            Terminal.result("source   "
+                    + String.valueOf(fenced.getMessage()).lines().findFirst().orElse(""));
+        }
+        server.execute("replica", order);
+        try (Connection replica = server.connect("replica")) {
+            Terminal.result("replica  takes the next order: " + Shop.newestOrder(replica));
+        }
     }
 
     static void run(Setup setup, Goal goal, BooleanSupplier stop, ProcessHost.Observer observer)

@@ -56,7 +56,7 @@ final class DropCommand extends PipelineCommand {
         try {
             return savedState(setup).map(SavedState::lanes).orElse(Map.of());
         } catch (Failure failure) {
-            if (failure.kind() == Failure.Kind.INPUT) {
+            if (failure.kind() == Failure.Kind.INPUT && !(setup.sink() instanceof Replica)) {
                 throw failure;
             }
             Terminal.finding(Finding.warning(failure.getMessage(), "Going on without it."));

@@ -4,10 +4,12 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Turns SIGTERM and Ctrl-C into a request to stop, so that a command ends in its own time and with its own status. */
 final class Shutdown {
     private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private static final AtomicBoolean INTERCEPTED = new AtomicBoolean();
     private static final CountDownLatch ASKED = new CountDownLatch(1);
     private static final CompletableFuture<Integer> STATUS = new CompletableFuture<>();
 
@@ -15,6 +17,9 @@ final class Shutdown {
 
     /** From here on, a signal waits for {@link #exit}. */
     static void intercept() {
+        if (INTERCEPTED.getAndSet(true)) {
+            return;
+        }
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             if (!STATUS.isDone()) {
                 ASKED.countDown();

@@ -1,18 +1,20 @@
 package dev.tidemark.cli;
+
 import static org.assertj.core.api.Assertions.assertThat;
-import dev.tidemark.testkit.TestDatabase;
-import java.util.concurrent.locks.LockSupport;
-import java.util.Set;
-import java.nio.file.Path;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.List;
+
+import dev.tidemark.cutover.Fence;
 import dev.tidemark.testkit.Await;
 import dev.tidemark.testkit.Client;
+import dev.tidemark.testkit.TestDatabase;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashSet;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import dev.tidemark.cutover.Fence;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * Writes tickets to whichever of two databases a file points at, as through a pooler, and notes each write that was
@@ -53,7 +55,11 @@ final class Application implements AutoCloseable {
                         acknowledged.add(Integer.toString(note));
                         writtenAfter = moves;
                     } catch (IllegalStateException refused) {
-                        refusals.add(refused.getMessage().lines().findFirst().orElseThrow().replaceFirst("\\(conn=\\d+\\) ", ""));
+                        refusals.add(refused.getMessage()
+                                .lines()
+                                .findFirst()
+                                .orElseThrow()
+                                .replaceFirst("\\(conn=\\d+\\) ", ""));
                         if (!refused.getMessage().contains(Fence.MESSAGE)) {
                             break;
                         }
@@ -77,7 +83,9 @@ final class Application implements AutoCloseable {
         close();
         List<String> notes = databases.get(moves() % 2).values("SELECT note FROM ticket WHERE note > 0");
         assertThat(notes).doesNotHaveDuplicates();
-        assertThat(new HashSet<>(notes).containsAll(acknowledged)).as("every acknowledged write is there").isTrue();
+        assertThat(new HashSet<>(notes).containsAll(acknowledged))
+                .as("every acknowledged write is there")
+                .isTrue();
         assertThat(refusals).noneMatch(refusal -> refusal.matches("(?i).*duplicate.*"));
     }
 

@@ -3,6 +3,7 @@ package dev.tidemark.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.tidemark.cutover.Fence;
 import dev.tidemark.sandbox.Folders;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.testkit.FeedReplay;
@@ -27,7 +28,7 @@ class CommandsTest extends EndToEnd {
     @Test
     void helpAndVersion() {
         assertThat(tidemark("--help").succeeds().out())
-                .contains("demo", "check", "run", "status", "read", "recopy", "locks", "drop");
+                .contains("demo", "check", "run", "status", "read", "recopy", "locks", "cutover", "drop");
         assertThat(tidemark("run", "--help").succeeds().out()).contains("--until", "--file-size", "--checkpoint-limit");
         assertThat(tidemark("--version").succeeds().out()).matches("tidemark \\d+\\.\\d+\\.\\d+\n");
         tidemark().fails(2, "--help");
@@ -43,7 +44,10 @@ class CommandsTest extends EndToEnd {
                         "\"wrapped\":false",
                         "The replica has exactly",
                         "waits for us/public.parcels_1.",
-                        "has exactly its shards");
+                        "has exactly its shards",
+                        "Cut over to",
+                        Fence.MESSAGE,
+                        "takes the next order");
     }
 
     @Test

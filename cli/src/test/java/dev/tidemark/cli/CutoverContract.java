@@ -1,15 +1,16 @@
 package dev.tidemark.cli;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import static org.assertj.core.api.Assertions.assertThat;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.tidemark.cutover.Fence;
 import dev.tidemark.row.Engine;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.nio.file.Files;
-import java.util.EnumSet;
 import dev.tidemark.state.Cutover;
 import dev.tidemark.testkit.Client;
-import dev.tidemark.cutover.Fence;
+import java.util.EnumSet;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** What a cutover away from every engine does. */
 abstract class CutoverContract extends Handing {
@@ -46,7 +47,8 @@ abstract class CutoverContract extends Handing {
                 CREATE TRIGGER trap BEFORE INSERT OR UPDATE ON tidemark.state FOR EACH ROW WHEN (NEW.key = 'requests') EXECUTE FUNCTION tidemark.spring();
                 ALTER TABLE tidemark.state ENABLE ALWAYS TRIGGER trap""");
         Application application = application();
-        String[] terms = {"--reverse", "back.yaml", "--verified-within", "1h", "--after-cutover", application.repoint()};
+        String[] terms = {"--reverse", "back.yaml", "--verified-within", "1h", "--after-cutover", application.repoint()
+        };
         String waiter = "FROM pg_locks WHERE locktype = 'advisory' AND objid = 7 AND NOT granted";
 
         for (Cutover.Step step : EnumSet.range(Cutover.Step.ARMING, Cutover.Step.DONE)) {
@@ -74,8 +76,7 @@ abstract class CutoverContract extends Handing {
         Client idle = db.connect();
         idle.execute("INSERT INTO ticket (note) VALUES (1)");
         Client writer = db.connect();
-        Tidemark cutover = start("cutover", "--before-fence", "touch waiting; until [ -e go ]; do sleep 0.05; done");
-        cutover.runsUntil("it is about to fence", () -> Files.exists(folder.resolve("waiting")));
+        Tidemark cutover = aboutToFence();
         writer.execute("BEGIN", "INSERT INTO ticket (note) VALUES (2)");
         write("go", "");
 
@@ -97,21 +98,16 @@ abstract class CutoverContract extends Handing {
     void anAbortLiftsTheFenceThatAKillHasLeft() {
         open(Engine.POSTGRES);
         replicate();
-        Tidemark cutover = start("cutover", "--reverse", "back.yaml", "--before-fence", "touch waiting; until [ -e go ]; do sleep 0.05; done");
-        cutover.runsUntil("it is about to fence", () -> Files.exists(folder.resolve("waiting")));
-        try (Client reader = replica.connect()) {
-            reader.execute("BEGIN", "LOCK ticket");
-            db.execute("INSERT INTO ticket (note) VALUES (1)");
-            write("go", "");
-            cutover.says("Draining");
-            cutover.kill();
-        }
+        Tidemark cutover = inThePause("--reverse", "back.yaml");
+        cutover.kill();
+        blocker.close();
         assertFenced(db);
         assertThat(status().at("/cutover/step").asText()).isEqualTo("draining");
 
         start("cutover", "--abort").succeeds();
         assertOpen(db);
-        assertThat(replica.values("SELECT slot_name FROM pg_replication_slots WHERE database = current_database()")).isEmpty();
+        assertThat(replica.values("SELECT slot_name FROM pg_replication_slots WHERE database = current_database()"))
+                .isEmpty();
         replicate();
         assertCopied("ticket");
     }
@@ -123,7 +119,10 @@ abstract class CutoverContract extends Handing {
         boolean postgres = engine == Engine.POSTGRES;
         Client coordinator = db.connect();
         String insert = "INSERT INTO ticket (note) VALUES (1)";
-        coordinator.execute(postgres ? new String[] {"BEGIN", insert, "PREPARE TRANSACTION 'late'"} : new String[] {"XA START 'late'", insert, "XA END 'late'", "XA PREPARE 'late'"});
+        coordinator.execute(
+                postgres
+                        ? new String[] {"BEGIN", insert, "PREPARE TRANSACTION 'late'"}
+                        : new String[] {"XA START 'late'", insert, "XA END 'late'", "XA PREPARE 'late'"});
         try {
             start("cutover").fails(2, "prepared transaction 'late'");
         } finally {
@@ -136,15 +135,13 @@ abstract class CutoverContract extends Handing {
     void aWriteThatGetsThroughTheFenceIsNoticed() {
         open(Engine.POSTGRES);
         replicate();
-        Tidemark cutover = start("cutover", "--before-fence", "touch waiting; until [ -e go ]; do sleep 0.05; done");
-        cutover.runsUntil("it is about to fence", () -> Files.exists(folder.resolve("waiting")));
-        try (Client reader = replica.connect()) {
-            reader.execute("BEGIN", "LOCK ticket");
-            db.execute("INSERT INTO ticket (note) VALUES (1)");
-            write("go", "");
-            cutover.says("Draining");
-            db.execute(engine == Engine.POSTGRES ? "SET tidemark.pass = '" + Fence.pass("default-back") + "'" : "SET @tidemark_pass = '" + Fence.pass("default-back") + "'", "INSERT INTO ticket (note) VALUES (2)");
-        }
+        Tidemark cutover = inThePause();
+        db.execute(
+                engine == Engine.POSTGRES
+                        ? "SET tidemark.pass = '" + Fence.pass("default-back") + "'"
+                        : "SET @tidemark_pass = '" + Fence.pass("default-back") + "'",
+                "INSERT INTO ticket (note) VALUES (2)");
+        blocker.close();
 
         cutover.fails(1, "ticket", "got through the fence", "The source takes writes as before");
         assertOpen(db);

@@ -1,6 +1,7 @@
 package dev.tidemark.cli;
-import org.junit.jupiter.api.Test;
+
 import dev.tidemark.row.Engine;
+import org.junit.jupiter.api.Test;
 
 class MergeCutoverTest extends Merging {
     @Test
@@ -17,6 +18,7 @@ class MergeCutoverTest extends Merging {
         on("us/ord_1", "ALTER TABLE %s ADD w int", "UPDATE %s SET w = id");
         assertMerged(run);
 
+        start("cutover", "--abort").succeeds();
         on("eu/ord_1", "UPDATE %s SET w = -id");
         start("cutover").succeeds();
         run.succeeds();

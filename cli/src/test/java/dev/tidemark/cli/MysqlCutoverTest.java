@@ -1,8 +1,9 @@
 package dev.tidemark.cli;
+
+import dev.tidemark.row.Engine;
 import dev.tidemark.testkit.MysqlDatabase;
 import dev.tidemark.testkit.MysqlServer;
 import org.junit.jupiter.api.Test;
-import dev.tidemark.row.Engine;
 
 class MysqlCutoverTest extends CutoverContract {
     MysqlCutoverTest() {
@@ -14,7 +15,10 @@ class MysqlCutoverTest extends CutoverContract {
         MysqlServer own = closing(new MysqlServer());
         use(new MysqlDatabase(own), Engine.MYSQL);
         openTickets();
-        db.execute("CREATE USER cdc", "GRANT REPLICATION SLAVE, REPLICATION CLIENT, PROCESS ON *.* TO cdc", "GRANT SELECT ON " + db.name() + ".* TO cdc");
+        db.execute(
+                "CREATE USER cdc",
+                "GRANT REPLICATION SLAVE, REPLICATION CLIENT, PROCESS ON *.* TO cdc",
+                "GRANT SELECT ON " + db.name() + ".* TO cdc");
         from = db.uri().replace("root@", "cdc@");
         replicate();
         start("cutover").fails(2, "cannot fence", "GRANT TRIGGER");
@@ -24,5 +28,16 @@ class MysqlCutoverTest extends CutoverContract {
             db.execute("GRANT XA_RECOVER_ADMIN ON *.* TO cdc");
         }
         assertGoesThereAndBack();
+    }
+
+    @Test
+    void aTableThatIsSwappedInAfterArmingIsFenced() {
+        openTickets(Route.MYSQL_TO_POSTGRES);
+        replicate();
+        Tidemark cutover = aboutToFence();
+        db.execute("CREATE TABLE fresh LIKE ticket", "RENAME TABLE ticket TO stale, fresh TO ticket");
+        write("go", "");
+        cutover.succeeds();
+        assertFenced(db.connect(), "INSERT INTO ticket (note) VALUES (1)", "DELETE FROM stale");
     }
 }

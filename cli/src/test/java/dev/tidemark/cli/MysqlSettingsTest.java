@@ -1,10 +1,12 @@
 package dev.tidemark.cli;
+
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.tidemark.testkit.TestDatabase;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 
 class MysqlSettingsTest extends Verifying {
     @BeforeEach
@@ -35,14 +37,20 @@ class MysqlSettingsTest extends Verifying {
         Tidemark run = follow();
         assertSameSettings();
 
-        db.execute("ALTER TABLE t ROW_FORMAT = COMPACT, KEY_BLOCK_SIZE = 0, STATS_SAMPLE_PAGES = 7, DEFAULT CHARACTER SET ascii", "INSERT INTO m VALUES (2)", "UPDATE m SET id = 3 WHERE id = 1", "ALTER DATABASE " + db.name() + " COLLATE utf8mb4_bin");
+        db.execute(
+                "ALTER TABLE t ROW_FORMAT = COMPACT, KEY_BLOCK_SIZE = 0, STATS_SAMPLE_PAGES = 7, DEFAULT CHARACTER SET ascii",
+                "INSERT INTO m VALUES (2)",
+                "UPDATE m SET id = 3 WHERE id = 1",
+                "ALTER DATABASE " + db.name() + " COLLATE utf8mb4_bin");
         awaitMarker(run);
         assertSameSettings();
         assertCopied("t", "m");
         assertThat(copiesOf(replica, "t")).isEqualTo(1);
         run.stop();
 
-        db.execute("ALTER TABLE t STATS_PERSISTENT = DEFAULT, STATS_SAMPLE_PAGES = DEFAULT, STATS_AUTO_RECALC = 1", "ALTER TABLE m ENGINE = InnoDB");
+        db.execute(
+                "ALTER TABLE t STATS_PERSISTENT = DEFAULT, STATS_SAMPLE_PAGES = DEFAULT, STATS_AUTO_RECALC = 1",
+                "ALTER TABLE m ENGINE = InnoDB");
         replica.execute("ALTER TABLE m STATS_PERSISTENT = 1");
         replicate();
         assertSameSettings();
@@ -51,11 +59,20 @@ class MysqlSettingsTest extends Verifying {
 
     @Test
     void partitionsChangeBeforeTheRowsThatNeedThem() {
-        db.execute("CREATE TABLE p (id int PRIMARY KEY) PARTITION BY RANGE (id) (PARTITION p0 VALUES LESS THAN (10))", "CREATE TABLE h (id int PRIMARY KEY)", "INSERT INTO p VALUES (1)", "INSERT INTO h VALUES (1), (2), (3)");
+        db.execute(
+                "CREATE TABLE p (id int PRIMARY KEY) PARTITION BY RANGE (id) (PARTITION p0 VALUES LESS THAN (10))",
+                "CREATE TABLE h (id int PRIMARY KEY)",
+                "INSERT INTO p VALUES (1)",
+                "INSERT INTO h VALUES (1), (2), (3)");
         replicate();
         assertSameSettings();
 
-        db.execute("ALTER TABLE p ADD PARTITION (PARTITION p1 VALUES LESS THAN (20))", "INSERT INTO p VALUES (15)", "ALTER TABLE p ADD PARTITION (PARTITION p2 VALUES LESS THAN (30))", "INSERT INTO p VALUES (25)", "ALTER TABLE h PARTITION BY HASH (id) PARTITIONS 3");
+        db.execute(
+                "ALTER TABLE p ADD PARTITION (PARTITION p1 VALUES LESS THAN (20))",
+                "INSERT INTO p VALUES (15)",
+                "ALTER TABLE p ADD PARTITION (PARTITION p2 VALUES LESS THAN (30))",
+                "INSERT INTO p VALUES (25)",
+                "ALTER TABLE h PARTITION BY HASH (id) PARTITIONS 3");
         replicate();
         assertSameSettings();
         assertCopied("p", "h");

@@ -1,16 +1,18 @@
 package dev.tidemark.cli;
+
 import static org.assertj.core.api.Assertions.assertThat;
-import dev.tidemark.testkit.Catalogs;
+
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.tidemark.testkit.Database;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Set;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
-import java.util.List;
+import dev.tidemark.testkit.Catalogs;
 import dev.tidemark.testkit.Client;
-import java.util.stream.Stream;
+import dev.tidemark.testkit.Database;
 import dev.tidemark.testkit.Load;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SettingsTest extends Replicating {
     private static final String SETTINGS = """
@@ -26,12 +28,14 @@ class SettingsTest extends Replicating {
     }
 
     private static String tablespace(Database on, String name) {
-        on.execute("SET allow_in_place_tablespaces = on", "CREATE TABLESPACE " + name + "_" + on.name() + " LOCATION ''");
+        on.execute(
+                "SET allow_in_place_tablespaces = on", "CREATE TABLESPACE " + name + "_" + on.name() + " LOCATION ''");
         return name + "_" + on.name();
     }
 
     private List<String> placed() {
-        return replica.values("SELECT relname || ' ' || spcname FROM pg_class JOIN pg_tablespace s ON s.oid = reltablespace WHERE relnamespace = 'public'::regnamespace");
+        return replica.values(
+                "SELECT relname || ' ' || spcname FROM pg_class JOIN pg_tablespace s ON s.oid = reltablespace WHERE relnamespace = 'public'::regnamespace");
     }
 
     @Test
@@ -48,7 +52,11 @@ class SettingsTest extends Replicating {
         Tidemark run = follow();
         assertThat(placed()).containsExactlyInAnyOrder("by_v " + ssd, "p1 " + ssd);
 
-        db.execute("ALTER TABLE t SET TABLESPACE " + fast, "ALTER INDEX p1_pkey SET TABLESPACE " + fast, "ALTER INDEX by_v SET TABLESPACE pg_default", "INSERT INTO t VALUES (2, 2)");
+        db.execute(
+                "ALTER TABLE t SET TABLESPACE " + fast,
+                "ALTER INDEX p1_pkey SET TABLESPACE " + fast,
+                "ALTER INDEX by_v SET TABLESPACE pg_default",
+                "INSERT INTO t VALUES (2, 2)");
         awaitMarker(run);
         assertThat(placed()).containsExactlyInAnyOrder("t " + ssd, "p1 " + ssd, "p1_pkey " + ssd);
         assertThat(copiesOf("t")).isEqualTo(1);
@@ -64,7 +72,8 @@ class SettingsTest extends Replicating {
 
         assertThat(replicate().err()).contains(fast + " is not mapped", "tablespaces:");
         assertSameRows();
-        assertThat(Verifying.verify(this, 3).path("drift").findValuesAsText("setting")).containsExactly("tablespace");
+        assertThat(Verifying.verify(this, 3).path("drift").findValuesAsText("setting"))
+                .containsExactly("tablespace");
         start("cutover").fails(2, "is not mapped", "--accept settings");
         Verifying.verify(this, 0, "--tablespaces", fast + "=pg_default");
     }
@@ -76,18 +85,37 @@ class SettingsTest extends Replicating {
         String role = "app_" + db.name();
         db.execute("CREATE ROLE " + role);
         replica.execute("CREATE ROLE " + role);
-        owner.execute("CREATE TABLE t (id int PRIMARY KEY WITH (fillfactor = 80), body text) WITH (fillfactor = 70, toast.autovacuum_enabled = off)", "CREATE INDEX lowered ON t (lower(body))", "ALTER TABLE t ALTER body SET STORAGE external", "ALTER DATABASE " + db.name() + " SET work_mem = '9MB'");
+        owner.execute(
+                "CREATE TABLE t (id int PRIMARY KEY WITH (fillfactor = 80), body text) WITH (fillfactor = 70, toast.autovacuum_enabled = off)",
+                "CREATE INDEX lowered ON t (lower(body))",
+                "ALTER TABLE t ALTER body SET STORAGE external",
+                "ALTER DATABASE " + db.name() + " SET work_mem = '9MB'");
         Tidemark run = follow();
         assertSameSettings();
 
-        owner.execute("ALTER TABLE t ALTER body SET COMPRESSION pglz, ALTER body SET STATISTICS 7, ALTER id SET (n_distinct = -1), SET (fillfactor = 60)", "ALTER INDEX lowered ALTER 1 SET STATISTICS 9");
-        db.execute("ALTER ROLE " + role + " IN DATABASE " + db.name() + " SET search_path = \"A, b\", public", "ALTER DATABASE " + db.name() + " SET app.token = 'it''s secret'", "ALTER ROLE " + role + " SET work_mem = '1MB'");
-        run.runsUntil("the settings have followed", () -> Set.copyOf(replica.values(SETTINGS)).equals(Set.copyOf(db.values(SETTINGS))));
-        assertThat(replica.values("SELECT setconfig FROM pg_db_role_setting WHERE setdatabase = 0 AND setrole = '" + role + "'::regrole")).isEmpty();
-        assertThat(run.stop().err() + replica.values("SELECT encode(document, 'escape') FROM tidemark.state")).doesNotContain("s secret");
+        owner.execute(
+                "ALTER TABLE t ALTER body SET COMPRESSION pglz, ALTER body SET STATISTICS 7, ALTER id SET (n_distinct = -1), SET (fillfactor = 60)",
+                "ALTER INDEX lowered ALTER 1 SET STATISTICS 9");
+        db.execute(
+                "ALTER ROLE " + role + " IN DATABASE " + db.name() + " SET search_path = \"A, b\", public",
+                "ALTER DATABASE " + db.name() + " SET app.token = 'it''s secret'",
+                "ALTER ROLE " + role + " SET work_mem = '1MB'");
+        run.runsUntil(
+                "the settings have followed",
+                () -> Set.copyOf(replica.values(SETTINGS)).equals(Set.copyOf(db.values(SETTINGS))));
+        assertThat(replica.values("SELECT setconfig FROM pg_db_role_setting WHERE setdatabase = 0 AND setrole = '"
+                        + role + "'::regrole"))
+                .isEmpty();
+        assertThat(run.stop().err() + replica.values("SELECT encode(document, 'escape') FROM tidemark.state"))
+                .doesNotContain("s secret");
 
-        owner.execute("ALTER TABLE t RESET (fillfactor, toast.autovacuum_enabled), ALTER body SET STORAGE extended, ALTER body SET STATISTICS -1", "ALTER INDEX t_pkey SET (fillfactor = 50)");
-        db.execute("ALTER DATABASE " + db.name() + " RESET ALL", "ALTER DATABASE " + db.name() + " SET jit = off", "ALTER ROLE " + role + " IN DATABASE " + db.name() + " RESET ALL");
+        owner.execute(
+                "ALTER TABLE t RESET (fillfactor, toast.autovacuum_enabled), ALTER body SET STORAGE extended, ALTER body SET STATISTICS -1",
+                "ALTER INDEX t_pkey SET (fillfactor = 50)");
+        db.execute(
+                "ALTER DATABASE " + db.name() + " RESET ALL",
+                "ALTER DATABASE " + db.name() + " SET jit = off",
+                "ALTER ROLE " + role + " IN DATABASE " + db.name() + " RESET ALL");
         replica.execute("ALTER TABLE t SET (parallel_workers = 3)");
         replicate();
         assertSameSettings();
@@ -95,44 +123,74 @@ class SettingsTest extends Replicating {
 
     @Test
     void aReaderNeverSeesHalfOfASettingsTransaction() {
-        db.execute("CREATE TABLE a (id int PRIMARY KEY) WITH (fillfactor = 10)", "CREATE TABLE b (id int PRIMARY KEY) WITH (fillfactor = 10)", "CREATE TABLE step (id int PRIMARY KEY)", "INSERT INTO step VALUES (10)");
+        db.execute(
+                "CREATE TABLE a (id int PRIMARY KEY) WITH (fillfactor = 10)",
+                "CREATE TABLE b (id int PRIMARY KEY) WITH (fillfactor = 10)",
+                "CREATE TABLE step (id int PRIMARY KEY)",
+                "INSERT INTO step VALUES (10)");
         Tidemark run = follow();
         Load reader = closing(new Load(replica, 1, (client, random) -> {
-            assertThat(client.values("SELECT reloptions[1] FROM pg_class WHERE relname IN ('a', 'b') UNION SELECT 'fillfactor=' || id FROM step")).hasSize(1);
-            assertThat(client.values("SELECT DISTINCT split_part(unnest(setconfig), '=', 2) FROM pg_db_role_setting JOIN pg_database d ON d.oid = setdatabase AND datname = current_database()")).hasSizeLessThan(2);
+            assertThat(
+                            client.values(
+                                    "SELECT reloptions[1] FROM pg_class WHERE relname IN ('a', 'b') UNION SELECT 'fillfactor=' || id FROM step"))
+                    .hasSize(1);
+            assertThat(
+                            client.values(
+                                    "SELECT DISTINCT split_part(unnest(setconfig), '=', 2) FROM pg_db_role_setting JOIN pg_database d ON d.oid = setdatabase AND datname = current_database()"))
+                    .hasSizeLessThan(2);
         }));
         for (int step = 11; step <= 30; step++) {
             db.execute(
-                    "BEGIN; ALTER TABLE a SET (fillfactor = %1$s); UPDATE step SET id = %1$s; ALTER TABLE b SET (fillfactor = %1$s); COMMIT".formatted(step),
-                    "BEGIN; ALTER DATABASE %1$s SET geqo_threshold = %2$s; ALTER DATABASE %1$s SET join_collapse_limit = %2$s; COMMIT".formatted(db.name(), step));
+                    "BEGIN; ALTER TABLE a SET (fillfactor = %1$s); UPDATE step SET id = %1$s; ALTER TABLE b SET (fillfactor = %1$s); COMMIT"
+                            .formatted(step),
+                    "BEGIN; ALTER DATABASE %1$s SET geqo_threshold = %2$s; ALTER DATABASE %1$s SET join_collapse_limit = %2$s; COMMIT"
+                            .formatted(db.name(), step));
             reader.awaitSteps(15);
         }
-        run.runsUntil("the settings have followed", () -> Set.copyOf(replica.values(SETTINGS)).equals(Set.copyOf(db.values(SETTINGS))));
+        run.runsUntil(
+                "the settings have followed",
+                () -> Set.copyOf(replica.values(SETTINGS)).equals(Set.copyOf(db.values(SETTINGS))));
         reader.close();
     }
 
     @Test
     void driftIsReportedAndRepairedUnlessItIsExcluded() {
-        db.execute("CREATE TABLE t (id int PRIMARY KEY) WITH (fillfactor = 70, autovacuum_enabled = off)", "ALTER DATABASE " + db.name() + " SET work_mem = '9MB'");
+        db.execute(
+                "CREATE TABLE t (id int PRIMARY KEY) WITH (fillfactor = 70, autovacuum_enabled = off)",
+                "ALTER DATABASE " + db.name() + " SET work_mem = '9MB'");
         flags("--exclude-settings", "autovacuum_*");
         Tidemark run = follow();
-        assertThat(replica.value("SELECT reloptions FROM pg_class WHERE relname = 't'")).isEqualTo("{fillfactor=70}");
+        assertThat(replica.value("SELECT reloptions FROM pg_class WHERE relname = 't'"))
+                .isEqualTo("{fillfactor=70}");
 
-        replica.execute("ALTER TABLE t SET (fillfactor = 30, autovacuum_vacuum_threshold = 5)", "ALTER DATABASE " + replica.name() + " RESET work_mem");
+        replica.execute(
+                "ALTER TABLE t SET (fillfactor = 30, autovacuum_vacuum_threshold = 5)",
+                "ALTER DATABASE " + replica.name() + " RESET work_mem");
         JsonNode drift = Verifying.verify(this, 3).path("drift");
         assertThat(drift.findValuesAsText("setting")).containsExactlyInAnyOrder("fillfactor", "work_mem");
         Verifying.verify(this, 0, "--repair");
-        assertThat(replica.value("SELECT reloptions FROM pg_class WHERE relname = 't'")).contains("fillfactor=70", "autovacuum_vacuum_threshold=5");
+        assertThat(replica.value("SELECT reloptions FROM pg_class WHERE relname = 't'"))
+                .contains("fillfactor=70", "autovacuum_vacuum_threshold=5");
         assertThat(replica.value("SHOW work_mem")).isEqualTo("9MB");
         run.stop();
     }
 
     @Test
     void settingsThatAreCarriedDoNotBreakTidemarksOwnConnections() {
-        db.execute("CREATE TABLE t (id serial PRIMARY KEY, at timestamptz DEFAULT now())", "INSERT INTO t SELECT FROM generate_series(1, 20000)");
+        db.execute(
+                "CREATE TABLE t (id serial PRIMARY KEY, at timestamptz DEFAULT now())",
+                "INSERT INTO t SELECT FROM generate_series(1, 20000)");
         Client writer = db.connect();
         Client reader = replica.connect();
-        Stream.of("statement_timeout = 1", "lock_timeout = 1", "idle_in_transaction_session_timeout = 1", "idle_session_timeout = 500", "default_transaction_read_only = on", "default_transaction_isolation = serializable", "search_path = nowhere", "DateStyle = German")
+        Stream.of(
+                        "statement_timeout = 1",
+                        "lock_timeout = 1",
+                        "idle_in_transaction_session_timeout = 1",
+                        "idle_session_timeout = 500",
+                        "default_transaction_read_only = on",
+                        "default_transaction_isolation = serializable",
+                        "search_path = nowhere",
+                        "DateStyle = German")
                 .forEach(setting -> writer.execute("ALTER DATABASE " + db.name() + " SET " + setting));
         replicate();
         writer.execute("DELETE FROM t WHERE id % 2 = 0", "ALTER TABLE t ADD w int");

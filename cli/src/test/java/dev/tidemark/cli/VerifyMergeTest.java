@@ -27,11 +27,12 @@ class VerifyMergeTest extends Merging {
         Verifying.assertFinds(Verifying.verify(this, 0));
         if (replica == null) {
             run.stop();
-on("eu/ord_1", "ALTER TABLE %s ADD w int");
-assertThat(Verifying.verify(this, 1).path("not_compared").findValuesAsText("source_table")).containsExactly("public.ord_1");
-run = start("run");
-run.runsUntil("the lock is open", () -> !locks().isEmpty());
-run.stop();
+            on("eu/ord_1", "ALTER TABLE %s ADD w int");
+            assertThat(Verifying.verify(this, 1).path("not_compared").findValuesAsText("source_table"))
+                    .containsExactly("public.ord_1");
+            run = start("run");
+            run.runsUntil("the lock is open", () -> !locks().isEmpty());
+            run.stop();
             assertThat(Verifying.verify(this, 1).path("not_compared").findValuesAsText("source_table"))
                     .containsExactly("public.ord_1");
             return;

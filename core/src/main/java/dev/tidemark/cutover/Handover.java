@@ -1,27 +1,18 @@
 package dev.tidemark.cutover;
 
-import dev.tidemark.coordinator.SavedState;
 import dev.tidemark.coordinator.Setup;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.host.ProcessHost;
 import dev.tidemark.pipeline.Pipeline;
-import dev.tidemark.setting.Drift;
 import dev.tidemark.setting.Drifts;
 import dev.tidemark.source.Source;
-import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.Cutover;
 import dev.tidemark.state.Cutover.Step;
-import dev.tidemark.verify.Journal;
-import dev.tidemark.verify.Verdict;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -34,7 +25,6 @@ public final class Handover {
     private final Setup setup;
     private final Terms terms;
     private final Operator operator;
-    private final Set<Finding> shown = new HashSet<>();
 
     public Handover(Setup setup, Terms terms, Operator operator) {
         this.sides = new Sides(setup);
@@ -48,16 +38,16 @@ public final class Handover {
         return Failure.fatal("The cutover was stopped.", "Run it again when you are ready.");
     }
 
-    private Readiness readiness(List<String> accepted) {
-        return new Readiness(sides, new Acceptance(accepted, setup.pipeline().selection()));
+    private Readiness readiness() {
+        return new Readiness(sides, terms.accepted());
     }
 
     /** The obstacles and warnings, found without changing anything. */
     public List<Finding> inspect() {
         if (terms.sourceLost()) {
-            return readiness(terms.accepted()).unfinished();
+            return readiness().unfinished();
         }
-        List<Finding> findings = new ArrayList<>(readiness(terms.accepted()).all(false));
+        List<Finding> findings = new ArrayList<>(readiness().all(false));
         Drifts.of(setup).forEach(drift -> findings.add(drift.finding()));
         if (terms.reverse() != null) {
             findings.addAll(new Reversal(sides, terms.reverse()).inspect());
@@ -67,28 +57,61 @@ public final class Handover {
 
     /** Takes all steps that are left. */
     public Cutover run() throws InterruptedException {
+        Cutover begun = sides.saved().requests().cutover();
+        if (begun != null
+                && !terms.sourceLost()
+                && !ProcessHost.isAliveHere(begun.runner())
+                && (begun.step() == Step.ABORTING || begun.step() == Step.ARMING)) {
+            var unused = abort();
+        }
         Logbook log = new Logbook(setup.state(), this::takeOver);
         try (Drain drain = new Drain(setup, operator::stopAsked);
                 Siege siege = new Siege(sides, terms.patience())) {
-            Cutover.Reverse back = log.now().reverse();
             boolean resumed = log.now().reached(Step.PAUSING);
             if (resumed && !log.now().reached(Step.DONE)) {
                 operator.tell("Going on with the cutover that was begun.");
             }
-            Reversal reversal = null;
-            try {
-                reversal = back == null ? null : new Reversal(sides, Path.of(back.file()));
-                if (!log.now().reached(Step.MARKED) && terms.sourceLost()) {
-                    require(readiness(terms.accepted()).unfinished());
-                    log.save(log.now().marked(sides.saved().pipeline().resolved(), null));
-                } else if (!log.now().reached(Step.MARKED)) {
-                    approach(log, drain, siege, reversal);
+            if (terms.sourceLost()) {
+                promote(log);
+            } else if (!log.now().reached(Step.MARKED)) {
+                Reversal reversal = null;
+                try {
+                    reversal = reversal(log);
+                    new Approach(sides, terms, operator, log, drain, siege).take(reversal);
+                } catch (Failure failure) {
+                    throw retreat(log, failure, reversal);
                 }
-            } catch (Failure failure) {
-                throw retreat(log, failure, reversal);
             }
-            new Succession(sides, log, operator, siege).complete(reversal, resumed || terms.sourceLost());
+            new Succession(sides, terms, log, operator, siege).complete(reversal(log), resumed || terms.sourceLost());
             return log.now();
+        }
+    }
+
+    private @Nullable Reversal reversal(Logbook log) {
+        Cutover.Reverse back = log.now().reverse();
+        return back == null ? null : new Reversal(sides, Path.of(back.file()));
+    }
+
+    /** An opposite pipeline that has not started would keep the target's log for good. */
+    private void promote(Logbook log) {
+        Cutover now = log.now();
+        if (!now.reached(Step.MARKED)) {
+            try {
+                Approach.require(operator, readiness().unfinished());
+            } catch (Failure failure) {
+                if (!now.reached(Step.PAUSING)) {
+                    log.erase();
+                }
+                throw failure;
+            }
+        }
+        if (!now.reached(Step.OPENING)) {
+            Optional.ofNullable(reversal(log)).ifPresent(Reversal::discard);
+        }
+        if (!now.reached(Step.MARKED)) {
+            log.save(now.withoutSource(Step.MARKED, sides.saved().pipeline().resolved()));
+        } else if (!now.reached(Step.DONE)) {
+            log.save(now.withoutSource(now.step(), now.stamp()));
         }
     }
 
@@ -105,7 +128,15 @@ public final class Handover {
                 : new Cutover.Reverse(terms.reverse().toAbsolutePath().toString(), null);
         if (was == null) {
             return new Cutover(
-                    Step.CHECKING, ProcessHost.self(), terms.accepted(), terms.sourceLost(), 0, 0, 0, 0, asked);
+                    Step.CHECKING,
+                    ProcessHost.self(),
+                    terms.accepted(),
+                    false,
+                    0,
+                    0,
+                    0,
+                    0,
+                    terms.sourceLost() ? saved.map(Cutover::reverse).orElse(null) : asked);
         }
         Cutover.Reverse back = was.reverse();
         boolean marked = was.reached(Step.MARKED);
@@ -120,163 +151,40 @@ public final class Handover {
                 Stream.concat(was.accepted().stream(), terms.accepted().stream())
                         .distinct()
                         .toList(),
-                was.sourceLost() || (terms.sourceLost() && !marked),
+                was.sourceLost(),
                 was.verified(),
                 was.paused(),
                 was.opened(),
                 was.stamp(),
-                terms.sourceLost()
-                        ? null
-                        : asked == null
-                                ? back
-                                : new Cutover.Reverse(asked.file(), back == null ? null : back.origin()));
-    }
-
-    private void require(List<Finding> findings) {
-        operator.show(findings.stream().filter(shown::add).toList());
-        long obstacles = findings.stream().filter(Finding::blocks).count();
-        if (obstacles > 0) {
-            throw Failure.input(
-                    "The cutover is refused, for " + (obstacles == 1 ? "the reason" : "the " + obstacles + " reasons")
-                            + " above.",
-                    "`tidemark cutover --dry-run` lists what stands in its way.");
-        }
-    }
-
-    /** All steps up to the mark. */
-    private void approach(Logbook log, Drain drain, Siege siege, @Nullable Reversal reversal)
-            throws InterruptedException {
-        boolean fresh = !log.now().reached(Step.PAUSING);
-        if (fresh) {
-            prove(log, drain, reversal);
-            log.save(Step.ARMING);
-        }
-        operator.holdSignals();
-        siege.arm();
-        if (reversal != null) {
-            require(reversal.prepare());
-        }
-        if (fresh) {
-            // This also leaves little for the drain in the pause.
-            drain.await(terms.patience());
-            require(sides.advanceCounters());
-            require(readiness(log.now().accepted()).all(true));
-            log.save(log.now().pausing(Stamp.nanosOf(Instant.now()), 0).at(Step.PAUSING));
-        }
-        if (!log.now().reached(Step.FENCING)) {
-            operator.beforeFence();
-        }
-        do {
-            log.save(Step.FENCING);
-            operator.tell("Fencing the source.");
-            siege.raise();
-            log.save(Step.DRAINING);
-            operator.tell("Draining to its last commit.");
-            drain.await(terms.patience());
-        } while (!siege.coversAll());
-        log.save(Step.ADVANCING);
-        require(readiness(log.now().accepted()).uncovered(true));
-        require(sides.advanceCounters());
-        Cutover.Reverse back = reversal == null ? null : reversal.anchor();
-        siege.leak().ifPresent(leak -> {
-            throw Failure.fatal(leak, "Stop whoever gets past triggers or changes the structure, and cut over again.");
-        });
-        if (operator.stopAsked()) {
-            throw interrupted();
-        }
-        log.save(log.now()
-                .marked(
-                        sides.saved().lanes().values().stream()
-                                .mapToLong(lane -> lane.checkpoint().clock())
-                                .max()
-                                .orElseThrow(),
-                        back));
-    }
-
-    /** The checks that take time, while the application writes. */
-    private void prove(Logbook log, Drain drain, @Nullable Reversal reversal) throws InterruptedException {
-        List<Finding> first = new ArrayList<>(readiness(terms.accepted()).all(false));
-        if (reversal != null) {
-            reversal.forget();
-            first.addAll(reversal.inspect());
-        }
-        // The warnings may be outdated until the pipeline has caught up.
-        require(first.stream().anyMatch(Finding::blocks) ? first : List.of());
-        operator.tell("Letting the replica catch up.");
-        drain.await(terms.patience());
-        require(readiness(terms.accepted()).all(true));
-        log.save(log.now().verifiedAt(verify()));
-        Instant at = terms.at();
-        if (at != null && at.isAfter(Instant.now())) {
-            operator.tell("Waiting until " + at + ".");
-            while (at.isAfter(Instant.now())) {
-                Thread.sleep(Math.max(
-                        0, Math.min(1000, Duration.between(Instant.now(), at).toMillis())));
-                log.save(Step.CHECKING);
-            }
-        }
-        SavedState saved = sides.saved();
-        sides.primaries.keySet().forEach(source -> require(sides.standby.refresh(saved.node(source))));
-    }
-
-    /** Returns when the verification began that has found the rows equal. */
-    private long verify() throws InterruptedException {
-        long now = Stamp.nanosOf(Instant.now());
-        Optional<Journal.Last> recent = Journal.last(setup.state())
-                .filter(last -> last.equal()
-                        && now - last.began() < terms.verifiedWithin().toNanos());
-        List<Drift> drift;
-        if (recent.isPresent()) {
-            drift = Drifts.of(setup);
-        } else {
-            Verdict verdict = operator.verify();
-            if (!verdict.rowsEqual()) {
-                throw verdict.tables().stream().anyMatch(table -> table.differing() > 0)
-                        ? new Failure(
-                                Failure.Kind.DIFFERENCE,
-                                "The cutover is refused, since the copies differ.",
-                                "`tidemark verify --repair` mends that.",
-                                null)
-                        : Failure.fatal(
-                                "The cutover is refused, since not all could be compared.",
-                                "`tidemark verify` says why.");
-            }
-            drift = verdict.settings();
-        }
-        boolean accepted = new Acceptance(terms.accepted(), setup.pipeline().selection()).has(Acceptance.SETTINGS);
-        require(drift.stream()
-                .map(some -> some.counts() && !accepted
-                        ? Finding.obstacle(
-                                some.finding().cause(),
-                                some.remedy() + " To go on as it is, pass --accept " + Acceptance.SETTINGS + ".")
-                        : some.finding())
-                .toList());
-        return Journal.last(setup.state()).orElseThrow().began();
+                asked == null ? back : new Cutover.Reverse(asked.file(), back == null ? null : back.origin()));
     }
 
     /** Returns the failure, with what has become of the fences. */
     private Failure retreat(Logbook log, Failure failure, @Nullable Reversal reversal) {
         String outcome;
+        boolean lowered = false;
         try {
-            if (terms.sourceLost() || !log.now().reached(Step.ARMING)) {
-                if (!log.now().reached(Step.ARMING)) {
-                    log.erase();
-                }
+            if (!log.now().reached(Step.ARMING)) {
+                log.erase();
                 return failure;
             } else if (!log.abort()) {
                 return failure;
             }
+            sides.together(source -> sides.fence(source).lower());
+            lowered = true;
             var unused = dismantle(log, reversal);
             outcome = " The source takes writes as before, and nothing is lost."
                     + (log.now().reached(Step.PAUSING) ? " Undo what --before-fence has done, if anything." : "");
         } catch (Failure second) {
-            outcome = " The source may still be fenced: run the cutover again, or with --abort. " + second.getMessage();
+            outcome = (lowered
+                            ? " The source takes writes as before. Pass --abort to clear up. "
+                            : " The source may still be fenced: run the cutover again, or with --abort. ")
+                    + second.getMessage();
         }
         return new Failure(failure.kind(), failure.getMessage(), failure.remedy() + outcome, failure);
     }
 
     private List<String> dismantle(Logbook log, @Nullable Reversal reversal) {
-        sides.together(source -> sides.fence(source).lower());
         List<String> removed = sides.primaries.keySet().stream()
                 .flatMap(source -> sides.fence(source).remove().stream())
                 .toList();
@@ -306,8 +214,8 @@ public final class Handover {
                     0,
                     saved.map(Cutover::reverse).orElse(null));
         });
-        Cutover.Reverse back = log.now().reverse();
-        return dismantle(log, back == null ? null : new Reversal(sides, Path.of(back.file())));
+        sides.together(source -> sides.fence(source).lower());
+        return dismantle(log, reversal(log));
     }
 
     /** Takes away the fence that a pipeline has left on one of its sources, and names each thing removed. */

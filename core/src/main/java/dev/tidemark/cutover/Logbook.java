@@ -14,6 +14,7 @@ import java.util.function.Function;
 final class Logbook {
     private final Document<Requests> document;
     private Cutover cutover;
+    private boolean mayBeMarked;
 
     /** Takes over, with what some work makes of the cutover that is saved. */
     Logbook(StateStore store, Function<Optional<Cutover>, Cutover> start) {
@@ -30,6 +31,7 @@ final class Logbook {
     }
 
     void save(Cutover next) {
+        mayBeMarked |= next.reached(Cutover.Step.MARKED);
         var unused = document.update(found -> found.filter(this::isMine)
                 .orElseThrow(() -> Failure.fatal(
                         "Another command has taken this cutover over, or aborted it.",
@@ -48,12 +50,21 @@ final class Logbook {
 
     /** Gives the cutover up unless it is marked or another's, and returns whether no fence is to stand. */
     boolean abort() {
-        Cutover left = document.update(found -> found.map(requests ->
-                                isMine(requests) && requests.closing().isEmpty()
-                                        ? requests.with(cutover.at(Cutover.Step.ABORTING))
-                                        : requests)
-                        .orElse(Requests.NONE))
-                .cutover();
+        Cutover left;
+        try {
+            left = document.update(found -> found.map(requests ->
+                                    isMine(requests) && requests.closing().isEmpty()
+                                            ? requests.with(cutover.at(Cutover.Step.ABORTING))
+                                            : requests)
+                            .orElse(Requests.NONE))
+                    .cutover();
+        } catch (Failure unreachable) {
+            if (mayBeMarked) {
+                throw unreachable;
+            }
+            // The state is on the target. If that is lost, the application needs its source all the more.
+            return true;
+        }
         return left == null || left.step() == Cutover.Step.ABORTING;
     }
 

@@ -8,6 +8,7 @@ import dev.tidemark.failure.Finding;
 import dev.tidemark.host.ProcessHost;
 import dev.tidemark.row.ShardName;
 import dev.tidemark.row.TableName;
+import dev.tidemark.setting.Drift;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.LaneStatus;
 import java.time.Duration;
@@ -18,6 +19,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** All that stands in the way of a cutover, at one moment. It changes nothing. */
 final class Readiness {
@@ -27,9 +30,9 @@ final class Readiness {
     private final Acceptance accepted;
     private final SavedState saved;
 
-    Readiness(Sides sides, Acceptance accepted) {
+    Readiness(Sides sides, List<String> accepted) {
         this.sides = sides;
-        this.accepted = accepted;
+        this.accepted = new Acceptance(accepted, sides.setup.pipeline().selection());
         this.saved = sides.saved();
     }
 
@@ -50,13 +53,37 @@ final class Readiness {
                             "The target lacks the role " + role + ".",
                             "If the application needs it, make it there and give it its rights.")));
         });
-        saved.pipeline().run().lanes().values().forEach(lane -> findings.addAll(lane.warnings()));
-        findings.addAll(saved.mergers().warnings());
+        findings.addAll(warnings());
         return findings.stream().distinct().toList();
+    }
+
+    /** What the replica could not be given. */
+    List<Finding> warnings() {
+        return Stream.concat(
+                        saved.pipeline().run().lanes().values().stream().flatMap(lane -> lane.warnings().stream()),
+                        saved.mergers().warnings().stream())
+                .toList();
+    }
+
+    List<Finding> settings(List<Drift> drift) {
+        return drift.stream()
+                .map(some -> some.counts() && !accepted.has(Acceptance.SETTINGS)
+                        ? Finding.obstacle(
+                                some.finding().cause(),
+                                some.remedy() + " To go on as it is, pass --accept " + Acceptance.SETTINGS + ".")
+                        : some.finding())
+                .toList();
     }
 
     private Set<TableName> carried(String source) {
         return Sides.carried(requireNonNull(saved.lanes().get(source)));
+    }
+
+    /** Whether the replica does not get a table, so that it must be accepted and cannot be compared. */
+    boolean leavesOut(@Nullable ShardName table) {
+        return table != null
+                && (!carried(table.source()).contains(table.table())
+                        || saved.court(sides.setup).excluded().contains(table));
     }
 
     /** What the replica lacks of the tables that it has. This needs no source. */

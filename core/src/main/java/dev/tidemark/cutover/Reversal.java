@@ -30,9 +30,7 @@ import java.util.regex.Pattern;
 final class Reversal {
     private static final Pattern NUMBERED = Pattern.compile("(.*-back)(?:-(\\d{1,9}))?");
     private static final int LONGEST_STEM = 80;
-    private static final Duration PATIENCE = Duration.ofMinutes(10);
 
-    
     private final Path file;
     private final ReverseFile plan;
     private Map<String, String> anchor = Map.of();
@@ -44,7 +42,7 @@ final class Reversal {
                     "A pipeline with merged shards or several sources has no opposite: nothing says where a new row belongs.",
                     "Leave --reverse out.");
         }
-        
+
         this.file = file;
         this.plan = new ReverseFile(sides);
     }
@@ -112,14 +110,18 @@ final class Reversal {
 
     /** Removes what an earlier attempt has made on the target. */
     void forget() {
-        Setup back = plan.bare();
-        if (SavedState.read(back.state()).isEmpty()) {
-            var unused = source(back).drop(null);
+        if (SavedState.read(plan.bare().state()).isEmpty()) {
+            discard();
         }
     }
 
+    /** The same without the source, which alone could tell that the pipeline is in use. */
+    void discard() {
+        var unused = source(plan.bare()).drop(null);
+    }
+
     /** Runs it until it knows the target's tables, so that it can tell a later one, and saves its file. */
-    void start(Source.Origin origin) throws InterruptedException {
+    void start(Source.Origin origin, Duration patience) throws InterruptedException {
         String text = plan.text();
         Setup back = plan.setup(text);
         var unused = Document.requests(back.state())
@@ -129,7 +131,7 @@ final class Reversal {
         Preflight passed = new Preflight(
                 List.of(), Map.of(Pipeline.SINGLE_SOURCE, origin.bookmark().anchor()), 0);
         if (!new ProcessHost(back, passed, new Goal.Now())
-                .run(() -> System.nanoTime() - began > PATIENCE.toNanos(), (resolved, lanes, waits) -> {})) {
+                .run(() -> System.nanoTime() - began > patience.toNanos(), (resolved, lanes, waits) -> {})) {
             throw Failure.fatal(
                     "The opposite pipeline has not started in time.",
                     "Check both databases, and run the cutover again.");

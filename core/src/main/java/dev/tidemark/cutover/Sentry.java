@@ -20,6 +20,8 @@ import java.util.function.Supplier;
 
 /** Reads a source's log beside its lane, to notice a write that gets through the fence. */
 final class Sentry implements AutoCloseable {
+    static final String STRUCTURE = "the structure";
+
     private final Watch watch;
     private final BlockingQueue<Supplier<Set<String>>> stretches = new LinkedBlockingQueue<>();
 
@@ -46,7 +48,7 @@ final class Sentry implements AutoCloseable {
                     }
                 }
                 if (batch.alteration() != null && !batch.transactions().isEmpty()) {
-                    written.add("the structure");
+                    written.add(STRUCTURE);
                 }
                 if (batch.barrier() != null) {
                     Set<String> stretch = written;

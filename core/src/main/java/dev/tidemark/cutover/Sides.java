@@ -17,12 +17,12 @@ import dev.tidemark.state.LaneState;
 import dev.tidemark.state.TableState;
 import dev.tidemark.task.Workers;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -32,7 +32,7 @@ final class Sides {
     final Replica replica;
     final Standby standby;
     final Map<String, Primary> primaries = new LinkedHashMap<>();
-    private final Map<String, Fence> fences = new HashMap<>();
+    private final Map<String, Fence> fences = new ConcurrentHashMap<>();
 
     Sides(Setup setup) {
         this.setup = setup;

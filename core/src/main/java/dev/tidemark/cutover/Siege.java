@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** The fences of all sources, and the watch on what gets through them. */
@@ -49,16 +50,25 @@ final class Siege implements AutoCloseable {
                 .allMatch(source -> requireNonNull(fenced.get(source.getKey())).containsAll(source.getValue()));
     }
 
-    /** What has got through since the fences were raised, or this was last asked. */
-    Optional<String> leak() throws InterruptedException {
+    /** What has got through since the fences were raised, or this was last asked. An opposite pipeline changes the {@code structure} itself. */
+    Optional<String> leak(boolean structure) throws InterruptedException {
         for (Map.Entry<String, Sentry> source : sentries.entrySet()) {
-            Set<String> written = source.getValue().written(patience);
-            if (!written.isEmpty() || !sides.fence(source.getKey()).isIntact()) {
-                return Optional.of("A write to " + (written.isEmpty() ? "the structure" : String.join(" and ", written))
-                        + " of " + sides.address(source.getKey()) + " got through the fence.");
+            Set<String> written = new TreeSet<>(source.getValue().written(patience));
+            if (!structure) {
+                written.remove(Sentry.STRUCTURE);
+            } else if (!sides.fence(source.getKey()).isIntact()) {
+                written.add(Sentry.STRUCTURE);
+            }
+            if (!written.isEmpty()) {
+                return Optional.of("A write to " + String.join(" and ", written) + " of "
+                        + sides.address(source.getKey()) + " got through the fence.");
             }
         }
         return Optional.empty();
+    }
+
+    boolean isWatching() {
+        return !sentries.isEmpty();
     }
 
     @Override

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.tidemark.apply.Ledger;
 import dev.tidemark.coordinator.SavedState;
 import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.Cutover.Step;
@@ -13,7 +14,7 @@ import dev.tidemark.state.Document;
 import dev.tidemark.state.PipelineState;
 import dev.tidemark.state.StateStore;
 import java.time.Instant;
-import java.util.Optional;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -23,8 +24,11 @@ final class Succession {
     private final Logbook log;
     private final Operator operator;
     private final Siege siege;
+    private final Terms terms;
+    private boolean leaked;
 
-    Succession(Sides sides, Logbook log, Operator operator, Siege siege) {
+    Succession(Sides sides, Terms terms, Logbook log, Operator operator, Siege siege) {
+        this.terms = terms;
         this.sides = sides;
         this.log = log;
         this.operator = operator;
@@ -33,7 +37,11 @@ final class Succession {
 
     /** Unless it has just seen the lanes commit, it is {@code unsure} whether one of them has a transaction open. */
     void complete(@Nullable Reversal reversal, boolean unsure) throws InterruptedException {
-        Stamp stamp = Stamp.resolved(log.now().stamp());
+        if (!siege.isWatching() && !log.now().sourceLost() && !log.now().reached(Step.DONE)) {
+            operator.show(List.of(Finding.warning(
+                    "Nothing has watched the fence since the cutover was interrupted.",
+                    "If someone may have got past it, compare the two with `tidemark fingerprint`.")));
+        }
         if (log.now().step() == Step.MARKED) {
             close(unsure);
             if (log.now().sourceLost()) {
@@ -44,31 +52,55 @@ final class Succession {
         }
         if (log.now().step() == Step.REVERSING) {
             if (reversal != null) {
-                // The opposite pipeline's writes would look like leaks.
-                siege.close();
-                operator.tell("Starting the opposite pipeline.");
-                reversal.start(
-                        requireNonNull(requireNonNull(log.now().reverse()).origin()));
+                reverse(reversal);
             }
             log.save(Step.OPENING);
         }
         if (log.now().step() == Step.OPENING) {
-            operator.tell("The target takes writes.");
-            operator.afterCutover(stamp);
+            open();
             log.save(log.now()
                     .pausing(log.now().paused(), Stamp.nanosOf(Instant.now()))
                     .at(Step.RELEASING));
         }
         if (log.now().step() == Step.RELEASING) {
-            Optional<String> leak = siege.leak();
+            look(reversal == null);
             siege.close();
             release();
             log.save(Step.DONE);
-            leak.ifPresent(cause -> {
-                throw Failure.fatal(
-                        cause + " It came after the cutover at " + stamp + ", so the target lacks it.",
-                        "The cutover stands. Stop that writer, and make its change on the target by hand.");
-            });
+        }
+        if (leaked) {
+            throw Failure.fatal(
+                    "The cutover at " + Stamp.resolved(log.now().stamp())
+                            + " stands, but the target lacks a later write to the source.",
+                    "See above.");
+        }
+    }
+
+    private void look(boolean structure) throws InterruptedException {
+        siege.leak(structure).ifPresent(cause -> {
+            leaked = true;
+            operator.show(
+                    List.of(Finding.obstacle(cause, "Stop that writer, and make its change on the target by hand.")));
+        });
+    }
+
+    private void open() throws InterruptedException {
+        operator.tell("The target takes writes.");
+        operator.afterCutover(Stamp.resolved(log.now().stamp()));
+    }
+
+    /** The application does not wait for it if it fails, since the target keeps its log from the mark. */
+    private void reverse(Reversal reversal) throws InterruptedException {
+        operator.tell("Starting the opposite pipeline.");
+        try {
+            look(true);
+            reversal.start(requireNonNull(requireNonNull(log.now().reverse()).origin()), terms.patience());
+        } catch (Failure failure) {
+            open();
+            throw Failure.fatal(
+                    failure.getMessage(),
+                    failure.remedy()
+                            + " The cutover stands, and the target takes writes. Run it again to start the opposite pipeline, or with --source-lost to do without.");
         }
     }
 

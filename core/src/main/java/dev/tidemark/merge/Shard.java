@@ -65,11 +65,11 @@ public record Shard(
     }
 
     /** Whether its lane has met a column. */
-public boolean knows(String column) {
-return layout().fields().stream().anyMatch(field -> field.name().equals(column));
-}
+    public boolean knows(String column) {
+        return layout().fields().stream().anyMatch(field -> field.name().equals(column));
+    }
 
-/** For each column whose values go into the merged table, its name there. */
+    /** For each column whose values go into the merged table, its name there. */
     public Map<String, String> columns() {
         Layout seen = ruling.lens().on(layout());
         Map<String, String> names = new HashMap<>();

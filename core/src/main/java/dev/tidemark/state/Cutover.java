@@ -67,7 +67,11 @@ public record Cutover(
     }
 
     public Cutover marked(long clock, @Nullable Reverse back) {
-        return new Cutover(Step.MARKED, runner, accepted, sourceLost, verified, paused, opened, clock, back);
+        return new Cutover(Step.MARKED, runner, accepted, false, verified, paused, opened, clock, back);
+    }
+
+    public Cutover withoutSource(Step next, long clock) {
+        return new Cutover(next, runner, accepted, true, verified, paused, opened, clock, null);
     }
 
     /** Why the pipeline does not run. */

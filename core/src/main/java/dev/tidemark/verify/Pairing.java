@@ -55,9 +55,10 @@ record Pairing(
         List<Column> theirs = new ArrayList<>();
         List<Difference> flaws = new ArrayList<>();
         for (Column column : source.columns()) {
-if (shard.filter(found -> !found.knows(column.name())).isPresent()) {
-throw unsettled("The pipeline has yet to meet the column " + column.name() + " of the shard " + table.name() + ".");
-}
+            if (shard.filter(found -> !found.knows(column.name())).isPresent()) {
+                throw unsettled("The pipeline has yet to meet the column " + column.name() + " of the shard "
+                        + table.name() + ".");
+            }
             String name = renamed == null ? column.name() : renamed.get(column.name());
             Column other = copies.get(name);
             if (name != null && other == null) {

@@ -78,7 +78,7 @@ public final class Database implements TestDatabase {
             Await.until(
                     "the slots of " + name + " are free",
                     () -> admin.values(holders).isEmpty());
-            admin.execute("DROP DATABASE " + name + " WITH (FORCE)");
+            admin.execute("DROP DATABASE IF EXISTS " + name + " WITH (FORCE)");
         }
     }
 }

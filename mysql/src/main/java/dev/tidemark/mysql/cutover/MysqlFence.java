@@ -106,16 +106,16 @@ public final class MysqlFence implements Fence {
         return sql
                 .query(
                         "SELECT %1$s_schema, %1$s_name FROM information_schema.%2$s WHERE LOCATE('%3$s', %1$s_name) = 1%4$s"
-                                .formatted(
-                                        kind,
-                                        catalog,
-                                        name,
-                                        uri.database()
-                                                .map(database -> " AND " + kind + "_schema = " + Sql.text(database))
-                                                .orElse("")))
+                                .formatted(kind, catalog, name, inScope(kind)))
                 .stream()
                 .map(row -> new TableName(row.get(0), row.get(1)))
                 .toList();
+    }
+
+    private String inScope(String kind) {
+        return uri.database()
+                .map(database -> " AND " + kind + "_schema = " + Sql.text(database))
+                .orElse("");
     }
 
     private List<TableName> views(Sql sql) {
@@ -129,15 +129,20 @@ public final class MysqlFence implements Fence {
     /** Makes the views, and returns for each table the statements that make the triggers which it lacks. */
     private List<List<String>> lacking(Sql sql, Set<TableName> tables) {
         List<TableName> views = views(sql);
-        Set<TableName> triggers = Set.copyOf(triggers(sql));
+        // A table that is renamed takes its triggers along.
+        Set<List<String>> placed = Set.copyOf(sql.query(
+                "SELECT trigger_schema, trigger_name, event_object_table FROM information_schema.triggers WHERE LOCATE('"
+                        + name + "', trigger_name) = 1" + inScope("trigger")));
         databases(tables).stream()
                 .map(database -> new TableName(database, name))
                 .filter(view -> !views.contains(view))
                 .forEach(view -> sql.execute(view(view, false)));
         return tables.stream()
                 .map(table -> EVENTS.stream()
-                        .filter(event -> !triggers.contains(trigger(table, event)))
-                        .map(event ->
+                        .filter(event -> !placed.contains(
+                                List.of(table.schema(), trigger(table, event).table(), table.table())))
+                        .flatMap(event -> Stream.of(
+                                "DROP TRIGGER IF EXISTS " + Sql.name(trigger(table, event)),
                                 ("CREATE TRIGGER %s BEFORE %s ON %s FOR EACH ROW IF (SELECT raised FROM %s) AND NOT (HEX(%s) <=> HEX('%s'))"
                                                 + " THEN SIGNAL SQLSTATE '25006' SET MESSAGE_TEXT = %s; END IF")
                                         .formatted(
@@ -147,7 +152,7 @@ public final class MysqlFence implements Fence {
                                                 Sql.name(new TableName(table.schema(), name)),
                                                 PASS,
                                                 pass,
-                                                Sql.text(MESSAGE)))
+                                                Sql.text(MESSAGE))))
                         .toList())
                 .toList();
     }
@@ -160,8 +165,9 @@ public final class MysqlFence implements Fence {
     public void arm(Set<TableName> tables) {
         try (Sql sql = connect()) {
             // A table that stays locked is left for the pause.
-            lacking(sql, tables)
-                    .forEach(statements -> statements.stream().allMatch(statement -> tryLocking(sql, statement)));
+            for (List<String> statements : lacking(sql, tables)) {
+                var unused = statements.stream().allMatch(statement -> tryLocking(sql, statement));
+            }
         }
     }
 

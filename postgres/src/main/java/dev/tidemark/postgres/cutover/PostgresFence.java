@@ -56,11 +56,12 @@ final class PostgresFence implements Fence {
         });
     }
 
-    /** A query for some tables and all their partitions, since a statement fires only the triggers of the one that it names. */
+    /** A query for some tables with all their partitions and parents, since a statement fires only the triggers of the one that it names. */
     private static String relations(Set<TableName> tables) {
         return """
-                SELECT p.oid, p.relowner FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace, LATERAL (
-                  WITH RECURSIVE tree(oid) AS (SELECT c.oid UNION SELECT inhrelid FROM pg_inherits, tree WHERE inhparent = tree.oid AND c.relkind = 'p')
+                SELECT DISTINCT p.oid, p.relowner FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace, LATERAL (
+                  WITH RECURSIVE below(oid) AS (SELECT c.oid UNION SELECT inhrelid FROM pg_inherits, below WHERE inhparent = below.oid AND c.relkind = 'p'),
+                    tree(oid) AS (TABLE below UNION SELECT inhparent FROM pg_inherits, tree WHERE inhrelid = tree.oid)
                   SELECT oid, relowner FROM pg_class JOIN tree USING (oid)) p
                 WHERE (nspname, c.relname) IN (%s)""".formatted(Sql.names(tables));
     }

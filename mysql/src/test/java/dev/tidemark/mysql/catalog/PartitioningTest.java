@@ -1,0 +1,28 @@
+package dev.tidemark.mysql.catalog;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tidemark.mysql.wire.Tokens;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class PartitioningTest {
+    private static final Partitioning RANGES = of(
+            "ENGINE=InnoDB PARTITION BY RANGE (id) (PARTITION a VALUES LESS THAN (1) ENGINE = InnoDB, PARTITION b VALUES LESS THAN (2) DATA DIRECTORY = '/x')");
+
+    private static Partitioning of(String options) {
+        return Partitioning.of(Tokens.of(options));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            ADD PARTITION (PARTITION c VALUES LESS THAN (3)) | PARTITION BY RANGE (id) (PARTITION a VALUES LESS THAN (1), PARTITION b VALUES LESS THAN (2), PARTITION c VALUES LESS THAN (3))
+            DROP PARTITION a | PARTITION BY RANGE (id) (PARTITION b VALUES LESS THAN (2))
+            REORGANIZE PARTITION a, b INTO (PARTITION d VALUES LESS THAN (9)) | PARTITION BY RANGE (id) (PARTITION d VALUES LESS THAN (9))
+            PARTITION BY HASH (id) PARTITIONS 3 | PARTITION BY HASH (id) PARTITIONS 3
+            REMOVE PARTITIONING | ENGINE = InnoDB
+            """)
+    void aStatementChangesThePartitions(String clauses, String result) {
+        assertThat(RANGES.altered(Tokens.of(clauses))).isEqualTo(of(result)).isNotEqualTo(RANGES);
+    }
+}
