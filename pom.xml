@@ -21,6 +21,11 @@
     <module>testkit</module>
     <module>postgres</module>
     <module>mysql</module>
+    <module>s3</module>
+    <module>gs</module>
+    <module>azure</module>
+    <module>kafka</module>
+    <module>webhook</module>
     <module>cli</module>
     <module>bench</module>
   </modules>
@@ -33,7 +38,11 @@
     <!-- The last Error Prone that runs on JDK 17; the jdk21 profile takes a newer one. -->
     <errorprone.version>2.42.0</errorprone.version>
     <errorprone>-Xplugin:ErrorProne -XepOpt:NullAway:AnnotatedPackages=dev.tidemark</errorprone>
+    <debezium.version>3.7.1.Final</debezium.version>
+    <kafka.version>4.3.1</kafka.version>
     <build.folder>target</build.folder>
+    <!-- Where the servers lie that tests start and that cannot share their class path. -->
+    <tidemark.servers>${maven.multiModuleProjectDirectory}/target/servers</tidemark.servers>
   </properties>
 
   <dependencyManagement>
@@ -69,14 +78,72 @@
         <version>${project.version}</version>
       </dependency>
       <dependency>
+        <groupId>dev.tidemark</groupId>
+        <artifactId>tidemark-s3</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.tidemark</groupId>
+        <artifactId>tidemark-gs</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.tidemark</groupId>
+        <artifactId>tidemark-azure</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.tidemark</groupId>
+        <artifactId>tidemark-kafka</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.tidemark</groupId>
+        <artifactId>tidemark-webhook</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
         <groupId>org.postgresql</groupId>
         <artifactId>postgresql</artifactId>
         <version>42.7.15</version>
       </dependency>
       <dependency>
-        <groupId>com.fasterxml.jackson.core</groupId>
-        <artifactId>jackson-databind</artifactId>
+        <groupId>com.github.luben</groupId>
+        <artifactId>zstd-jni</artifactId>
+        <version>1.5.7-9</version>
+      </dependency>
+      <dependency>
+        <groupId>com.fasterxml.jackson</groupId>
+        <artifactId>jackson-bom</artifactId>
         <version>2.22.4</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>software.amazon.awssdk</groupId>
+        <artifactId>bom</artifactId>
+        <version>2.59.7</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>com.azure</groupId>
+        <artifactId>azure-core-http-jdk-httpclient</artifactId>
+        <version>1.1.4</version>
+      </dependency>
+      <dependency>
+        <groupId>com.azure</groupId>
+        <artifactId>azure-sdk-bom</artifactId>
+        <version>1.3.8</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>com.google.cloud</groupId>
+        <artifactId>libraries-bom</artifactId>
+        <version>26.93.0</version>
+        <type>pom</type>
+        <scope>import</scope>
       </dependency>
       <dependency>
         <groupId>org.slf4j</groupId>
@@ -154,6 +221,8 @@
           <configuration>
             <systemPropertyVariables>
               <junit.jupiter.execution.timeout.default>5m</junit.jupiter.execution.timeout.default>
+              <tidemark.servers>${tidemark.servers}</tidemark.servers>
+              <tidemark.classpath>${project.build.directory}/classpath</tidemark.classpath>
             </systemPropertyVariables>
           </configuration>
         </plugin>

@@ -20,15 +20,20 @@
       <artifactId>jackson-databind</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.tidemark</groupId>
+      <artifactId>tidemark-s3</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-clients</artifactId>
+      <version>${kafka.version}</version>
+    </dependency>
+    <dependency>
       <groupId>io.debezium</groupId>
       <artifactId>debezium-api</artifactId>
       <version>${debezium.version}</version>
     </dependency>
   </dependencies>
-
-  <properties>
-    <debezium.version>3.7.1.Final</debezium.version>
-  </properties>
 
   <profiles>
     <!-- Only a benchmark run needs Debezium itself. -->

@@ -22,7 +22,6 @@
     <dependency>
       <groupId>com.github.luben</groupId>
       <artifactId>zstd-jni</artifactId>
-      <version>1.5.7-9</version>
     </dependency>
     <dependency>
       <groupId>com.alibaba</groupId>

@@ -36,8 +36,45 @@
     </dependency>
   </dependencies>
 
-  <!-- Only this machine's server, which the launcher's build does without. -->
+  <!-- Only this machine's servers, which the launcher's build does without. -->
   <profiles>
+    <profile>
+      <id>servers</id>
+      <activation>
+        <property>
+          <name>!launcher</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.kafka</groupId>
+          <artifactId>kafka_2.13</artifactId>
+          <version>${kafka.version}</version>
+          <scope>runtime</scope>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <phase>generate-resources</phase>
+                <goals>
+                  <goal>copy</goal>
+                </goals>
+                <configuration>
+                  <artifact>org.gaul:s3proxy:4.1.0:jar:jar-with-dependencies</artifact>
+                  <outputDirectory>${tidemark.servers}</outputDirectory>
+                  <stripVersion>true</stripVersion>
+                  <stripClassifier>true</stripClassifier>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <profile>
       <id>mariadb-linux</id>
       <activation>

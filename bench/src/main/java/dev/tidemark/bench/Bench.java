@@ -38,6 +38,7 @@ public final class Bench {
                                         BinlogTrial.LABELS,
                                         ShardTrial.WORKLOADS.keySet(),
                                         ProofTrial.LABELS,
+                                        SinkTrial.LABELS,
                                         List.of(LatencyTrial.LABEL, CutoverTrial.LABEL))
                                 .flatMap(Collection::stream))
                 .toList();
@@ -45,12 +46,12 @@ public final class Bench {
         for (String argument : List.of(arguments).subList(1, arguments.length)) {
             if (argument.matches("--rounds=[1-9]")) {
                 rounds = Integer.parseInt(argument.substring("--rounds=".length()));
-            } else if (argument.matches("--records=[1-9]\\d{0,4}0000")) {
+            } else if (argument.matches("--records=([1-9]\\d{0,3}[02468]|[2468])0000")) {
                 records = Integer.parseInt(argument.substring("--records=".length()));
             } else if (all.contains(argument)) {
                 chosen.add(argument);
             } else {
-                System.err.println("usage: bench/run [--rounds=1..9] [--records=a multiple of 10000] [WORKLOAD...]");
+                System.err.println("usage: bench/run [--rounds=1..9] [--records=a multiple of 20000] [WORKLOAD...]");
                 System.err.println("workloads: " + String.join(" ", all));
                 System.exit(2);
             }
@@ -89,6 +90,11 @@ public final class Bench {
         for (String label : ProofTrial.LABELS) {
             if (chosen.contains(label)) {
                 new ProofTrial(rig, label, records).run(rounds).print(records);
+            }
+        }
+        for (String label : SinkTrial.LABELS) {
+            if (chosen.contains(label)) {
+                new SinkTrial(rig, label, records).run(rounds).print(records);
             }
         }
         if (chosen.contains(LatencyTrial.LABEL)) {

@@ -13,13 +13,26 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.jspecify.annotations.Nullable;
 
-/** Runs Debezium's embedded engine until it has written so many records to a file, which it does not sync. */
+/** Runs Debezium's embedded engine until it has written so many records to a file, which it does not sync, or to Kafka. */
 public final class DebeziumPeer {
+    static final String BROKER = "bench.broker";
+
+    private final @Nullable KafkaProducer<byte[], byte[]> producer;
     private final OutputStream out;
     private long missing;
 
-    private DebeziumPeer(OutputStream out, long records) {
+    private DebeziumPeer(OutputStream out, @Nullable String broker, long records) {
+        this.producer = broker == null
+                ? null
+                : new KafkaProducer<>(
+                        Map.of("bootstrap.servers", broker, "acks", "all", "batch.size", 256 << 10, "linger.ms", 20),
+                        new ByteArraySerializer(),
+                        new ByteArraySerializer());
         this.out = out;
         this.missing = records;
     }
@@ -43,7 +56,7 @@ public final class DebeziumPeer {
                 .map(setting -> setting.split("=", 2))
                 .forEach(setting -> settings.put(setting[0], setting[1]));
         try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(Path.of(arguments[1])), 1 << 20)) {
-            DebeziumPeer peer = new DebeziumPeer(out, Long.parseLong(arguments[0]));
+            DebeziumPeer peer = new DebeziumPeer(out, settings.getProperty(BROKER), Long.parseLong(arguments[0]));
             DebeziumEngine.create(JsonByteArray.class)
                     .using(settings)
                     .using((succeeded, message, error) -> {
@@ -62,14 +75,21 @@ public final class DebeziumPeer {
             throws InterruptedException {
         try {
             for (ChangeEvent<byte[], byte[]> event : events) {
-                out.write(event.value());
-                out.write('\n');
+                if (producer == null) {
+                    out.write(event.value());
+                    out.write('\n');
+                } else {
+                    var unused = producer.send(new ProducerRecord<>(event.destination(), event.key(), event.value()));
+                }
                 committer.markProcessed(event);
             }
             committer.markBatchFinished();
             missing -= events.size();
             if (missing <= 0) {
                 out.flush();
+                if (producer != null) {
+                    producer.flush();
+                }
                 // Its orderly shutdown is not counted against it.
                 Runtime.getRuntime().halt(0);
             }

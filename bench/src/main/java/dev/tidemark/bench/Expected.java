@@ -64,6 +64,10 @@ final class Expected {
         }
     }
 
+    void checkRecords(Path file) throws IOException {
+        check(List.of(file), "/key/0", "/after", wholeRows);
+    }
+
     /** Debezium writes some types in forms of its own, so only the ids and the updated column are compared. */
     void checkDebezium(Path file) throws IOException {
         check(List.of(file), "/before/id", "/after/k", counters);

@@ -44,9 +44,7 @@ final class DemoView {
                     + Terminal.time(file.stamp().nanos()) + ")");
             return;
         }
-        List<String> lines = new String(store.read(file.path(), 0, Integer.MAX_VALUE), UTF_8)
-                .lines()
-                .toList();
+        List<String> lines = new String(store.read(file.path()), UTF_8).lines().toList();
         Terminal.result("file     " + file.path() + "  (" + Terminal.count(lines.size(), "record") + ")");
         lines.stream().limit(RECORDS_SHOWN).forEach(line -> Terminal.result("  " + line));
         for (String line : lines) {

@@ -33,6 +33,7 @@ import picocli.CommandLine.ScopeType;
             FingerprintCommand.class,
             VerifyCommand.class,
             RecopyCommand.class,
+            CompactCommand.class,
             LocksCommand.class,
             CutoverCommand.class,
             DropCommand.class
@@ -71,19 +72,25 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
+        int status = FAILED;
+        try {
+            status = execute(arguments);
+        } finally {
+            Shutdown.exit(status);
+        }
+    }
+
+    static int execute(String... arguments) {
         Main main = new Main();
         CommandLine command = new CommandLine(main)
                 .setExpandAtFiles(false)
                 .setInterpolateVariables(false)
                 .setParameterExceptionHandler((wrong, unused) -> usage(wrong))
                 .setExecutionExceptionHandler((thrown, line, parsed) -> main.report(thrown));
-        int status = FAILED;
         try {
-            status = command.execute(arguments);
+            return command.execute(arguments);
         } catch (OutOfMemoryError thrown) {
-            status = main.report(thrown);
-        } finally {
-            Shutdown.exit(status);
+            return main.report(thrown);
         }
     }
 

@@ -2,15 +2,16 @@ package dev.tidemark.cli;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
+import dev.tidemark.feed.Stores;
 import dev.tidemark.feed.read.FeedReader;
-import dev.tidemark.feed.store.LocalFolder;
+import dev.tidemark.feed.read.FeedSession;
+import dev.tidemark.feed.store.ObjectStore;
 import dev.tidemark.stamp.Stamp;
 import java.io.BufferedOutputStream;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +23,7 @@ import picocli.CommandLine.Parameters;
 final class ReadCommand implements Callable<Integer> {
     private static final Stamp END = Stamp.resolved(Long.MAX_VALUE);
 
-    @Parameters(paramLabel = "FEED", description = "The feed's folder.")
+    @Parameters(paramLabel = "FEED", description = "The feed's folder or bucket.")
     private String feed = "";
 
     @CommandLine.Option(names = "--since", paramLabel = "TIME", description = "Only changes after this time.")
@@ -38,6 +39,16 @@ final class ReadCommand implements Callable<Integer> {
     private boolean follow;
 
     private boolean pruned;
+    private volatile String outage = "";
+
+    private void outwait(Failure failure) {
+        if (Shutdown.asked()) {
+            throw failure;
+        } else if (!outage.equals(failure.getMessage())) {
+            outage = failure.getMessage();
+            Terminal.finding(Finding.warning(outage, "Trying again."));
+        }
+    }
 
     private void tellOfPruning() {
         if (!pruned) {
@@ -55,10 +66,11 @@ final class ReadCommand implements Callable<Integer> {
         if (from.isAfter(to)) {
             throw Failure.input("--since is later than --until.", "Swap them.");
         }
-        FeedReader reader = new FeedReader(LocalFolder.of(feed), from, this::tellOfPruning);
+        ObjectStore store = Stores.of(feed);
+        FeedReader reader = new FeedReader(follow ? store.enduring(this::outwait) : store, from, this::tellOfPruning);
         if (!reader.exists()) {
             throw Failure.input(
-                    "There is no feed in " + feed + ".", "Give the folder that `tidemark run --to` writes.");
+                    "There is no feed in " + store.address() + ".", "Give the folder that `tidemark run --to` writes.");
         }
         if (follow) {
             Shutdown.intercept();
@@ -72,7 +84,7 @@ final class ReadCommand implements Callable<Integer> {
                     reader.readTo(read, out);
                     out.flush();
                 }
-            } while (follow && !toLast && to.isAfter(read) && Shutdown.pause(Duration.ofMillis(200)));
+            } while (follow && !toLast && to.isAfter(read) && Shutdown.pause(FeedSession.poll(store)));
             if (!follow && !to.equals(END) && to.isAfter(read)) {
                 Terminal.finding(Finding.warning(
                         "The feed is not resolved as far as --until.", "Pass --follow to wait for the rest."));

@@ -60,7 +60,7 @@ final class RunCommand extends PipelineCommand {
         Shutdown.intercept();
         if (onlyCopies && finishedBefore(setup)) {
             Terminal.log("The copy is already complete.");
-            release(setup);
+            conclude(setup);
             return Main.DONE;
         }
         Preflight preflight = Preflight.of(setup);
@@ -72,7 +72,7 @@ final class RunCommand extends PipelineCommand {
         }
         boolean reached = awaitSources(setup, preflight, stop) && run(setup, preflight, goal, stop);
         if (reached && onlyCopies) {
-            release(setup);
+            conclude(setup);
         }
         if (!reached && !Shutdown.asked() && !(goal instanceof Goal.Forever)) {
             throw Failure.fatal(
@@ -88,7 +88,7 @@ final class RunCommand extends PipelineCommand {
         if (awaitSources(setup, preflight, () -> false)
                 && run(setup, preflight, new Goal.Now(), () -> false)
                 && setup.pipeline().get(Option.INITIAL_SCAN) == Option.InitialScan.ONLY) {
-            release(setup);
+            conclude(setup);
         }
     }
 
@@ -192,6 +192,11 @@ final class RunCommand extends PipelineCommand {
         } catch (Failure unreachable) {
             return Optional.empty();
         }
+    }
+
+    private static void conclude(Setup setup) {
+        release(setup);
+        setup.sink().conclude();
     }
 
     /** Removes what a pipeline that will not run again has created on its sources. */

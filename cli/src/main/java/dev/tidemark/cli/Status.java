@@ -64,7 +64,8 @@ final class Status {
         ArrayNode tables = status.putArray("tables");
         LockView.describe(setup, Optional.ofNullable(court), status);
         status.putNull("verified");
-        Journal.last(setup.state())
+        Optional.ofNullable(saved)
+                .flatMap(state -> Journal.last(setup.state()))
                 .ifPresent(last -> status.putObject("verified")
                         .put("at", Instant.ofEpochSecond(0, last.began()).toString())
                         .put("equal", last.equal()));
@@ -119,6 +120,7 @@ final class Status {
                 ? run.lanes().values().stream()
                         .flatMap(lane -> Optional.ofNullable(lane.trouble()).stream())
                         .findFirst()
+                        .or(() -> Optional.ofNullable(run.error()))
                 : Optional.ofNullable(run.error());
     }
 

@@ -2,10 +2,13 @@ package dev.tidemark.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.tidemark.coordinator.Setup;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Secrets;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Units;
 import dev.tidemark.stamp.Stamp;
 import java.time.Instant;
+import java.util.Optional;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
@@ -16,7 +19,7 @@ final class StatusCommand extends PipelineCommand {
 
     @Override
     int call(Setup setup) {
-        JsonNode status = new Status(setup, savedState(setup), Instant.now()).toJson();
+        JsonNode status = status(setup);
         long most = setup.pipeline().get(Option.MAX_RETAINED_LOG);
         for (JsonNode source : status.path("sources")) {
             long retained = source.path("retained_log_bytes").asLong();
@@ -30,6 +33,22 @@ final class StatusCommand extends PipelineCommand {
             print(status);
         }
         return Main.DONE;
+    }
+
+    /** State that lives with the output is away with it. */
+    private static JsonNode status(Setup setup) {
+        try {
+            return new Status(setup, savedState(setup), Instant.now()).toJson();
+        } catch (Failure failure) {
+            if (failure.kind() != Failure.Kind.PASSING) {
+                throw failure;
+            }
+            return new Status(setup, Optional.empty(), Instant.now())
+                    .toJson()
+                    .put("state", "unreachable")
+                    .put("blocked_by", Secrets.hide(failure.getMessage()))
+                    .put("remedy", failure.remedy());
+        }
     }
 
     private static void print(JsonNode status) {
@@ -48,7 +67,8 @@ final class StatusCommand extends PipelineCommand {
                     "resolved",
                     resolved + " (" + Terminal.time(resolved.nanos()) + ", " + status.path("lag_seconds") + " s ago)");
         } else {
-            Terminal.field("resolved", "nothing yet");
+            Terminal.field(
+                    "resolved", status.path("state").asText().equals("unreachable") ? "not known" : "nothing yet");
         }
         if (status.hasNonNull("blocked_by")) {
             Terminal.field("blocked by", status.path("blocked_by").asText());

@@ -72,9 +72,12 @@ final class VerifyCommand extends PipelineCommand {
     }
 
     private void refuse(Setup setup) {
-        if (setup.sink().state().isEmpty()) {
+        if (!setup.sink().isReadable()) {
             throw Failure.input(
-                    "Standard output cannot be read back, so it cannot be verified.",
+                    (setup.sink().address().equals("-")
+                                    ? "Standard output"
+                                    : "The output in " + setup.sink().address())
+                            + " cannot be read back, so it cannot be verified.",
                     "Verify a pipeline into a feed or a database.");
         } else if (repairs && setup.sources().values().stream().anyMatch(Recording.class::isInstance)) {
             throw Failure.input(

@@ -4,13 +4,13 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
-import com.tngtech.archunit.core.importer.ImportOption;
 import java.time.Instant;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
     private static final JavaClasses CLASSES = new ClassFileImporter()
-            .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+            .withImportOption(location -> !location.contains("/test-classes/"))
             .importPackages("dev.tidemark");
     private static final String[] MACHINES = {
         "dev.tidemark.lane", "dev.tidemark.copy", "dev.tidemark.coordinator", "dev.tidemark.stamp", "dev.tidemark.merge"
@@ -34,11 +34,22 @@ class ArchitectureTest {
                 .check(CLASSES);
         noClasses()
                 .that()
-                .resideOutsideOfPackages("..feed..", "..cli..")
+                .resideOutsideOfPackages(
+                        "..feed..", "..cli..", "..s3..", "..gs..", "..azure..", "..kafka..", "..webhook..")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("dev.tidemark.feed..")
                 .check(CLASSES);
+        Map.of("s3", "software.amazon..", "gs", "com.google..", "azure", "com.azure..", "kafka", "org.apache.kafka..")
+                .forEach((module, sdk) -> noClasses()
+                        .that()
+                        .resideOutsideOfPackage("dev.tidemark." + module)
+                        .or()
+                        .haveSimpleNameEndingWith("Connector")
+                        .should()
+                        .dependOnClassesThat()
+                        .resideInAPackage(sdk)
+                        .check(CLASSES));
     }
 
     @Test

@@ -206,7 +206,7 @@ abstract class Commands {
         expected.forEach(line -> surplus.merge(line, -1, Integer::sum));
         assertThat(surplus.entrySet().stream()
                         .filter(line -> line.getValue() != 0)
-                        .limit(10)
+                        .limit(30)
                         .map(line -> line.getValue() + " × " + "%.300s".formatted(line.getKey()) + "\n"))
                 .as("lines too many or too few, of %s", expected.size())
                 .isEmpty();

@@ -37,6 +37,8 @@ class VerifyContractTest extends Verifying {
                     // Each writer has its own rows, and none has the last.
                     int id = 3 * (1 + random.nextInt(random.nextBoolean() ? 30 : 600)) + writer;
                     client.execute(
+                            // MySQL's locks on gaps would make them wait for each other all the same.
+                            postgres ? "SELECT 1" : "SET TRANSACTION ISOLATION LEVEL READ COMMITTED",
                             "BEGIN",
                             switch (random.nextInt(6)) {
                                 case 0 -> "UPDATE t SET id = -id WHERE id IN (%1$s, -%1$s)".formatted(id);

@@ -66,6 +66,10 @@ public final class Coordinator {
     private PipelineState.Phase phase = PipelineState.Phase.RUNNING;
     private PipelineState.Phase savedPhase = PipelineState.Phase.RUNNING;
     private @Nullable Finding error;
+    /** Why the sink has not taken the last resolved stamp. */
+    private @Nullable Finding outage;
+
+    private long nextTryAt;
     private boolean publishing;
     private long nextMarkerAt;
     private long nextNoteAt;
@@ -171,6 +175,7 @@ public final class Coordinator {
         drained = Math.max(drained, finished);
         boolean resolves = least > resolved
                 && error == null
+                && now >= nextTryAt
                 && arbitration.idle()
                 && (now >= nextMarkerAt || least >= target || ending || answers);
         if (resolves) {
@@ -178,42 +183,68 @@ public final class Coordinator {
         }
         if (resolves || ending || answers || now >= nextNoteAt) {
             nextNoteAt = now + (requests.urgent() ? URGENT_SILENCE : LONGEST_SILENCE);
-            publish(resolves ? least : resolved);
+            publish(resolves ? least : resolved, now);
         }
     }
 
     /** Publishes a resolved stamp if there is a new one, says how the run is doing, and looks for requests. */
-    private void publish(long clock) {
-        boolean marks = clock > resolved;
+    private void publish(long clock, long now) {
+        long before = resolved;
         PipelineState was = claim.state;
+        Finding known = outage;
+        Finding fault = error;
         PipelineState.Run run = new PipelineState.Run(
                 phase,
                 was.run().runner(),
                 Stamp.nanosOf(wallClock.instant()),
-                error,
+                null,
                 new LinkedHashMap<>(statuses),
                 drained);
         publishing = true;
         tasks.call(
                 () -> {
-                    if (marks) {
-                        claim.resolver.accept(Stamp.resolved(clock));
-                    }
-                    claim.document.write(new PipelineState(was.name(), was.epoch(), was.lanes(), clock, run));
-                    return claim.requestsDocument.read().orElse(Requests.NONE);
+                    Finding trouble = clock > before ? resolve(clock) : known;
+                    claim.document.write(new PipelineState(
+                            was.name(),
+                            was.epoch(),
+                            was.lanes(),
+                            trouble == null ? clock : before,
+                            run.with(run.phase() == PipelineState.Phase.RUNNING ? trouble : fault)));
+                    return new Published(trouble, claim.requestsDocument.read().orElse(Requests.NONE));
                 },
-                found -> {
+                published -> {
                     publishing = false;
-                    resolved = clock;
+                    outage = published.trouble();
+                    resolved = outage == null ? clock : before;
+                    nextTryAt = outage != null && clock > before ? now + LONGEST_SILENCE : nextTryAt;
                     savedPhase = run.phase();
-                    if (!found.equals(requests)) {
-                        found.requireOpen();
-                        requests = found;
-                        nextNoteAt = found.urgent() ? 0 : nextNoteAt;
-                        arbitration.hear(found);
-                        claim.lanes.keySet().forEach(lane -> lanes.accept(lane, new ToLane.Requested(found)));
-                    }
+                    hear(published.requests());
                 });
+    }
+
+    private record Published(@Nullable Finding trouble, Requests requests) {}
+
+    /** Blocks, and returns why the sink cannot take the stamp now. */
+    private @Nullable Finding resolve(long clock) {
+        try {
+            claim.resolver.accept(Stamp.resolved(clock));
+            return null;
+        } catch (Failure failure) {
+            if (failure.kind() != Failure.Kind.PASSING) {
+                throw failure;
+            }
+            return failure.asObstacle();
+        }
+    }
+
+    private void hear(Requests found) {
+        if (!found.equals(requests)) {
+            found.requireOpen();
+            requests = found;
+            nextNoteAt = found.urgent() ? 0 : nextNoteAt;
+            arbitration.hear(found);
+            claim.lanes.keySet().forEach(lane -> lanes.accept(lane, new ToLane.Requested(found)));
+        }
     }
 
     public boolean reachedGoal() {
@@ -241,10 +272,10 @@ public final class Coordinator {
         return heardOut.size() == claim.lanes.size();
     }
 
-    /** Why rows of merged tables wait, unless the logs may have settled that already. */
+    /** Why the resolved stamp waits: for the sink, or for rows of merged tables, unless the logs may have settled that already. */
     public List<Finding> waits() {
         return Stream.concat(
-                        arbitration.trouble().stream(),
+                        Stream.concat(Stream.ofNullable(outage), arbitration.trouble().stream()),
                         arbitration.locks().stream().filter(lock -> heardOut()).map(Lock::reason))
                 .toList();
     }

@@ -10,6 +10,7 @@ import dev.tidemark.merge.Mergers;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.TableName;
 import dev.tidemark.sink.Replica;
+import dev.tidemark.sink.Sink;
 import dev.tidemark.source.Source;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.structure.Revision;
@@ -32,6 +33,7 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
 
     public static Preflight of(Setup setup) {
         List<Finding> findings = new ArrayList<>(setup.sink().inspect());
+        Optional.ofNullable(setup.keeper()).map(Sink::inspect).ifPresent(findings::addAll);
         Optional<SavedState> saved = Optional.empty();
         boolean sinkReady = findings.stream().noneMatch(Finding::blocks);
         if (sinkReady) {

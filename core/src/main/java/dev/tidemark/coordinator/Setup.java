@@ -3,6 +3,7 @@ package dev.tidemark.coordinator;
 import static java.util.stream.Collectors.toSet;
 
 import dev.tidemark.failure.Failure;
+import dev.tidemark.pipeline.Connector;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.pipeline.Selection;
@@ -23,31 +24,39 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A pipeline with its connectors, none of them connected yet.
  *
+ * @param keeper holds the state if the sink cannot
  * @param temporary whether the state ends with the process
  */
-public record Setup(Pipeline pipeline, Map<String, Source> sources, Sink sink, StateStore state, boolean temporary) {
+public record Setup(
+        Pipeline pipeline,
+        Map<String, Source> sources,
+        Sink sink,
+        StateStore state,
+        @Nullable Sink keeper,
+        boolean temporary) {
     private static final Pattern SCHEME = Pattern.compile("([A-Za-z][A-Za-z0-9+.-]*):(?=//)");
 
     /** Finds the connectors by the schemes of the pipeline's URIs. */
     public static Setup of(Pipeline asked) {
         Pipeline pipeline = named(asked);
         Sink sink = sink(pipeline.sink(), pipeline);
+        sink.forms().require(pipeline, sink.address());
         Optional<StateStore> state = sink.state();
         String stateUri = pipeline.get(Option.STATE);
         String home = sink.address();
-        if (!stateUri.isEmpty()) {
-            Sink keeper = sink(stateUri, pipeline);
+        Sink keeper = stateUri.isEmpty() ? null : sink(stateUri, pipeline);
+        if (keeper != null) {
             if (state.isPresent() || keeper.state().isEmpty() || keeper instanceof Replica) {
                 throw Failure.input(
-                        "`state` names a folder for a sink that cannot hold state, and does not fit here.",
-                        "Leave it out: a feed or a replica keeps its state itself.");
+                        "`state` names a folder or a bucket for a sink that cannot hold state, and does not fit here.",
+                        "Leave it out: a feed, Kafka or a replica keeps its state itself.");
             }
             state = keeper.state();
             home = keeper.address();
@@ -55,48 +64,55 @@ public record Setup(Pipeline pipeline, Map<String, Source> sources, Sink sink, S
         Map<String, Source> sources = new LinkedHashMap<>();
         for (Map.Entry<String, String> source : pipeline.sources().entrySet()) {
             String uri = source.getValue();
-            SourceConnector connector = find(SourceConnector.class, SourceConnector::schemes, uri, "source");
+            SourceConnector connector = sourceConnector(uri);
             SourceConnector.Use use = new SourceConnector.Use(
                     home + "\0" + source.getKey(), state.isEmpty(), sink instanceof Replica replica ? replica : null);
             sources.put(source.getKey(), connector.source(uri, pipeline, use));
         }
-        return new Setup(pipeline, sources, sink, state.orElseGet(MemoryStateStore::new), state.isEmpty());
+        return new Setup(pipeline, sources, sink, state.orElseGet(MemoryStateStore::new), keeper, state.isEmpty());
     }
 
     /** Lets the URIs have their say in the tables' names. */
     private static Pipeline named(Pipeline pipeline) {
-        SinkConnector sink = find(SinkConnector.class, SinkConnector::schemes, pipeline.sink(), "sink");
+        SinkConnector sink = sinkConnector(pipeline.sink());
         Set<String> homes = pipeline.sources().values().stream()
-                .flatMap(uri -> find(SourceConnector.class, SourceConnector::schemes, uri, "source").home(uri).stream())
+                .flatMap(uri -> sourceConnector(uri).home(uri).stream())
                 .collect(toSet());
-        return pipeline.with(sink.naming(pipeline.sink(), pipeline.selection().at(homes)));
+        return sink.adapt(pipeline.with(pipeline.selection().at(homes)));
     }
 
     /** The tables at a URI, where a pattern without a schema also means the one that the URI names. */
     public static Contents contents(String uri, Selection selection, Period period) {
-        SourceConnector connector = find(SourceConnector.class, SourceConnector::schemes, uri, "source");
+        SourceConnector connector = sourceConnector(uri);
         return connector.contents(uri, selection.at(connector.home(uri).stream().collect(toSet())), period);
     }
 
     public static Optional<String> home(String uri) {
-        return find(SourceConnector.class, SourceConnector::schemes, uri, "source")
-                .home(uri);
+        return sourceConnector(uri).home(uri);
     }
 
     private static Sink sink(String uri, Pipeline pipeline) {
-        return find(SinkConnector.class, SinkConnector::schemes, uri, "sink").sink(uri, pipeline);
+        return sinkConnector(uri).sink(uri, pipeline);
     }
 
-    private static <C> C find(Class<C> kind, Function<C, List<String>> schemes, String uri, String role) {
+    private static SourceConnector sourceConnector(String uri) {
+        return find(SourceConnector.class, uri, "source");
+    }
+
+    private static SinkConnector sinkConnector(String uri) {
+        return find(SinkConnector.class, uri, "sink");
+    }
+
+    private static <C extends Connector> C find(Class<C> kind, String uri, String role) {
         Matcher prefix = SCHEME.matcher(uri);
         boolean isUri = prefix.lookingAt();
         String scheme = isUri ? prefix.group(1).toLowerCase(Locale.ROOT) : uri.equals("-") ? uri : "file";
         List<String> known = new ArrayList<>();
         for (C connector : ServiceLoader.load(kind)) {
-            if (schemes.apply(connector).contains(scheme)) {
+            if (connector.schemes().contains(scheme) || connector.aliases().contains(scheme)) {
                 return connector;
             }
-            schemes.apply(connector).forEach(other -> known.add(other.equals("-") ? other : other + "://"));
+            connector.schemes().forEach(other -> known.add(other.equals("-") ? other : other + "://"));
         }
         throw Failure.input(
                 isUri ? scheme + ":// is not a kind of " + role + "." : "The " + role + " is not a URI.",

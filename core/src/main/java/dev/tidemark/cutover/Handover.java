@@ -109,7 +109,10 @@ public final class Handover {
             Optional.ofNullable(reversal(log)).ifPresent(Reversal::discard);
         }
         if (!now.reached(Step.MARKED)) {
-            log.save(now.withoutSource(Step.MARKED, sides.saved().pipeline().resolved()));
+            // An earlier attempt's verdict and pause say nothing of this stamp.
+            log.save(now.verifiedAt(0)
+                    .pausing(0, 0)
+                    .withoutSource(Step.MARKED, sides.saved().pipeline().resolved()));
         } else if (!now.reached(Step.DONE)) {
             log.save(now.withoutSource(now.step(), now.stamp()));
         }

@@ -2,11 +2,12 @@ package dev.tidemark.failure;
 
 import java.util.regex.Pattern;
 
-/** Takes passwords out of text that quotes what a user typed. */
+/** Takes passwords, keys and tokens out of text that quotes what a user typed. */
 public final class Secrets {
     private static final Pattern USER_INFO = Pattern.compile("(:/{0,2}[^:/\\s]*):(?!//)\\S*@");
     private static final Pattern BARE_USER_INFO = Pattern.compile("(^|[\\s'\"`])([^:/\\s'\"`]+):(?!/)\\S+@");
-    private static final Pattern PARAMETER = Pattern.compile("(?i)(password=)[^&\\s]*");
+    private static final Pattern PARAMETER = Pattern.compile(
+            "(?i)((?:password|secret|token|credentials|[_.]key|key_id|auth_header|jaas\\.config|\\bsig)=)[^&\\s]*");
 
     private Secrets() {}
 

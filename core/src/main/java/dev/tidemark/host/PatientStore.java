@@ -1,17 +1,20 @@
 package dev.tidemark.host;
 
 import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
 import dev.tidemark.state.StateStore;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A store that outwaits a lost connection, as long as the run is meant to go on. */
-record PatientStore(StateStore store, BooleanSupplier stopAsked) implements StateStore {
+record PatientStore(StateStore store, BooleanSupplier stopAsked, AtomicReference<@Nullable Finding> outage)
+        implements StateStore {
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(2);
 
     @Override
@@ -28,20 +31,26 @@ record PatientStore(StateStore store, BooleanSupplier stopAsked) implements Stat
 
     @Override
     public void remove(String key, byte[] expected) {
-        store.remove(key, expected);
+        var unused = persist(again -> {
+            store.remove(key, expected);
+            return true;
+        });
     }
 
     private <T> T persist(Function<Boolean, T> attempt) {
         Backoff backoff = new Backoff();
         for (boolean again = false; ; again = true) {
             try {
-                return attempt.apply(again);
+                T result = attempt.apply(again);
+                outage.set(null);
+                return result;
             } catch (Failure failure) {
                 if (failure.kind() != Failure.Kind.PASSING
                         || (again && stopAsked.getAsBoolean())
                         || Thread.currentThread().isInterrupted()) {
                     throw failure;
                 }
+                outage.set(again ? failure.asObstacle() : outage.get());
                 LockSupport.parkNanos(Math.min(backoff.after(Duration.ZERO).toNanos(), LONGEST_PAUSE.toNanos()));
             }
         }

@@ -24,7 +24,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a pipeline in this process: the coordinator on the calling thread, and each lane on a thread of its own. */
@@ -35,6 +37,7 @@ public final class ProcessHost {
     private final Preflight preflight;
     private final Goal goal;
     private final Map<String, LaneRunner> lanes = new HashMap<>();
+    private final AtomicReference<@Nullable Finding> outage = new AtomicReference<>();
     private int running;
     private @Nullable Failure failure;
 
@@ -85,7 +88,7 @@ public final class ProcessHost {
         try (Loop loop = new Loop("coordinator")) {
             InstantSource wallClock = InstantSource.system();
             PipelineState.Run run = new PipelineState.Run(self(), Stamp.nanosOf(wallClock.instant()));
-            StateStore store = new PatientStore(setup.state(), stopAsked);
+            StateStore store = new PatientStore(setup.state(), stopAsked, outage);
             Claim claim = new Claim(setup.pipeline(), preflight.anchors(), store, setup.sink(), run, loop);
             Coordinator coordinator = new Coordinator(
                     setup.pipeline(),
@@ -119,10 +122,14 @@ public final class ProcessHost {
         }
     }
 
-    private static void turn(Coordinator coordinator, Loop loop, Observer observer) throws InterruptedException {
+    private void turn(Coordinator coordinator, Loop loop, Observer observer) throws InterruptedException {
         coordinator.step(Loop.now());
         loop.turn(false);
-        observer.observe(coordinator.resolved(), coordinator.statuses(), coordinator.waits());
+        observer.observe(
+                coordinator.resolved(),
+                coordinator.statuses(),
+                Stream.concat(Stream.ofNullable(outage.get()), coordinator.waits().stream())
+                        .toList());
     }
 
     /** A conflict is none: the state tells of it for as long as it lasts. */

@@ -148,7 +148,14 @@ public final class Lane {
         this.completeness = new Completeness(reach);
         this.heartbeats = new Heartbeats(session, tasks, beat);
         heartbeats.hear(requests);
-        this.reporter = new Reporter(name, coordinator, outbox, completeness, heartbeats, cutsEagerly() ? beat : 0);
+        this.reporter = new Reporter(
+                name,
+                coordinator,
+                outbox,
+                completeness,
+                heartbeats,
+                opening.setup().sink()::trouble,
+                cutsEagerly() ? beat : 0);
     }
 
     public boolean wantsLog() {

@@ -44,6 +44,7 @@ public record Opening(
         writer.consult(new Witnesses(setup.sources()));
         try {
             Start start = start(writer.resume(saved), assigned.requests().of(name), source, writer);
+            writer.readsFrom(start.session().server());
             return new Opening(
                     kind(source, setup.sink()),
                     start.state(),

@@ -1,5 +1,6 @@
 package dev.tidemark.lane;
 
+import dev.tidemark.failure.Finding;
 import dev.tidemark.message.ToCoordinator;
 import dev.tidemark.source.Survey;
 import dev.tidemark.state.Checkpoint;
@@ -7,6 +8,7 @@ import dev.tidemark.state.LaneState;
 import dev.tidemark.state.LaneStatus;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
@@ -22,6 +24,7 @@ final class Reporter {
     private final Outbox outbox;
     private final Completeness completeness;
     private final Heartbeats heartbeats;
+    private final Supplier<Optional<Finding>> trouble;
     private final long spacing;
     private ToCoordinator.@Nullable Report reported;
     private boolean saving;
@@ -35,7 +38,9 @@ final class Reporter {
             Outbox outbox,
             Completeness completeness,
             Heartbeats heartbeats,
+            Supplier<Optional<Finding>> trouble,
             long spacing) {
+        this.trouble = trouble;
         this.lane = lane;
         this.coordinator = coordinator;
         this.outbox = outbox;
@@ -88,7 +93,7 @@ final class Reporter {
                             waiting,
                             outbox.warnings(),
                             survey.retainedLog(),
-                            null)));
+                            trouble.get().orElse(null))));
         }
     }
 }

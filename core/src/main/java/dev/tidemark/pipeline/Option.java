@@ -69,6 +69,26 @@ public final class Option<T> {
         FLAT
     }
 
+    /** How data files are stored. */
+    public enum Format {
+        JSON,
+        PARQUET,
+        CSV
+    }
+
+    /** The form of a record. */
+    public enum Envelope {
+        WRAPPED,
+        DEBEZIUM
+    }
+
+    /** How data files and Kafka's batches are compressed. */
+    public enum Compression {
+        NONE,
+        GZIP,
+        ZSTD
+    }
+
     /** A limit per second, in rows or in bytes; 0 for none. */
     public record Rate(long perSecond, boolean inRows) {
         public static final Rate UNLIMITED = new Rate(0, true);
@@ -78,8 +98,8 @@ public final class Option<T> {
 
     public static final Option<String> NAME =
             new Option<>("name", "NAME", "default", Option::name, "The pipeline's name.");
-    public static final Option<Duration> RESOLVED =
-            new Option<>("resolved", "DURATION", "1s", Units::duration, "How often to emit a resolved stamp.");
+    public static final Option<Duration> RESOLVED = new Option<>(
+            "resolved", "DURATION", "1s", Units::duration, "How often to emit a resolved stamp; 10s on a bucket.");
     public static final Option<InitialScan> INITIAL_SCAN = new Option<>(
             "initial_scan", "yes|no|only", "yes", Option::initialScan, "Whether to copy the rows that exist.");
     public static final Option<ShardMode> SHARD_MODE = new Option<>(
@@ -140,10 +160,20 @@ public final class Option<T> {
             "For NaN and infinity, into MySQL: refuse, or write NULL.");
     public static final Option<Boolean> DIFF =
             new Option<>("diff", "yes|no", "no", Option::yesOrNo, "Add the row as it was to each record.");
-    public static final Option<String> FORMAT =
-            new Option<>("format", "json", "json", text -> choice(text, "json"), "The format of data files.");
-    public static final Option<String> ENVELOPE =
-            new Option<>("envelope", "wrapped", "wrapped", text -> choice(text, "wrapped"), "The form of a record.");
+    public static final Option<Format> FORMAT = new Option<>(
+            "format", "json|parquet|csv", "json", text -> choice(text, Format.values()), "The format of data files.");
+    public static final Option<Envelope> ENVELOPE = new Option<>(
+            "envelope",
+            "wrapped|debezium",
+            "wrapped",
+            text -> choice(text, Envelope.values()),
+            "The form of a record in Kafka.");
+    public static final Option<Compression> COMPRESSION = new Option<>(
+            "compression",
+            "none|gzip|zstd",
+            "none",
+            text -> choice(text, Compression.values()),
+            "For data files and Kafka. Parquet has zstd unless this is given.");
     public static final Option<Long> FILE_SIZE =
             new Option<>("file_size", "SIZE", "16MiB", Units::size, "Start a new data file at this size.");
     public static final Option<PartitionFormat> PARTITION_FORMAT = new Option<>(
@@ -174,8 +204,8 @@ public final class Option<T> {
             new Option<>("slot", "NAME", "", Option::slot, "The replication slot to use, or to create.");
     public static final Option<String> PUBLICATION =
             new Option<>("publication", "NAME", "", Option::publication, "The publication to use, or to create.");
-    public static final Option<String> STATE =
-            new Option<>("state", "URI", "", text -> text, "A folder for the state, when the sink is standard output.");
+    public static final Option<String> STATE = new Option<>(
+            "state", "URI", "", text -> text, "A folder or a bucket for the state, when the sink cannot hold it.");
     public static final Option<String> ON_ERROR = new Option<>(
             "on_error", "stop", "stop", text -> choice(text, "stop"), "What a row that cannot be carried does.");
 
@@ -216,13 +246,17 @@ public final class Option<T> {
         return fallback.isEmpty() ? help : help + " Default: " + fallback + ".";
     }
 
+    public T fallback() {
+        return read(null);
+    }
+
     /** Reads a value, or the default for null. The message of its exception says what was expected. */
     T read(@Nullable String text) {
         return reader.apply(text == null ? fallback : text.strip());
     }
 
     @SafeVarargs
-    private static <C> C choice(String text, C... choices) {
+    public static <C> C choice(String text, C... choices) {
         StringJoiner names = new StringJoiner(", ", choices.length > 1 ? "one of " : "", "");
         for (C choice : choices) {
             if (choice.toString().equalsIgnoreCase(text)) {
@@ -249,7 +283,7 @@ public final class Option<T> {
         return choice(plainAnswer(text), InitialScan.values());
     }
 
-    private static int count(String text, int most) {
+    public static int count(String text, int most) {
         int value = text.matches("\\d{1,9}") ? Integer.parseInt(text) : 0;
         if (value < 1 || value > most) {
             throw new IllegalArgumentException("a whole number from 1 to " + most);

@@ -33,6 +33,13 @@ public final class Pipeline {
         return new Pipeline(sources, sink, other, options);
     }
 
+    /** With a value for an option that the user has not given. */
+    public Pipeline defaulting(Option<?> option, String text) {
+        Map<String, String> all = new HashMap<>(new Builder().set(option, text, "The sink's URI").options);
+        all.putAll(options);
+        return new Pipeline(sources, sink, selection, all);
+    }
+
     /** Each source's URI by its name. */
     public Map<String, String> sources() {
         return sources;

@@ -86,10 +86,13 @@ public final class ServerUri {
 
     private void put(String name, String encoded) {
         if (!encoded.isEmpty()) {
-            values.put(
-                    name,
-                    ESCAPES.matcher(encoded)
-                            .replaceAll(run -> Matcher.quoteReplacement(URLDecoder.decode(run.group(), UTF_8))));
+            values.put(name, decode(encoded));
         }
+    }
+
+    /** A percent sign that starts no escape is itself. */
+    public static String decode(String encoded) {
+        return ESCAPES.matcher(encoded)
+                .replaceAll(run -> Matcher.quoteReplacement(URLDecoder.decode(run.group(), UTF_8)));
     }
 }

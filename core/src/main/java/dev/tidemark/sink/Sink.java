@@ -19,6 +19,23 @@ public interface Sink {
     /** Lists all that stands in the way of a run, and changes nothing. */
     List<Finding> inspect();
 
+    default Forms forms() {
+        return Forms.PLAIN;
+    }
+
+    /** Why it has taken nothing of late, if a new epoch would not find that out at once. This does not block. */
+    default Optional<Finding> trouble() {
+        return Optional.empty();
+    }
+
+    /** Whether it has {@link #contents}. */
+    default boolean isReadable() {
+        return this instanceof Replica;
+    }
+
+    /** Ends the output of a pipeline that only copies, once that is resolved. It may be repeated. */
+    default void conclude() {}
+
     /** The state that lives with the output, if this sink can hold any. */
     Optional<StateStore> state();
 
@@ -36,9 +53,7 @@ public interface Sink {
      * @param clocks each lane's saved clock, by its node. A sink that keeps history is read as it stood there.
      */
     default Contents contents(Map<Integer, Long> clocks) {
-        throw Failure.input(
-                "The output " + address() + " cannot be read back, so it cannot be verified.",
-                "Verify a pipeline into a feed or a database.");
+        throw new UnsupportedOperationException();
     }
 
     /** Fences off the coordinator's earlier epochs (P7) and returns what publishes a resolved stamp. */

@@ -29,6 +29,9 @@ public interface Writer {
         throw new UnsupportedOperationException();
     }
 
+    /** Tells which {@linkplain dev.tidemark.source.Session#server server} the changes come from, before the first. */
+    default void readsFrom(String server) {}
+
     /** Tells whom it may ask about the keys of merged tables. */
     default void consult(Witnesses witnesses) {}
 

@@ -27,6 +27,11 @@ public interface Session extends AutoCloseable {
      */
     Optional<TableReader> reader(SourceTable table);
 
+    /** Names the server, if another one may have the same log in another order. */
+    default String server() {
+        return "";
+    }
+
     /** Lets the source discard its log up to a position. */
     void confirm(String position);
 

@@ -1,18 +1,16 @@
 package dev.tidemark.source;
 
+import dev.tidemark.pipeline.Connector;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.sink.Replica;
 import dev.tidemark.view.Contents;
 import dev.tidemark.view.Period;
-import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Makes sources for some URI schemes. Found through {@link java.util.ServiceLoader}. */
-public interface SourceConnector {
-    /** A bare path has the scheme {@code file}. */
-    List<String> schemes();
+public interface SourceConnector extends Connector {
 
     /** The schema that a URI makes the only one. It then stands for {@code public}. */
     default Optional<String> home(String uri) {

@@ -39,7 +39,7 @@ public record PipelineState(String name, long epoch, List<String> lanes, long re
      * What the latest run last said of itself.
      *
      * @param updated when, in Unix nanoseconds
-     * @param error why it failed
+     * @param error why it failed, or while it runs why the sink takes no resolved stamp
      * @param lanes by source name
      * @param drained the last {@linkplain Requests#drain drain} that all lanes have finished
      */
@@ -53,6 +53,10 @@ public record PipelineState(String name, long epoch, List<String> lanes, long re
         /** One that is just beginning. */
         public Run(Runner runner, long updated) {
             this(Phase.RUNNING, runner, updated, null, Map.of(), 0);
+        }
+
+        public Run with(@Nullable Finding cause) {
+            return new Run(phase, runner, updated, cause, lanes, drained);
         }
     }
 }

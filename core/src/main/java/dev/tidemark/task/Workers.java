@@ -9,6 +9,7 @@ import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -56,9 +57,12 @@ public final class Workers {
         CompletableFuture<T> result = CompletableFuture.supplyAsync(work, task -> start("worker", task));
         return () -> {
             try {
-                return result.join();
-            } catch (java.util.concurrent.CompletionException e) {
+                return result.get();
+            } catch (ExecutionException e) {
                 throw Failure.of(requireNonNull(e.getCause()));
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new Failure(Failure.Kind.PASSING, "A wait was cancelled.", "Run again.", e);
             }
         };
     }

@@ -1,17 +1,20 @@
 package dev.tidemark.feed;
 
 import dev.tidemark.failure.Finding;
+import dev.tidemark.feed.lake.Export;
 import dev.tidemark.feed.name.FeedFile;
 import dev.tidemark.feed.name.FeedNames;
 import dev.tidemark.feed.name.Listing;
-import dev.tidemark.feed.read.RecordCursor;
+import dev.tidemark.feed.pack.Packing;
 import dev.tidemark.feed.seal.Sealer;
 import dev.tidemark.feed.seal.Slips;
 import dev.tidemark.feed.store.ObjectStore;
+import dev.tidemark.feed.store.Staging;
 import dev.tidemark.feed.view.FeedContents;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.pipeline.Selection;
+import dev.tidemark.sink.Forms;
 import dev.tidemark.sink.Sink;
 import dev.tidemark.sink.Writer;
 import dev.tidemark.stamp.Stamp;
@@ -19,75 +22,102 @@ import dev.tidemark.state.Document;
 import dev.tidemark.state.StateStore;
 import dev.tidemark.task.Tasks;
 import dev.tidemark.view.Contents;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** A feed of files. */
+/** A feed of files. For CSV, which cannot hold changes, it is a hidden one whose rows are exported at the end. */
 public final class FeedSink implements Sink {
+    private static final String HIDDEN = FeedNames.OWN_FOLDER + "export/";
+
+    private final ObjectStore root;
     private final ObjectStore store;
     private final Pipeline pipeline;
+    private final boolean exports;
 
-    public FeedSink(ObjectStore store, Pipeline pipeline) {
-        this.store = store;
+    public FeedSink(ObjectStore root, Pipeline pipeline) {
+        this.root = root;
         this.pipeline = pipeline;
+        this.exports = pipeline.get(Option.FORMAT) == Option.Format.CSV;
+        this.store = exports ? root.within(HIDDEN) : root;
     }
 
     @Override
     public String address() {
-        return store.address();
+        return root.address();
+    }
+
+    @Override
+    public Forms forms() {
+        return new Forms(Set.of(Option.Format.values()), Set.of(Option.Envelope.WRAPPED), true);
     }
 
     @Override
     public List<Finding> inspect() {
-        Optional<Finding> unwritable = store.probe();
+        Optional<Finding> unwritable = root.probe();
         if (unwritable.isPresent()) {
             return List.of(unwritable.get());
         }
-        if (Document.pipeline(store.state(FeedNames.STATE_FOLDER)).read().isEmpty()
-                && new Listing(store).after(Stamp.ZERO).findAny().isPresent()) {
+        Optional<FeedFile> any = new Listing(root).after(Stamp.ZERO).findAny();
+        if (any.isPresent()
+                && Document.pipeline(root.state(FeedNames.STATE_FOLDER)).read().isEmpty()) {
             return List.of(Finding.obstacle(
                     address() + " holds a feed, but not the state that belongs to it in " + FeedNames.STATE_FOLDER
                             + ".",
                     "Put the state back. Otherwise run `tidemark drop` and start a new feed in an empty folder."));
+        } else if (exports ? any.isPresent() : !root.list(HIDDEN).isEmpty()) {
+            return List.of(Finding.obstacle(
+                    address() + " holds " + (exports ? "files already." : "an export as CSV."),
+                    "An export needs a folder of its own, and is made once."));
         }
         return List.of();
     }
 
     @Override
     public Optional<StateStore> state() {
-        return Optional.of(store.state(FeedNames.STATE_FOLDER));
+        return Optional.of(root.state(FeedNames.STATE_FOLDER));
     }
 
     @Override
     public Writer writer(int node, long epoch, long clock, Tasks tasks) {
-        ObjectStore.Staging staging = store.staging("lane-" + node, epoch);
+        Staging staging = store.staging(FeedNames.owner(node), epoch);
         List<FeedFile.Data> published = new Listing(store)
                 .after(Stamp.resolved(clock))
                 .flatMap(file ->
                         file instanceof FeedFile.Data data && data.node() == node ? Stream.of(data) : Stream.of())
                 .toList();
-        long reach = published.stream()
-                .mapToLong(file -> RecordCursor.lastStamp(store, file).nanos())
-                .max()
-                .orElse(0);
         Slips slips = new Slips(staging, node, epoch);
-        slips.complete(store, published);
-        return new FeedWriter(pipeline, staging, slips, node, epoch, reach, tasks);
+        long reach = slips.complete(store, published).nanos();
+        return new FeedWriter(pipeline, staging, slips::publish, node, epoch, reach, tasks);
+    }
+
+    @Override
+    public boolean isReadable() {
+        return !exports;
     }
 
     /** A source that has left the pipeline has all its rows there. */
     @Override
     public Contents contents(Map<Integer, Long> clocks) {
-        long latest = Collections.max(clocks.values());
-        return FeedContents.at(store, Selection.EVERYTHING, node -> clocks.getOrDefault(node, latest), latest);
+        return FeedContents.at(store, Selection.EVERYTHING, clocks);
     }
 
     @Override
     public Consumer<Stamp> resolver(long epoch) {
-        return new Sealer(store, store.staging("coordinator", epoch), pipeline.get(Option.PARTITION_FORMAT));
+        return new Sealer(
+                store,
+                store.staging("coordinator", epoch),
+                pipeline.get(Option.PARTITION_FORMAT),
+                Packing.of(pipeline)::marker);
+    }
+
+    @Override
+    public void conclude() {
+        if (exports) {
+            new Export(store, root, pipeline).run();
+        }
     }
 }

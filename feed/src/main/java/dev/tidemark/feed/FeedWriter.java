@@ -8,9 +8,11 @@ import dev.tidemark.feed.json.SchemaFile;
 import dev.tidemark.feed.name.CopyNote;
 import dev.tidemark.feed.name.FeedNames;
 import dev.tidemark.feed.name.Topic;
+import dev.tidemark.feed.pack.DraftStream;
+import dev.tidemark.feed.pack.Packer;
+import dev.tidemark.feed.pack.Packing;
 import dev.tidemark.feed.seal.Seal;
-import dev.tidemark.feed.seal.Slips;
-import dev.tidemark.feed.store.ObjectStore;
+import dev.tidemark.feed.store.Staging;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.Bytes;
@@ -30,6 +32,8 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,7 +42,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <ol>
  *   <li>A table has one open file, sealed before the next is opened, also at a new schema version. Files are numbered as
- *       they are sealed and published in that order. So within an epoch, name order is writing order.
+ *       they are opened and published in that order. So within an epoch, name order is writing order.
  *   <li>A file is published only once the cut that names it is a saved checkpoint. A later epoch starts at that
  *       checkpoint or a later one and has a greater epoch field. So its names follow all that were published, and it
  *       repeats every change after the checkpoint, in order.
@@ -54,8 +58,14 @@ final class FeedWriter implements Writer {
     private static final int PIECE = 512 << 10;
     private static final int WHOLE_BUFFER = PIECE + PIECE / 16;
 
-    private final ObjectStore.Staging staging;
-    private final Slips slips;
+    private static final int MOST_WAITING = 10_000;
+
+    private final Staging staging;
+    private final BiConsumer<List<Staging.Draft>, List<Seal.Entry>> publisher;
+    private final Packing packing;
+    /** Whether an open file takes memory even after its buffer is written out. */
+    private final boolean holds;
+
     private final int node;
     private final long epoch;
     private final long reach;
@@ -69,16 +79,17 @@ final class FeedWriter implements Writer {
 
     private final Map<TableName, Output> outputs = new HashMap<>();
     private final Set<Output> open = new LinkedHashSet<>();
-    private final Deque<Sealed> sealed = new ArrayDeque<>();
+    private final Deque<Unpublished> unpublished = new ArrayDeque<>();
     /** Whole buffers that have been written out. There are never more than were once in use together. */
     private final Deque<Bytes> spare = new ArrayDeque<>();
 
-    private long files;
     private int number;
     private long cut;
     private long saved = -1;
     private long gathered;
     private long writing;
+    private long heldOpen;
+    private long heldSealed;
     private boolean publishing;
 
     /** A table at one version, and its open file. */
@@ -95,18 +106,20 @@ final class FeedWriter implements Writer {
         }
     }
 
-    private record Sealed(StagedFile file, String name, long cut) {}
+    private record Unpublished(StagedFile file, long cut) {}
 
     FeedWriter(
             Pipeline pipeline,
-            ObjectStore.Staging staging,
-            Slips slips,
+            Staging staging,
+            BiConsumer<List<Staging.Draft>, List<Seal.Entry>> publisher,
             int node,
             long epoch,
             long reach,
             Tasks tasks) {
         this.staging = staging;
-        this.slips = slips;
+        this.publisher = publisher;
+        this.packing = Packing.of(pipeline);
+        this.holds = staging.holds() || packing.parquet();
         this.node = node;
         this.epoch = epoch;
         this.reach = reach;
@@ -114,7 +127,7 @@ final class FeedWriter implements Writer {
         this.writes = tasks.limitedTo(PARALLEL_WRITES);
         this.format = pipeline.get(Option.PARTITION_FORMAT);
         this.fileSize = pipeline.get(Option.FILE_SIZE);
-        this.budget = pipeline.laneMemory() / 8;
+        this.budget = pipeline.laneMemory() / (holds ? 4 : 8);
         this.diff = pipeline.get(Option.DIFF);
     }
 
@@ -125,7 +138,7 @@ final class FeedWriter implements Writer {
 
     @Override
     public boolean hasRoom() {
-        return writing <= budget && sealed.size() <= 10_000;
+        return writing + heldSealed <= budget && unpublished.size() - open.size() <= MOST_WAITING;
     }
 
     @Override
@@ -142,7 +155,11 @@ final class FeedWriter implements Writer {
             }
             Output output = outputFor(batch.table(change), receipt);
             if (output.file == null) {
-                output.file = newFile();
+                Table table = batch.table(change);
+                output.file = begin(
+                        FeedNames.data(format, new Stamp(cut + 1, 0), epoch, node, number++, table)
+                                + packing.extension(),
+                        out -> packing.packer(table, out));
                 open.add(output);
             }
             StagedFile file = output.file;
@@ -154,7 +171,9 @@ final class FeedWriter implements Writer {
                 spill(file, true);
             }
         }
-        if (gathered > budget) {
+        if (holds && gathered + heldOpen > budget) {
+            flush();
+        } else if (gathered > budget) {
             open.forEach(output -> spill(requireNonNull(output.file), false));
         }
         receipt.release();
@@ -172,11 +191,11 @@ final class FeedWriter implements Writer {
     }
 
     private void note(String name, String text, Receipt receipt) {
-        StagedFile file = newFile();
+        StagedFile file = begin(name, Packing::plain);
         file.hold(receipt);
         file.buffer().add(text.getBytes(UTF_8));
         gathered += file.size();
-        seal(file, name);
+        seal(file);
     }
 
     /** Encodes a run of one table's changes, as far as the file and its buffer allow, and returns the next change. */
@@ -205,7 +224,7 @@ final class FeedWriter implements Writer {
             if (output != null && output.file != null) {
                 seal(output);
             }
-            output = new Output(table, new RecordEncoder(table, diff, false, views));
+            output = new Output(table, new RecordEncoder(table, diff, "{", views));
             outputs.put(table.name(), output);
             note(
                     FeedNames.schema(
@@ -213,13 +232,15 @@ final class FeedWriter implements Writer {
                     SchemaFile.of(table),
                     receipt);
         } else if (!output.encoder.fits(table)) {
-            output.encoder = new RecordEncoder(table, diff, false, views);
+            output.encoder = new RecordEncoder(table, diff, "{", views);
         }
         return output;
     }
 
-    private StagedFile newFile() {
-        return new StagedFile(staging, files++, writes);
+    private StagedFile begin(String name, Function<DraftStream, Packer> packer) {
+        StagedFile file = new StagedFile(staging.draft(name), packer, writes);
+        unpublished.add(new Unpublished(file, cut));
+        return file;
     }
 
     private void spill(StagedFile file, boolean more) {
@@ -229,8 +250,10 @@ final class FeedWriter implements Writer {
         writing += bytes;
         Bytes next =
                 !more ? new Bytes(StagedFile.FIRST_BUFFER) : spare.isEmpty() ? new Bytes(WHOLE_BUFFER) : spare.pop();
-        file.spill(next, () -> {
+        file.spill(next, held -> {
             writing -= bytes;
+            heldOpen += file.sealed() ? 0 : held;
+            heldSealed += file.sealed() ? held : 0;
             if (piece.array().length == WHOLE_BUFFER) {
                 piece.truncate(0);
                 spare.push(piece);
@@ -239,39 +262,48 @@ final class FeedWriter implements Writer {
     }
 
     private void seal(Output output) {
-        String name = FeedNames.data(format, new Stamp(cut + 1, 0), epoch, node, number++, output.table);
-        seal(requireNonNull(output.file), name);
+        seal(requireNonNull(output.file));
         output.file = null;
         open.remove(output);
     }
 
-    private void seal(StagedFile file, String name) {
+    private void seal(StagedFile file) {
         spill(file, false);
-        sealed.add(new Sealed(file, name, cut));
-        file.finish(this::publish);
+        heldOpen -= file.held();
+        heldSealed += file.held();
+        file.finish(more -> {
+            heldSealed += more;
+            publish();
+        });
     }
 
     private void publish() {
-        List<Sealed> ready = new ArrayList<>();
+        // The files that wait behind an open one must not use up the room that it needs to end.
+        if (!open.isEmpty()
+                && !unpublished.element().file().sealed()
+                && (heldSealed > budget / 2 || unpublished.size() - open.size() > MOST_WAITING / 2)) {
+            flush();
+        }
+        List<StagedFile> ready = new ArrayList<>();
         while (!publishing
-                && !sealed.isEmpty()
-                && sealed.element().file().finished()
-                && sealed.element().cut() <= saved) {
-            ready.add(sealed.remove());
+                && !unpublished.isEmpty()
+                && unpublished.element().file().finished()
+                && unpublished.element().cut() <= saved) {
+            ready.add(unpublished.remove().file());
         }
         if (ready.isEmpty()) {
             return;
         }
         publishing = true;
-        List<ObjectStore.Staged> names = ready.stream()
-                .map(next -> new ObjectStore.Staged(next.file().id(), next.name()))
-                .toList();
-        List<Seal.Entry> entries = ready.stream()
-                .flatMap(next -> next.file().entry(next.name()).stream())
-                .toList();
-        tasks.run(() -> slips.publish(names, entries), () -> {
+        List<Staging.Draft> drafts = ready.stream().map(StagedFile::draft).toList();
+        List<Seal.Entry> entries =
+                ready.stream().flatMap(file -> file.entry().stream()).toList();
+        tasks.run(() -> publisher.accept(drafts, entries), () -> {
             publishing = false;
-            ready.forEach(published -> published.file().release());
+            for (StagedFile file : ready) {
+                heldSealed -= file.held();
+                file.release();
+            }
             publish();
         });
     }

@@ -1,19 +1,19 @@
 package dev.tidemark.feed;
 
 /** Acknowledges a batch when the last of its holders lets go. Its maker is the first. */
-final class Receipt {
+public final class Receipt {
     private final Runnable acknowledge;
     private int holders = 1;
 
-    Receipt(Runnable acknowledge) {
+    public Receipt(Runnable acknowledge) {
         this.acknowledge = acknowledge;
     }
 
-    void hold() {
+    public void hold() {
         holders++;
     }
 
-    void release() {
+    public void release() {
         if (--holders == 0) {
             acknowledge.run();
         }

@@ -1,8 +1,10 @@
 package dev.tidemark.feed;
 
 import dev.tidemark.feed.name.FeedNames;
+import dev.tidemark.feed.pack.DraftStream;
+import dev.tidemark.feed.pack.Packer;
 import dev.tidemark.feed.seal.Seal;
-import dev.tidemark.feed.store.ObjectStore;
+import dev.tidemark.feed.store.Staging;
 import dev.tidemark.fingerprint.Tally;
 import dev.tidemark.row.Bytes;
 import dev.tidemark.stamp.Stamp;
@@ -10,29 +12,39 @@ import dev.tidemark.task.Tasks;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.LongConsumer;
 
 /** A file on its way into the staging area, piece by piece, and the batches that wait for it. */
 final class StagedFile {
     static final int FIRST_BUFFER = 256;
 
-    private final ObjectStore.Staging staging;
-    private final long id;
+    private final Staging.Draft draft;
+    private final DraftStream out;
+    private final Packer packer;
     private final Tasks inOrder;
     private final Deque<Receipt> receipts = new ArrayDeque<>();
-    private Bytes buffer = new Bytes(FIRST_BUFFER);
     private final Tally records = new Tally(1);
+    private Bytes buffer = new Bytes(FIRST_BUFFER);
     private Stamp last = Stamp.ZERO;
     private long spilled;
+    private long packed;
+    private Extent extent = new Extent(0, 0);
+    private boolean sealed;
     private boolean finished;
 
-    StagedFile(ObjectStore.Staging staging, long id, Tasks tasks) {
-        this.staging = staging;
-        this.id = id;
+    /** How large the pieces have become that are packed, and how much of that is in memory. */
+    private record Extent(long stored, long held) {}
+
+    StagedFile(Staging.Draft draft, Function<DraftStream, Packer> packing, Tasks tasks) {
+        this.draft = draft;
+        this.out = new DraftStream(draft);
+        this.packer = packing.apply(out);
         this.inOrder = tasks.limitedTo(1);
     }
 
-    long id() {
-        return id;
+    Staging.Draft draft() {
+        return draft;
     }
 
     /** Takes the file's next bytes. */
@@ -40,8 +52,14 @@ final class StagedFile {
         return buffer;
     }
 
+    /** As it will be stored, if the rest shrinks as its beginning has. */
     long size() {
-        return spilled + buffer.size();
+        long rest = spilled - packed + buffer.size();
+        return extent.stored() + (packed == extent.stored() ? rest : (long) ((double) rest * extent.stored() / packed));
+    }
+
+    long held() {
+        return extent.held();
     }
 
     /** Counts the record that the buffer has from an offset on. */
@@ -54,27 +72,60 @@ final class StagedFile {
     }
 
     /** What its seal is to say, if it is a data file. */
-    Optional<Seal.Entry> entry(String path) {
+    Optional<Seal.Entry> entry() {
         return last.equals(Stamp.ZERO)
                 ? Optional.empty()
-                : FeedNames.data(path).map(file -> new Seal.Entry(file, last, records.get(0)));
+                : FeedNames.data(draft.name())
+                        .map(file -> new Seal.Entry(
+                                file,
+                                last,
+                                file.isParquet()
+                                        ? out.fingerprint(records.get(0).rows())
+                                        : records.get(0)));
     }
 
-    /** Starts to write the buffer out, and replaces it. */
-    void spill(Bytes next, Runnable written) {
+    /** Starts to write the buffer out, and replaces it. {@code written} is told how many more bytes are held since. */
+    void spill(Bytes next, LongConsumer written) {
         Bytes piece = buffer;
+        int size = piece.size();
         buffer = next;
-        if (piece.size() > 0) {
-            spilled += piece.size();
-            inOrder.run(() -> staging.append(id, piece), written);
+        spilled += size;
+        if (size > 0) {
+            take(() -> packer.add(piece), more -> {
+                packed += size;
+                written.accept(more);
+            });
         }
     }
 
-    void finish(Runnable then) {
-        inOrder.run(() -> staging.finish(id), () -> {
-            finished = true;
-            then.run();
-        });
+    void finish(LongConsumer then) {
+        sealed = true;
+        take(
+                () -> {
+                    packer.finish();
+                    draft.finish();
+                },
+                more -> {
+                    finished = true;
+                    then.accept(more);
+                });
+    }
+
+    private void take(Runnable step, LongConsumer then) {
+        inOrder.call(
+                () -> {
+                    step.run();
+                    return new Extent(out.size() + packer.held(), draft.held() + packer.held());
+                },
+                now -> {
+                    long more = now.held() - extent.held();
+                    extent = now;
+                    then.accept(more);
+                });
+    }
+
+    boolean sealed() {
+        return sealed;
     }
 
     boolean finished() {

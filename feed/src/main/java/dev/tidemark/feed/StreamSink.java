@@ -2,14 +2,11 @@ package dev.tidemark.feed;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
+import dev.tidemark.feed.json.Encoders;
 import dev.tidemark.feed.json.RecordEncoder;
-import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.Bytes;
 import dev.tidemark.row.ChangeBatch;
-import dev.tidemark.row.Op;
-import dev.tidemark.row.Table;
-import dev.tidemark.row.TableName;
 import dev.tidemark.sink.Sink;
 import dev.tidemark.sink.Writer;
 import dev.tidemark.stamp.Stamp;
@@ -18,9 +15,7 @@ import dev.tidemark.state.StateStore;
 import dev.tidemark.task.Tasks;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 
@@ -77,9 +72,7 @@ final class StreamSink implements Sink {
 
     private final class StreamWriter implements Writer {
         private final Tasks inOrder;
-        private final RecordEncoder.Views views = new RecordEncoder.Views();
-        private final Map<TableName, RecordEncoder> encoders = new HashMap<>();
-        private final boolean diff = pipeline.get(Option.DIFF);
+        private final Encoders encoders = new Encoders(pipeline, "table");
         private final long budget = pipeline.laneMemory() / 4;
         private long writing;
 
@@ -91,17 +84,9 @@ final class StreamSink implements Sink {
         public void write(ChangeBatch batch, Runnable durable) {
             Bytes lines = new Bytes(256);
             for (int change = 0; change < batch.size(); change++) {
-                Op op = batch.rows().op(batch.row(change));
-                if (op == Op.REDEFINE || op == Op.COPIED) {
-                    continue;
+                if (Encoders.isRecord(batch, change)) {
+                    encoders.of(batch.table(change)).add(batch, change, lines);
                 }
-                Table table = batch.table(change);
-                RecordEncoder encoder = encoders.get(table.name());
-                if (encoder == null || !encoder.fits(table)) {
-                    encoder = new RecordEncoder(table, diff, true, views);
-                    encoders.put(table.name(), encoder);
-                }
-                encoder.add(batch, change, lines);
             }
             writing += lines.size();
             inOrder.run(() -> print(lines), () -> {

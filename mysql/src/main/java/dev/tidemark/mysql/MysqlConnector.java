@@ -37,8 +37,11 @@ public final class MysqlConnector implements SourceConnector, SinkConnector {
 
     /** Without a database in the URI, tables go into databases that are named as their schemas are. */
     @Override
-    public Selection naming(String uri, Selection selection) {
-        return parse(uri).database().map(selection::allIn).orElse(selection);
+    public Pipeline adapt(Pipeline pipeline) {
+        return parse(pipeline.sink())
+                .database()
+                .map(database -> pipeline.with(pipeline.selection().allIn(database)))
+                .orElse(pipeline);
     }
 
     @Override

@@ -185,4 +185,9 @@ final class MysqlSession implements Session, Watch {
         log.close();
         pool.close();
     }
+
+    @Override
+    public String server() {
+        return keeper.server().identity();
+    }
 }

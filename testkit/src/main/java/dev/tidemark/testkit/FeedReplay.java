@@ -1,5 +1,6 @@
 package dev.tidemark.testkit;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toMap;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
@@ -8,10 +9,12 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.github.luben.zstd.ZstdInputStream;
 import dev.tidemark.stamp.Stamp;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.LocalDateTime;
@@ -35,12 +38,13 @@ import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import java.util.zip.GZIPInputStream;
 
 /**
  * Replays a feed in name order, as a consumer would, and fails on the first broken promise. It shares no code with the
  * feed's own reader.
  */
-public final class FeedReplay {
+public final class FeedReplay implements Replay {
     /** Keeps numbers exactly as they were written. */
     public static final ObjectMapper JSON = JsonMapper.builder()
             .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS, DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
@@ -49,7 +53,7 @@ public final class FeedReplay {
 
     private static final Pattern NAME =
             Pattern.compile("(?:\\d{4}-\\d\\d-\\d\\d/(?:\\d\\d/)?)?(\\d{14})(\\d{9})(\\d{10})"
-                    + "(?:\\.RESOLVED|-[0-9a-f]{16}-(\\d+)-1-[0-9a-f]{8}-(.+)-([0-9a-f]+)\\.ndjson)");
+                    + "(?:\\.RESOLVED|-[0-9a-f]{16}-(\\d+)-1-[0-9a-f]{8}-(.+)-([0-9a-f]+)\\.ndjson(?:\\.gz|\\.zst)?)");
     private static final DateTimeFormatter SECONDS = DateTimeFormatter.ofPattern("uuuuMMddHHmmss", Locale.ROOT);
 
     private final Function<String, String> contents;
@@ -114,8 +118,11 @@ public final class FeedReplay {
     }
 
     private static String read(Path file) {
-        try {
-            return Files.readString(file);
+        try (InputStream stored = Files.newInputStream(file);
+                InputStream in = file.toString().endsWith(".gz")
+                        ? new GZIPInputStream(stored)
+                        : file.toString().endsWith(".zst") ? new ZstdInputStream(stored) : stored) {
+            return UTF_8.newDecoder().decode(ByteBuffer.wrap(in.readAllBytes())).toString();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -196,6 +203,7 @@ public final class FeedReplay {
         }
     }
 
+    @Override
     public List<Stamp> markers() {
         return markers;
     }
@@ -218,6 +226,7 @@ public final class FeedReplay {
     }
 
     /** A topic's rows as of the last marker, in no order. */
+    @Override
     public List<JsonNode> rows(String topic) {
         return rowsByShard(topic).values().stream().flatMap(List::stream).toList();
     }
@@ -228,20 +237,11 @@ public final class FeedReplay {
     }
 
     /** A topic's changes, each once, in order. */
+    @Override
     public List<Change> changes(String topic) {
         return shards(topic).values().stream()
                 .flatMap(shard -> shard.changes().stream())
                 .sorted(Comparator.comparing(Change::stamp))
-                .toList();
-    }
-
-    /** A topic's records, each once, in order, as text and without their stamps. */
-    public List<String> records(String topic) {
-        return changes(topic).stream()
-                .map(change -> change.record()
-                        .<ObjectNode>deepCopy()
-                        .without("updated")
-                        .toString())
                 .toList();
     }
 }

@@ -257,8 +257,9 @@ final class Judge {
         store.deletedBefore = "";
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         FeedReader reader = new FeedReader(store, Stamp.ZERO, () -> {});
+        Stamp last = reader.lastResolved().orElseThrow();
         reader.readTo(replay.markers().get(replay.markers().size() / 2), out);
-        reader.readTo(reader.lastResolved().orElseThrow(), out);
+        reader.readTo(last, out);
         List<JsonNode> read = out.toString(UTF_8).lines().map(FeedReplay::json).toList();
         assertThat(read.stream()
                         .map(record -> Stamp.parse(record.get("updated").asText()))

@@ -51,7 +51,7 @@ final class SimulatedProcess {
         this.fault = fault;
         this.pipeline = pipeline;
         this.sink = new FaultySink(sink, fault);
-        this.setup = new Setup(pipeline, sources, this.sink, sink.state().orElseThrow(), false);
+        this.setup = new Setup(pipeline, sources, this.sink, sink.state().orElseThrow(), null, false);
         this.serializes = random.nextInt(30) == 0;
         this.tasks = new SimulatedTasks(random);
         Map<String, Map<String, String>> anchors = new HashMap<>();

@@ -4,20 +4,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
+import dev.tidemark.feed.store.Blob;
 import dev.tidemark.feed.store.ObjectStore;
+import dev.tidemark.feed.store.Staging;
 import dev.tidemark.row.Bytes;
 import dev.tidemark.state.MemoryStateStore;
 import dev.tidemark.state.StateStore;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** A feed's storage in memory, which may fail before, during or after any write, and whose consumer deletes files. */
 final class SimulatedStore implements ObjectStore {
@@ -50,23 +52,36 @@ final class SimulatedStore implements ObjectStore {
     }
 
     @Override
-    public List<String> list(String folder) {
+    public Stream<String> list(String folder, String after) {
         return files.tailMap(deletedBefore).keySet().stream()
                 .filter(path -> path.startsWith(folder))
                 .map(path -> path.substring(folder.length()))
                 .map(rest -> rest.contains("/") ? rest.substring(0, rest.indexOf('/') + 1) : rest)
                 .distinct()
-                .toList();
+                .filter(name -> name.compareTo(after) > 0)
+                .toList()
+                .stream();
     }
 
     @Override
-    public long size(String name) {
-        return files.tailMap(deletedBefore).get(name).length;
+    public ObjectStore within(String folder) {
+        throw new UnsupportedOperationException();
     }
 
     @Override
-    public byte[] read(String name, long offset, int length) {
-        return Arrays.copyOfRange(files.get(name), (int) offset, (int) Math.min(size(name), offset + length));
+    public Blob open(String name) {
+        byte[] file = files.tailMap(deletedBefore).get(name);
+        return new Blob() {
+            @Override
+            public long size() {
+                return file.length;
+            }
+
+            @Override
+            public byte[] read(long offset, int length) {
+                return Arrays.copyOfRange(file, (int) offset, (int) Math.min(file.length, offset + length));
+            }
+        };
     }
 
     @Override
@@ -78,42 +93,67 @@ final class SimulatedStore implements ObjectStore {
     @Override
     public Staging staging(String owner, long epoch) {
         epochs.merge(owner, epoch, Math::max);
-        Map<Long, Bytes> staged = new HashMap<>();
-        Set<Long> finished = new HashSet<>();
         return new Staging() {
             @Override
-            public void append(long file, Bytes data) {
-                mishap.accept(false);
-                staged.computeIfAbsent(file, id -> new Bytes(0)).add(data.array(), 0, data.size());
+            public Draft draft(String name) {
+                return new Pending(name, () -> fences && epochs.get(owner) > epoch);
             }
 
             @Override
-            public void finish(long file) {
-                mishap.accept(false);
-                finished.add(file);
+            public boolean holds() {
+                return false;
             }
 
             @Override
-            public void publish(List<Staged> batch) {
-                for (Staged file : batch) {
-                    if (fences && epochs.get(owner) > epoch) {
-                        throw Failure.fenced();
-                    }
-                    assertThat(finished).as("P3: synced before it is published").contains(file.file());
-                    mishap.accept(false);
-                    Bytes data = staged.remove(file.file());
-                    byte[] contents = Arrays.copyOf(data.array(), data.size());
-                    onPublish.accept(file.name(), contents);
-                    files.put(file.name(), contents);
-                }
+            public void publish(List<Draft> batch) {
+                batch.forEach(Draft::reveal);
                 mishap.accept(true);
             }
 
             @Override
-            public void discard() {
-                staged.clear();
-            }
+            public void discard() {}
         };
+    }
+
+    private final class Pending implements Staging.Draft {
+        private final String name;
+        private final BooleanSupplier fenced;
+        private final Bytes data = new Bytes(0);
+        private boolean finished;
+
+        Pending(String name, BooleanSupplier fenced) {
+            this.name = name;
+            this.fenced = fenced;
+        }
+
+        @Override
+        public String name() {
+            return name;
+        }
+
+        @Override
+        public void append(byte[] more, int from, int length) {
+            mishap.accept(false);
+            data.add(more, from, length);
+        }
+
+        @Override
+        public void finish() {
+            mishap.accept(false);
+            finished = true;
+        }
+
+        @Override
+        public void reveal() {
+            if (fenced.getAsBoolean()) {
+                throw Failure.fenced();
+            }
+            assertThat(finished).as("P3: synced before it is published").isTrue();
+            mishap.accept(false);
+            byte[] contents = Arrays.copyOf(data.array(), data.size());
+            onPublish.accept(name, contents);
+            files.put(name, contents);
+        }
     }
 
     @Override

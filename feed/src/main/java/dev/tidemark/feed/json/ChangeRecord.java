@@ -69,7 +69,17 @@ public record ChangeRecord(
         return carried;
     }
 
+    /** A keyed row is known by its key alone. */
     public void addTo(Rows rows, Schema schema) {
+        add(rows, schema, schema.keyed() ? null : before);
+    }
+
+    /** With all that it has, so that it is encoded as it was. */
+    public void addWhole(Rows rows, Schema schema) {
+        add(rows, schema, before);
+    }
+
+    private void add(Rows rows, Schema schema, @Nullable Map<String, @Nullable String> was) {
         if (truncates && shard != null) {
             rows.addEviction(schema, shard.getBytes(UTF_8));
             return;
@@ -77,8 +87,8 @@ public record ChangeRecord(
             rows.add(Op.TRUNCATE, schema, Rows.NONE, Rows.NONE);
             return;
         }
-        Map<String, @Nullable String> old = before;
-        if (schema.keyed()) {
+        Map<String, @Nullable String> old = was;
+        if (schema.keyed() && was == null) {
             old = oldKey != null ? image(oldKey, schema) : after == null ? image(requireNonNull(key), schema) : null;
         }
         Op op = after == null
@@ -87,7 +97,8 @@ public record ChangeRecord(
         rows.add(op, schema, pack(old, schema, rows.data()), pack(after, schema, rows.data()));
     }
 
-    private static Map<String, @Nullable String> image(List<String> values, Schema schema) {
+    /** The row of which only a key is known. */
+    public static Map<String, @Nullable String> image(List<String> values, Schema schema) {
         Map<String, @Nullable String> image = new HashMap<>();
         for (int place = 0; place < values.size(); place++) {
             image.put(schema.columns().get(schema.key().get(place)).name(), values.get(place));

@@ -18,7 +18,7 @@ public final class JsonText {
         return out.toString();
     }
 
-    static void add(byte[] data, int from, int end, Bytes out) {
+    public static void add(byte[] data, int from, int end, Bytes out) {
         out.add('"');
         int copied = from;
         int at = from;

@@ -3,7 +3,6 @@ package dev.tidemark.feed.json;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tidemark.feed.name.Topic;
 import dev.tidemark.row.Bytes;
 import dev.tidemark.row.ChangeBatch;
 import dev.tidemark.row.Op;
@@ -14,9 +13,17 @@ import dev.tidemark.row.Table;
 import dev.tidemark.row.Tuple;
 import dev.tidemark.stamp.Stamp;
 import java.util.BitSet;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Writes the changes of one table as lines of JSON. {@code updated} always comes last, where readers find it at once. */
 public final class RecordEncoder {
+    /** So many bytes at a line's end hold its stamp. */
+    public static final int LONGEST_TAIL = 48;
+
+    private static final Pattern TAIL = Pattern.compile("\"updated\":\"(\\d{1,19}\\.\\d{10})\"}\n$");
+    private static final byte[] NOTHING = {};
     private static final byte[] AFTER = ascii("\"after\":");
     private static final byte[] BEFORE = ascii(",\"before\":");
     private static final byte[] EXACT = ascii(",\"exact\":");
@@ -50,14 +57,14 @@ public final class RecordEncoder {
         private final Tuple after = new Tuple();
     }
 
-    /** With {@code named}, each record starts with a {@code table} field. */
-    public RecordEncoder(Table table, boolean diff, boolean named, Views views) {
+    /** Each record starts with the {@code opening}. */
+    public RecordEncoder(Table table, boolean diff, String opening, Views views) {
         this.before = views.before;
         this.after = views.after;
         this.rowSchema = table.schema();
         Schema schema = table.shown();
         this.namesShard = table.sharding() == Sharding.HIDDEN;
-        this.opening = (named ? tableField(Topic.readable(table.name())) : "{").getBytes(UTF_8);
+        this.opening = opening.getBytes(UTF_8);
         this.diff = diff;
         this.withBefore = diff || !schema.keyed();
         this.names = schema.columns().stream()
@@ -70,8 +77,19 @@ public final class RecordEncoder {
     }
 
     /** How a record starts when it names its table. */
-    public static String tableField(String table) {
-        return "{\"table\":" + JsonText.quote(table) + ",";
+    public static String opening(String field, String table) {
+        return "{\"" + field + "\":" + JsonText.quote(table) + ",";
+    }
+
+    /** The stamp of a line. */
+    public static Optional<Stamp> stampAtEnd(byte[] data, int from, int end) {
+        int tail = Math.max(from, end - LONGEST_TAIL);
+        Matcher updated = TAIL.matcher(new String(data, tail, end - tail, US_ASCII));
+        try {
+            return updated.find() ? Optional.of(Stamp.parse(updated.group(1))) : Optional.empty();
+        } catch (IllegalArgumentException e) {
+            return Optional.empty();
+        }
     }
 
     public static String resolved(Stamp stamp) {
@@ -106,6 +124,15 @@ public final class RecordEncoder {
         out.add(updated);
         out.addDigits(batch.count(change), 10);
         out.add(END);
+    }
+
+    /** Adds the key of a change by itself, and returns false if it has none. */
+    public boolean addKey(Rows rows, int row, Bytes out) {
+        if (key.length == 0 || !rows.isRow(row)) {
+            return false;
+        }
+        addKey(NOTHING, rows.hasAfter(row) ? rows.after(row, after) : rows.before(row, before), out);
+        return true;
     }
 
     private void addFields(Rows rows, int row, Bytes out) {

@@ -31,8 +31,6 @@ public final class RecordParser {
             .build();
 
     private static final Pattern JSON_NULL = Pattern.compile("\\{\"__crdb_json_null__\": ?true}");
-    private static final Pattern QUOTED_IN_ARRAY = Pattern.compile("(?is)|null|.*[\\s\"\\\\{}].*");
-    private static final Pattern QUOTED_IN_COMPOSITE = Pattern.compile("(?s)|.*[\\s\"\\\\(),].*");
 
     private final byte[] data;
     private final int from;
@@ -47,7 +45,7 @@ public final class RecordParser {
         }
     }
 
-    private interface Reading<T> {
+    interface Reading<T> {
         T of(RecordParser line) throws IOException;
     }
 
@@ -73,6 +71,17 @@ public final class RecordParser {
             return result;
         } catch (IOException e) {
             throw new Malformed("is cut short or is not valid JSON");
+        }
+    }
+
+    /** Reads the value of one field, which stands by itself. */
+    static <T> T field(String json, Reading<T> reading) {
+        byte[] data = json.getBytes(UTF_8);
+        try (JsonParser parser = JSON.createParser(data)) {
+            parser.nextToken();
+            return reading.of(new RecordParser(data, 0, parser));
+        } catch (IOException e) {
+            throw new Malformed("is not valid JSON");
         }
     }
 
@@ -137,7 +146,8 @@ public final class RecordParser {
         return image;
     }
 
-    private @Nullable Map<String, @Nullable String> image(Schema schema, boolean exact) throws IOException {
+    @Nullable
+    Map<String, @Nullable String> image(Schema schema, boolean exact) throws IOException {
         if (parser.currentToken() == JsonToken.VALUE_NULL) {
             return null;
         }
@@ -161,7 +171,7 @@ public final class RecordParser {
         throw new Malformed("has a column " + name + ", which its table lacks");
     }
 
-    private List<String> key(Schema schema) throws IOException {
+    List<String> key(Schema schema) throws IOException {
         String misfit = "has a key that is not its table's";
         expect(parser.currentToken() == JsonToken.START_ARRAY, misfit);
         List<String> key = new ArrayList<>();
@@ -209,14 +219,7 @@ public final class RecordParser {
                 elements.add(array(type));
                 continue;
             }
-            String value = value(type.element());
-            boolean quoted = value != null
-                    && (value.indexOf(type.delimiter()) >= 0
-                            || QUOTED_IN_ARRAY.matcher(value).matches());
-            elements.add(
-                    value == null
-                            ? "NULL"
-                            : quoted ? '"' + value.replace("\\", "\\\\").replace("\"", "\\\"") + '"' : value);
+            elements.add(Literal.element(value(type.element()), type.delimiter()));
         }
         return elements.toString();
     }
@@ -230,12 +233,7 @@ public final class RecordParser {
                     place < type.fields().size()
                             && type.fields().get(place).name().equals(name),
                     "has a field " + name + " out of place");
-            String value = value(type.fields().get(place++).type());
-            boolean quoted = value != null && QUOTED_IN_COMPOSITE.matcher(value).matches();
-            fields.add(
-                    value == null
-                            ? ""
-                            : quoted ? '"' + value.replace("\\", "\\\\").replace("\"", "\"\"") + '"' : value);
+            fields.add(Literal.field(value(type.fields().get(place++).type())));
         }
         return fields.toString();
     }

@@ -23,11 +23,16 @@ import java.util.stream.IntStream;
  * The description of one schema version that a feed keeps.
  *
  * @param schema that of a merged table has the shard's name as its last column, and in its key
+ * @param node that of a lane which has written it
  * @param since see {@link Version}
  */
-public record SchemaFile(Schema schema, int version, Stamp since, Sharding sharding) {
+public record SchemaFile(Schema schema, int node, int version, Stamp since, Sharding sharding) {
     private static final int FORMAT = 1;
     private static final ObjectMapper JSON = new ObjectMapper();
+
+    public Table table() {
+        return new Table(schema.name(), Version.of(version, since, schema), schema, false, sharding);
+    }
 
     public static String of(Table table) {
         Version version = table.version();
@@ -101,18 +106,20 @@ public record SchemaFile(Schema schema, int version, Stamp since, Sharding shard
             }
             Stamp since = Stamp.parse(file.required("since").asText());
             int version = file.required("version").asInt();
+            int node = Integer.parseInt(id, 0, id.indexOf('-'), 10);
             if (!file.path("merged").asBoolean()) {
                 return Optional.of(
-                        new SchemaFile(new Schema(name, id, null, columns, key), version, since, Sharding.NONE));
+                        new SchemaFile(new Schema(name, id, null, columns, key), node, version, since, Sharding.NONE));
             }
             // All sources write one table.
             String shared = "merged" + id.substring(id.indexOf('-'));
             return Optional.of(
                     file.hasNonNull("shard_column")
                             ? new SchemaFile(
-                                    new Schema(name, shared, null, columns, key), version, since, Sharding.COLUMN)
+                                    new Schema(name, shared, null, columns, key), node, version, since, Sharding.COLUMN)
                             : new SchemaFile(
                                     Sharding.widen(name, shared, columns, key, Sharding.HIDDEN_COLUMN),
+                                    node,
                                     version,
                                     since,
                                     Sharding.HIDDEN));

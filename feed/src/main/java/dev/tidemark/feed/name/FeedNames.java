@@ -19,21 +19,26 @@ public final class FeedNames {
     public static final String OWN_FOLDER = "_tidemark/";
     public static final String STATE_FOLDER = OWN_FOLDER + "state";
     public static final String SCHEMA_FOLDER = OWN_FOLDER + "schemas/";
+    public static final String COMPACTED_FOLDER = OWN_FOLDER + "compacted/";
+
+    /** Who writes compactions and exports. Its epoch is the time. */
+    public static final String COMPACTOR = "compactor";
 
     private static final DateTimeFormatter TIME =
             DateTimeFormatter.ofPattern("uuuuMMddHHmmss", Locale.ROOT).withZone(ZoneOffset.UTC);
     private static final Pattern NAME = Pattern.compile(
             "(\\d{14})(\\d{9})(\\d{10})(?:\\.RESOLVED"
-                    + "|-[0-9a-f]{16}-(\\d{1,9})-\\d+-[0-9a-f]{8,}-(.+)-([0-9a-f]{1,7})\\.(?:ndjson|csv|parquet)(?:\\.gz|\\.zst)?)");
+                    + "|-([0-9a-f]{16})-(\\d{1,9})-\\d+-[0-9a-f]{8,}-(.+)-([0-9a-f]{1,7})\\.(?:ndjson|csv|parquet)(?:\\.gz|\\.zst)?)");
     private static final HexFormat HEX = HexFormat.of();
 
     private FeedNames() {}
 
+    /** Without its extension. */
     public static String data(
             Option.PartitionFormat format, Stamp floor, long epoch, int node, int number, Table table) {
         return prefix(format, floor) + "-" + HEX.toHexDigits(epoch) + "-" + node + "-1-" + HEX.toHexDigits(number) + "-"
                 + Topic.of(table.name()) + "-"
-                + Integer.toHexString(table.version().number()) + ".ndjson";
+                + Integer.toHexString(table.version().number());
     }
 
     public static String marker(Option.PartitionFormat format, Stamp resolved) {
@@ -53,14 +58,28 @@ public final class FeedNames {
         return LocalDate.ofInstant(stamp.time(), ZoneOffset.UTC) + "/";
     }
 
+    /** How names begin. */
+    public static String digits(Stamp stamp) {
+        return TIME.format(stamp.time())
+                + String.format(Locale.ROOT, "%09d%010d", stamp.nanos() % 1_000_000_000, stamp.count());
+    }
+
     private static String prefix(Option.PartitionFormat format, Stamp stamp) {
-        String time = TIME.format(stamp.time());
-        String folder = switch (format) {
-            case DAILY -> day(stamp);
-            case HOURLY -> day(stamp) + time.substring(8, 10) + "/";
-            case FLAT -> "";
+        String digits = digits(stamp);
+        return switch (format) {
+            case DAILY -> day(stamp) + digits;
+            case HOURLY -> day(stamp) + digits.substring(8, 10) + "/" + digits;
+            case FLAT -> digits;
         };
-        return folder + time + String.format(Locale.ROOT, "%09d%010d", stamp.nanos() % 1_000_000_000, stamp.count());
+    }
+
+    /** Whose staging area a lane's files go through. */
+    public static String owner(int node) {
+        return "lane-" + node;
+    }
+
+    public static String owner(FeedFile.Data file) {
+        return file.isCompacted() || file.isCsv() ? COMPACTOR : owner(file.node());
     }
 
     /** Empty unless the path is a data file's. */
@@ -86,9 +105,10 @@ public final class FeedNames {
                             : new FeedFile.Data(
                                     folder + name,
                                     stamp,
-                                    Integer.parseInt(parts.group(4)),
-                                    parts.group(5),
-                                    Integer.parseInt(parts.group(6), 16)));
+                                    HexFormat.fromHexDigitsToLong(parts.group(4)),
+                                    Integer.parseInt(parts.group(5)),
+                                    parts.group(6),
+                                    Integer.parseInt(parts.group(7), 16)));
         } catch (DateTimeParseException | IllegalArgumentException | ArithmeticException e) {
             return Optional.empty();
         }

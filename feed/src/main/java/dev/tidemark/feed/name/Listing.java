@@ -5,37 +5,27 @@ import dev.tidemark.stamp.Stamp;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Lists a feed's files in name order, a day's folder at a time. */
+/** Lists a feed's files in name order, a day's folder at a time. It asks for no name that lies well before those wanted. */
 public final class Listing {
     private static final Pattern DAY = Pattern.compile("\\d{4}-\\d\\d-\\d\\d/");
     private static final Pattern HOUR = Pattern.compile("\\d\\d/");
 
     private final ObjectStore store;
-    /** The files of the root by their day, and the days that have a folder. */
-    private final TreeMap<String, List<FeedFile>> days = new TreeMap<>();
 
     public Listing(ObjectStore store) {
         this.store = store;
-        for (String name : store.list("")) {
-            if (DAY.matcher(name).matches()) {
-                days.computeIfAbsent(name, day -> new ArrayList<>());
-            }
-            FeedNames.parse("", name)
-                    .ifPresent(file -> days.computeIfAbsent(FeedNames.day(file.stamp()), day -> new ArrayList<>())
-                            .add(file));
-        }
     }
 
     /** The files whose names lie above a stamp. */
     public Stream<FeedFile> after(Stamp stamp) {
-        return days.tailMap(FeedNames.day(stamp)).keySet().stream()
-                .flatMap(day -> filesOf(day).stream())
-                .filter(file -> file.stamp().isAfter(stamp));
+        return days(stamp).entrySet().stream().flatMap(day -> filesOf(day, stamp));
     }
 
     /** The first marker that is not below a stamp. */
@@ -47,9 +37,10 @@ public final class Listing {
                 .findFirst();
     }
 
-    public Optional<Stamp> lastResolved() {
-        return days.descendingKeySet().stream()
-                .map(day -> filesOf(day).stream()
+    /** The last marker, if it lies above one that is known. */
+    public Optional<Stamp> lastResolved(Stamp known) {
+        return days(known).descendingMap().entrySet().stream()
+                .map(day -> filesOf(day, known)
                         .filter(FeedFile.Marker.class::isInstance)
                         .map(FeedFile::stamp)
                         .max(Comparator.naturalOrder()))
@@ -57,19 +48,54 @@ public final class Listing {
                 .findFirst();
     }
 
-    private List<FeedFile> filesOf(String day) {
-        List<FeedFile> files = new ArrayList<>(days.getOrDefault(day, List.of()));
-        collect(day, files);
-        files.sort(FeedFile.ORDER);
-        return files;
+    /** From a stamp's day on: each day that has a folder, or files in the root, with those. */
+    private NavigableMap<String, List<FeedFile>> days(Stamp from) {
+        TreeMap<String, List<FeedFile>> days = new TreeMap<>();
+        for (String name : children("", FeedNames.day(from).replace("/", ""), from)) {
+            if (DAY.matcher(name).matches()) {
+                days.computeIfAbsent(name, day -> new ArrayList<>());
+            }
+            FeedNames.parse("", name)
+                    .ifPresent(file -> days.computeIfAbsent(FeedNames.day(file.stamp()), day -> new ArrayList<>())
+                            .add(file));
+        }
+        return days;
     }
 
-    private void collect(String folder, List<FeedFile> files) {
-        for (String name : store.list(folder)) {
-            if (HOUR.matcher(name).matches()) {
-                collect(folder + name, files);
+    private Stream<FeedFile> filesOf(Map.Entry<String, List<FeedFile>> day, Stamp from) {
+        List<FeedFile> files = new ArrayList<>(day.getValue());
+        collect(
+                day.getKey(),
+                day.getKey().equals(FeedNames.day(from))
+                        ? FeedNames.digits(from).substring(8, 10)
+                        : "",
+                from,
+                files);
+        return files.stream().filter(file -> file.stamp().isAfter(from)).sorted(FeedFile.ORDER);
+    }
+
+    /** Folders of hours sort among the files, so the listing starts before both. */
+    private void collect(String folder, String hour, Stamp from, List<FeedFile> files) {
+        for (String name : children(folder, "", from)) {
+            if (HOUR.matcher(name).matches() && name.compareTo(hour) > 0) {
+                collect(folder + name, "", from, files);
             }
             FeedNames.parse(folder, name).ifPresent(files::add);
         }
+    }
+
+    /** The names after one. At the first file that is too early, it skips to those of a stamp. */
+    private List<String> children(String folder, String after, Stamp from) {
+        String first = FeedNames.digits(from);
+        List<String> names = new ArrayList<>();
+        Optional<String> early = store.list(folder, after)
+                .filter(name -> (name.compareTo(first) < 0
+                                && FeedNames.parse(folder, name).isPresent())
+                        || !names.add(name))
+                .findFirst();
+        if (early.isPresent()) {
+            store.list(folder, first).forEach(names::add);
+        }
+        return names;
     }
 }

@@ -34,13 +34,12 @@ final class CockroachDialect implements Dialect {
     private final Replica replica;
     private final Map<String, Schema> schemas = new HashMap<>();
     private final Map<String, Schema> latest = new HashMap<>();
-    private final SortedFiles sorted;
+    private final SortedFiles sorted = new SortedFiles();
 
     CockroachDialect(ObjectStore store, Selection selection, Replica replica) {
         this.store = store;
         this.selection = selection;
         this.replica = replica;
-        this.sorted = new SortedFiles(store);
     }
 
     @Override
@@ -76,7 +75,7 @@ final class CockroachDialect implements Dialect {
 
     @Override
     public Merge merge(Stamp since, Audit audit) {
-        return new Merge(file -> sorted.open(file, since), since, false, audit);
+        return new Merge(store, data -> sorted.open(data, since), since, false, audit);
     }
 
     @Override

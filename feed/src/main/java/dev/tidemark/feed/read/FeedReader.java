@@ -39,11 +39,12 @@ public final class FeedReader {
 
     /** Whether a pipeline has ever written here. */
     public boolean exists() {
-        return store.list("").contains(FeedNames.OWN_FOLDER) || lastResolved().isPresent();
+        return !store.list(FeedNames.OWN_FOLDER).isEmpty() || lastResolved().isPresent();
     }
 
+    /** The last marker, if it follows what has been written. */
     public Optional<Stamp> lastResolved() {
-        return new Listing(store).lastResolved();
+        return new Listing(store).lastResolved(listed);
     }
 
     /** Writes the changes that follow those already written, up to a stamp that {@link #lastResolved} has covered. */
@@ -69,6 +70,6 @@ public final class FeedReader {
         String table = Topic.unescape(file.topic())
                 .orElseGet(() ->
                         Topic.readable(Histories.read(store, file).schema().name()));
-        return RecordEncoder.tableField(table).getBytes(UTF_8);
+        return RecordEncoder.opening("table", table).getBytes(UTF_8);
     }
 }

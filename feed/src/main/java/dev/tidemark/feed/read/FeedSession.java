@@ -12,6 +12,8 @@ import dev.tidemark.feed.name.FeedFile;
 import dev.tidemark.feed.name.FeedNames;
 import dev.tidemark.feed.name.Listing;
 import dev.tidemark.feed.seal.Audit;
+import dev.tidemark.feed.seal.Compaction;
+import dev.tidemark.feed.seal.Seal;
 import dev.tidemark.feed.store.ObjectStore;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.Op;
@@ -46,12 +48,14 @@ import org.jspecify.annotations.Nullable;
 /** Reads a feed as a log in which each resolved interval is one transaction. */
 public final class FeedSession implements Session {
     private static final int BATCH_BYTES = 256 << 10;
-    private static final Duration POLL = Duration.ofMillis(200);
 
     private final ObjectStore store;
     private final Dialect dialect;
     private final Selection selection;
     private final Stamp until;
+    /** No interval ends before this. A new replica gets the rows of a compaction as its first. */
+    private final Stamp start;
+
     private final Audit audit;
     private final Merge merge;
     private final BlockingQueue<Barrier> barriers = new LinkedBlockingQueue<>();
@@ -64,6 +68,9 @@ public final class FeedSession implements Session {
 
     /** The latest version of each merged table that the replica has been given. */
     private final Map<String, SchemaFile> merged = new HashMap<>();
+
+    /** The version of each table in the compaction that is read first. It may have no row, and its copy's first record is not read. */
+    private final Map<String, Integer> compacted = new HashMap<>();
 
     private Position position;
     private Stamp listed;
@@ -80,15 +87,27 @@ public final class FeedSession implements Session {
         this.dialect = dialect;
         this.selection = selection;
         this.until = until;
-        this.audit = new Audit(store, from.stamp(), file -> selection.matches(dialect.tableOf(file)), this::refuse);
-        this.merge = dialect.merge(from.stamp(), audit);
+        Optional<Compaction> base = from.equals(Position.START) ? Compaction.upTo(store, until) : Optional.empty();
+        this.start = base.map(Compaction::stamp).orElse(from.stamp());
+        this.audit = new Audit(store, start, file -> selection.matches(dialect.tableOf(file)), this::refuse);
+        this.merge = dialect.merge(start, audit);
+        base.ifPresent(compaction -> audit.files(compaction).forEach(merge::add));
+        base.stream()
+                .flatMap(compaction -> compaction.manifest().files().stream())
+                .map(Seal.Entry::file)
+                .forEach(file -> compacted.put(FeedNames.tableId(file.node(), file.topic()), file.version()));
         this.position = from;
-        this.listed = from.floor();
+        this.listed = base.map(Compaction::floor).orElse(from.floor());
         dialect.versions().stream()
                 .filter(version ->
                         version.sharding() != Sharding.NONE && !version.since().isAfter(from.stamp()))
                 .forEach(version -> merged.merge(
                         version.schema().id(), version, (one, other) -> one.version() > other.version() ? one : other));
+    }
+
+    /** How long a follower waits between two listings. */
+    public static Duration poll(ObjectStore store) {
+        return Duration.ofMillis(store.isRemote() ? 1000 : 200);
     }
 
     static Finding insideCopy(Stamp marker) {
@@ -117,13 +136,13 @@ public final class FeedSession implements Session {
 
     private void list() {
         try {
-            Barrier placed = barriers.poll(POLL.toMillis(), TimeUnit.MILLISECONDS);
+            Barrier placed = barriers.poll(poll(store).toMillis(), TimeUnit.MILLISECONDS);
             barrier = placed == null ? barrier : placed;
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new Failure(Failure.Kind.PASSING, "Reading the feed was cancelled.", "Run again.", e);
         }
-        Stamp resolved = new Listing(store).lastResolved().orElse(Stamp.ZERO);
+        Stamp resolved = new Listing(store).lastResolved(listed).orElse(Stamp.ZERO);
         if (resolved.isAfter(listed) && until.isAfter(position.stamp())) {
             files = audit.files(listed, resolved);
             listed = resolved;
@@ -164,7 +183,7 @@ public final class FeedSession implements Session {
             FeedFile file = files.next();
             if (file instanceof FeedFile.Data data) {
                 merge.add(data);
-            } else if (file.stamp().isAfter(position.stamp())) {
+            } else if (file.stamp().isAfter(position.stamp()) && !start.isAfter(file.stamp())) {
                 marker = file.stamp();
                 if (marker.isAfter(until) && dialect.isInsideCopy(until, marker)) {
                     throw Failure.fatal(
@@ -252,7 +271,8 @@ public final class FeedSession implements Session {
             SchemaFile version = versions.remove();
             if (version.sharding() != Sharding.NONE) {
                 advance(version);
-            } else if (!isReplaced(version.schema(), version.since())) {
+            } else if (!isReplaced(version.schema(), version.since())
+                    || compacted.remove(version.schema().id(), version.version())) {
                 define(carried(version.schema()));
             }
         }

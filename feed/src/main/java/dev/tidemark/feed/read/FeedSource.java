@@ -16,6 +16,7 @@ import dev.tidemark.source.Session;
 import dev.tidemark.source.SourceTable;
 import dev.tidemark.source.Watch;
 import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.Document;
 import dev.tidemark.view.Contents;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -40,7 +41,7 @@ public final class FeedSource implements Recording {
     }
 
     private boolean isOurs() {
-        return store.list("").contains(FeedNames.OWN_FOLDER);
+        return !store.list(FeedNames.OWN_FOLDER).isEmpty();
     }
 
     private Dialect dialect() {
@@ -60,7 +61,7 @@ public final class FeedSource implements Recording {
                     "Give a feed's folder, or a URI such as postgres://user@host/database.");
         }
         List<Finding> findings = new ArrayList<>();
-        if (new Listing(store).lastResolved().isEmpty()) {
+        if (new Listing(store).lastResolved(Stamp.ZERO).isEmpty()) {
             findings.add(
                     Finding.warning(
                             "Nothing in the feed is resolved yet, so there is nothing to apply.",
@@ -160,7 +161,7 @@ public final class FeedSource implements Recording {
     public Watch watch(Map<String, String> anchor, Supplier<Bookmark> from, List<SourceTable> known) {
         Bookmark start = from.get();
         long clock = position(start).stamp().nanos();
-        Contents contents = FeedContents.at(store, selection, node -> clock, clock);
+        Contents contents = FeedContents.at(store, selection, Map.of(Document.COORDINATOR, clock));
         return new FeedWatch(open(start, known), contents);
     }
 

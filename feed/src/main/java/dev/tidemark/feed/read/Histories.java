@@ -26,7 +26,7 @@ final class Histories {
 
     private static SchemaFile read(ObjectStore store, String path) {
         String name = path.substring(FeedNames.SCHEMA_FOLDER.length());
-        return SchemaFile.read(store.read(path, 0, (int) store.size(path)), name.substring(0, name.lastIndexOf('-')))
+        return SchemaFile.read(store.read(path), name.substring(0, name.lastIndexOf('-')))
                 .orElseThrow(() -> Failure.fatal(
                         "The feed's file " + path + " is damaged, or has a later format.",
                         "Put the file back as it was written, or use the version of Tidemark that wrote it."));

@@ -1,5 +1,7 @@
 package dev.tidemark.feed.read;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.tidemark.feed.name.FeedFile;
 import dev.tidemark.feed.seal.Audit;
 import dev.tidemark.feed.store.ObjectStore;
@@ -7,8 +9,10 @@ import dev.tidemark.stamp.Stamp;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.function.Consumer;
@@ -18,10 +22,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Merges data files into one sequence of records in stamp order. */
 final class Merge {
-    private final Function<FeedFile.Data, Optional<RecordCursor>> opener;
+    private static final int FETCHED_AHEAD = 8;
+
+    private final ObjectStore store;
+    private final Function<DataFile, Optional<RecordCursor>> opener;
     private final Stamp since;
     private final boolean ours;
-    private final Deque<FeedFile.Data> unopened = new ArrayDeque<>();
+    private final Deque<DataFile> compacted = new ArrayDeque<>();
+    private final Deque<DataFile> unopened = new ArrayDeque<>();
+    private final Map<RecordCursor, DataFile> opened = new HashMap<>();
     /** Lanes may share a stamp, so a change is known by stamp and node. */
     private final PriorityQueue<RecordCursor> cursors;
 
@@ -36,7 +45,13 @@ final class Merge {
      * @param opener gives a file's records in stamp order, if it may have any that count
      * @param ours whether no record lies below its file's name, and only repeats share a stamp
      */
-    Merge(Function<FeedFile.Data, Optional<RecordCursor>> opener, Stamp since, boolean ours, Audit audit) {
+    Merge(
+            ObjectStore store,
+            Function<DataFile, Optional<RecordCursor>> opener,
+            Stamp since,
+            boolean ours,
+            Audit audit) {
+        this.store = store;
         this.audit = audit;
         this.cursors = new PriorityQueue<>(Comparator.comparing(RecordCursor::stamp)
                 .thenComparingInt(cursor -> cursor.file().node())
@@ -49,39 +64,67 @@ final class Merge {
     /** For a feed that Tidemark wrote. */
     static Merge of(ObjectStore store, Stamp since, Audit audit) {
         return new Merge(
-                file -> file.stamp().isAfter(since)
-                                || RecordCursor.lastStamp(store, file).isAfter(since)
-                        ? Optional.of(new RecordCursor(store, file))
+                store,
+                data -> data.file().stamp().isAfter(since)
+                                || data.file().isCompacted()
+                                || data.lastStamp().isAfter(since)
+                        ? Optional.of(new RecordCursor(data))
                         : Optional.empty(),
                 since,
                 true,
                 audit);
     }
 
-    /** Files are added in name order. */
+    /** Files are added in name order. Those of a compaction at the stamp that it starts from come first, one after another. */
     void add(FeedFile.Data file) {
-        unopened.add(file);
+        (file.isCompacted() ? compacted : unopened).add(new DataFile(store, file));
+    }
+
+    private void open(DataFile data) {
+        int before = cursors.size();
+        audit.attempt(data.file(), () -> {
+            audit.check(data);
+            Optional<RecordCursor> cursor = opener.apply(data);
+            cursor.ifPresent(found -> opened.put(found, data));
+            return cursor.filter(cursors::add).isPresent();
+        });
+        if (cursors.size() == before) {
+            data.close();
+        }
+    }
+
+    private void advance(RecordCursor cursor) {
+        int before = cursors.size();
+        audit.attempt(cursor.file(), () -> cursor.next() && cursors.add(cursor));
+        if (cursors.size() == before) {
+            requireNonNull(opened.remove(cursor)).close();
+        }
     }
 
     /** The next record up to a stamp, or null if there is none. It is valid until the next call. */
     @Nullable
     RecordCursor next(Stamp until) {
         while (true) {
-            RecordCursor last = current;
-            if (last != null) {
-                audit.attempt(last.file(), () -> last.next() && cursors.add(last));
+            if (current != null) {
+                advance(current);
             }
             current = null;
+            while (cursors.isEmpty() && !compacted.isEmpty()) {
+                open(compacted.remove());
+            }
+            if (!cursors.isEmpty() && cursors.element().file().isCompacted()) {
+                current = cursors.remove();
+                return current;
+            }
             while (!unopened.isEmpty()
                     && (!ours
                             || cursors.isEmpty()
                             || !unopened.element()
+                                    .file()
                                     .stamp()
                                     .isAfter(cursors.element().stamp()))) {
-                FeedFile.Data file = unopened.remove();
-                audit.check(file);
-                audit.attempt(
-                        file, () -> opener.apply(file).filter(cursors::add).isPresent());
+                unopened.stream().limit(FETCHED_AHEAD).forEach(DataFile::prefetch);
+                open(unopened.remove());
             }
             if (cursors.isEmpty() || cursors.element().stamp().isAfter(until)) {
                 return null;
@@ -121,7 +164,9 @@ final class Merge {
 
     /** The files that still have records, once {@link #next} has returned null. */
     List<FeedFile.Data> unfinished() {
-        return Stream.concat(cursors.stream().map(RecordCursor::file), unopened.stream())
+        return Stream.concat(
+                        cursors.stream().map(RecordCursor::file),
+                        unopened.stream().map(DataFile::file))
                 .toList();
     }
 }

@@ -1,23 +1,17 @@
 package dev.tidemark.feed.read;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import com.fasterxml.jackson.core.JsonParser;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.feed.json.ChangeRecord;
+import dev.tidemark.feed.json.RecordEncoder;
 import dev.tidemark.feed.json.RecordParser;
 import dev.tidemark.feed.name.FeedFile;
-import dev.tidemark.feed.store.ObjectStore;
-import dev.tidemark.fingerprint.Fingerprint;
-import dev.tidemark.fingerprint.Tally;
+import dev.tidemark.feed.store.Blob;
 import dev.tidemark.row.Schema;
 import dev.tidemark.stamp.Stamp;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.util.Optional;
 import java.util.function.LongUnaryOperator;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Steps through the records of one data file, holding no open file and little memory while it waits its turn. */
 public final class RecordCursor {
@@ -26,11 +20,8 @@ public final class RecordCursor {
 
     private static final int FIRST_READ = 1 << 10;
     private static final int USUAL_READ = 128 << 10;
-    private static final int LONGEST_TAIL = 48;
-    private static final Pattern TAIL = Pattern.compile("\"updated\":\"(\\d{1,19}\\.\\d{10})\"}\n$");
 
-    private final ObjectStore store;
-    private final String path;
+    private final Blob lines;
     private final FeedFile.Data file;
     private final LongUnaryOperator origins;
     private byte[] buffer = {};
@@ -40,17 +31,16 @@ public final class RecordCursor {
     private long line;
     private Stamp stamp;
 
-    RecordCursor(ObjectStore store, FeedFile.Data file) {
-        this(store, requirePlainJson(file).path(), file, line -> line);
+    RecordCursor(DataFile data) {
+        this(data.lines(), data.file(), line -> line);
         if (file.stamp().isAfter(stamp)) {
             throw damaged("is out of order");
         }
     }
 
     /** Reads a file's records from a sorted copy, and tells by {@code origins} which line each of them had. */
-    RecordCursor(ObjectStore store, String path, FeedFile.Data file, LongUnaryOperator origins) {
-        this.store = store;
-        this.path = path;
+    RecordCursor(Blob lines, FeedFile.Data file, LongUnaryOperator origins) {
+        this.lines = lines;
         this.file = file;
         this.origins = origins;
         this.stamp = Stamp.ZERO;
@@ -59,52 +49,6 @@ public final class RecordCursor {
         }
         if (buffer.length > FIRST_READ) {
             buffer = new byte[0];
-        }
-    }
-
-    /** The stamp of a file's last record, which is its greatest. */
-    public static Stamp lastStamp(ObjectStore store, FeedFile file) {
-        byte[] tail = store.read(file.path(), Math.max(0, store.size(file.path()) - LONGEST_TAIL), LONGEST_TAIL);
-        return stampAtEnd(tail, 0, tail.length).orElseGet(() -> {
-            // Reading it through finds the line that is at fault.
-            RecordCursor cursor = new RecordCursor(store, (FeedFile.Data) file);
-            Stamp last = cursor.stamp;
-            while (cursor.next()) {
-                last = cursor.stamp;
-            }
-            return last;
-        });
-    }
-
-    /** The count of a file's lines, and the sum of their hashes. */
-    public static Fingerprint fingerprint(ObjectStore store, FeedFile file) {
-        Tally lines = new Tally(1);
-        long offset = 0;
-        for (int length = USUAL_READ; ; ) {
-            byte[] data = store.read(file.path(), offset, length);
-            int line = 0;
-            for (int end = lineEnd(data, 0); end > 0; end = lineEnd(data, line)) {
-                lines.add(0, data, line, end);
-                line = end;
-            }
-            if (data.length < length) {
-                if (line < data.length) {
-                    lines.add(0, data, line, data.length);
-                }
-                return lines.get(0);
-            }
-            offset += line;
-            length = line == 0 ? Math.multiplyExact(length, 2) : USUAL_READ;
-        }
-    }
-
-    private static Optional<Stamp> stampAtEnd(byte[] data, int from, int end) {
-        int tail = Math.max(from, end - LONGEST_TAIL);
-        Matcher updated = TAIL.matcher(new String(data, tail, end - tail, US_ASCII));
-        try {
-            return updated.find() ? Optional.of(Stamp.parse(updated.group(1))) : Optional.empty();
-        } catch (IllegalArgumentException e) {
-            return Optional.empty();
         }
     }
 
@@ -123,7 +67,7 @@ public final class RecordCursor {
         for (int length = line == 0 ? FIRST_READ : USUAL_READ; end < 0; length = Math.multiplyExact(length, 2)) {
             bufferOffset += start;
             start = 0;
-            buffer = store.read(path, bufferOffset, length);
+            buffer = lines.read(bufferOffset, length);
             end = lineEnd(buffer, start);
             if (buffer.length == 0) {
                 return false;
@@ -132,7 +76,8 @@ public final class RecordCursor {
             }
         }
         line++;
-        Stamp found = stampAtEnd(buffer, start, end).orElseThrow(() -> damaged("has no stamp at its end"));
+        Stamp found =
+                RecordEncoder.stampAtEnd(buffer, start, end).orElseThrow(() -> damaged("has no stamp at its end"));
         if (stamp.isAfter(found)) {
             throw damaged("is out of order");
         }
@@ -140,7 +85,7 @@ public final class RecordCursor {
         return true;
     }
 
-    private static int lineEnd(byte[] buffer, int start) {
+    static int lineEnd(byte[] buffer, int start) {
         for (int at = start; at < buffer.length; at++) {
             if (buffer[at] == '\n') {
                 return at + 1;
@@ -156,7 +101,7 @@ public final class RecordCursor {
         out.write(buffer, start + 1, end - start - 1);
     }
 
-    private void requireObject() {
+    void requireObject() {
         load();
         try (JsonParser parser = RecordParser.JSON.createParser(buffer, start, end - start)) {
             if (buffer[start] != '{'
@@ -180,7 +125,7 @@ public final class RecordCursor {
 
     private void load() {
         if (buffer.length == 0) {
-            buffer = store.read(path, 0, end);
+            buffer = lines.read(0, end);
         }
     }
 
@@ -190,29 +135,6 @@ public final class RecordCursor {
 
     Failure damaged(String how) {
         return damaged(file, "line " + line() + " " + how);
-    }
-
-    static FeedFile.Data requirePlainJson(FeedFile.Data file) {
-        if (!file.path().endsWith(".ndjson")) {
-            throw Failure.fatal(
-                    "The feed's file " + file.path() + " is in a format that cannot be read.",
-                    "Write the feed as JSON, uncompressed.");
-        }
-        return file;
-    }
-
-    /** The first line of one of Tidemark's files that is no record of its schema, if there is one. */
-    public static Optional<Failure> firstFault(ObjectStore store, FeedFile.Data file) {
-        try (Dialect dialect = new OwnDialect(store)) {
-            RecordCursor cursor = new RecordCursor(store, file);
-            do {
-                cursor.requireObject();
-                var unused = dialect.decode(cursor);
-            } while (cursor.next());
-            return Optional.empty();
-        } catch (Failure failure) {
-            return Optional.of(failure);
-        }
     }
 
     public static Failure damaged(FeedFile file, String how) {

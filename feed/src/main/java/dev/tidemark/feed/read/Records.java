@@ -9,6 +9,7 @@ import dev.tidemark.feed.name.CopyNote;
 import dev.tidemark.feed.name.FeedFile;
 import dev.tidemark.feed.name.Listing;
 import dev.tidemark.feed.seal.Audit;
+import dev.tidemark.feed.seal.Compaction;
 import dev.tidemark.feed.store.ObjectStore;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.Rows;
@@ -16,6 +17,7 @@ import dev.tidemark.row.TableName;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.Document;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
@@ -26,6 +28,7 @@ public final class Records {
     private final ObjectStore store;
     private final OwnDialect dialect;
     private final Stamp since;
+    private final Optional<Compaction> base;
     private final Selection selection;
     private final Audit audit;
     private final Consumer<Audit.Fault> faults;
@@ -35,9 +38,10 @@ public final class Records {
         void accept(SchemaFile version, RecordCursor cursor, Rows change);
     }
 
-    /** For the records above a stamp, in the files of selected tables that are {@code wanted}. */
+    /** For the rows of a compaction, if one is given, and the records above a stamp, in the files of selected tables that are {@code wanted}. */
     public Records(
             ObjectStore store,
+            Optional<Compaction> base,
             Stamp since,
             Predicate<FeedFile.Data> wanted,
             Selection selection,
@@ -45,6 +49,7 @@ public final class Records {
         this.store = store;
         this.dialect = new OwnDialect(store);
         this.since = since;
+        this.base = base;
         this.selection = selection;
         this.faults = faults;
         this.audit =
@@ -113,6 +118,7 @@ public final class Records {
             record.in(version.schema(), version.schema()).addTo(change, version.schema());
             reader.accept(version, cursor, change);
         };
-        merge.drain(audit.files(Stamp.ZERO, until), until, take);
+        base.ifPresent(compaction -> audit.files(compaction).forEach(merge::add));
+        merge.drain(audit.files(base.map(Compaction::floor).orElse(Stamp.ZERO), until), until, take);
     }
 }

@@ -9,9 +9,7 @@ import dev.tidemark.feed.store.LocalFolder;
 import dev.tidemark.feed.store.ObjectStore;
 import dev.tidemark.stamp.Stamp;
 import java.io.BufferedOutputStream;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,23 +19,18 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.zip.GZIPInputStream;
 
 /** Temporary copies of data files with their lines in stamp order. One file at a time is in memory. */
 final class SortedFiles implements AutoCloseable {
 
-    private final ObjectStore store;
     private final Map<FeedFile.Data, Path> copies = new HashMap<>();
 
     private record Line(Stamp stamp, int number, int from, int end) {}
 
-    SortedFiles(ObjectStore store) {
-        this.store = store;
-    }
-
     /** A cursor on the records above a stamp, if there are any. */
-    synchronized Optional<RecordCursor> open(FeedFile.Data file, Stamp since) {
-        byte[] data = contents(file);
+    synchronized Optional<RecordCursor> open(DataFile unsorted, Stamp since) {
+        FeedFile.Data file = unsorted.file();
+        byte[] data = unsorted.lines().read(0, Integer.MAX_VALUE);
         List<Line> lines = lines(file, data);
         lines.removeIf(line -> !line.stamp().isAfter(since));
         if (lines.isEmpty()) {
@@ -56,27 +49,14 @@ final class SortedFiles implements AutoCloseable {
             }
             int[] numbers = lines.stream().mapToInt(Line::number).toArray();
             ObjectStore folder = LocalFolder.of(String.valueOf(copy.getParent()));
-            return Optional.of(
-                    new RecordCursor(folder, copy.getFileName().toString(), file, line -> numbers[(int) line - 1]));
+            return Optional.of(new RecordCursor(
+                    folder.open(copy.getFileName().toString()), file, line -> numbers[(int) line - 1]));
         } catch (IOException e) {
             throw new Failure(
                     Failure.Kind.FATAL,
                     "Cannot sort " + file.path() + " into a temporary file: " + e.getMessage(),
                     "Free some space in the temporary folder, or name another with TMPDIR. Nothing is lost.",
                     e);
-        }
-    }
-
-    private byte[] contents(FeedFile.Data file) {
-        byte[] stored = store.read(file.path(), 0, Integer.MAX_VALUE);
-        if (!file.path().endsWith(".ndjson.gz")) {
-            RecordCursor.requirePlainJson(file);
-            return stored;
-        }
-        try (InputStream in = new GZIPInputStream(new ByteArrayInputStream(stored))) {
-            return in.readAllBytes();
-        } catch (IOException e) {
-            throw RecordCursor.damaged(file, "it is not whole gzip");
         }
     }
 

@@ -7,6 +7,7 @@ import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.feed.name.FeedFile;
 import dev.tidemark.feed.name.Listing;
+import dev.tidemark.feed.read.DataFile;
 import dev.tidemark.feed.read.RecordCursor;
 import dev.tidemark.feed.store.ObjectStore;
 import dev.tidemark.fingerprint.Fingerprint;
@@ -157,7 +158,7 @@ public final class Audit {
         List<FeedFile> kept = new ArrayList<>();
         for (FeedFile file : files) {
             Seal.Entry entry = entries.remove(file.name());
-            if (!isWanted(file) || (entry != null && !entry.last().isAfter(since))) {
+            if (!isWanted(file) || (entry != null ? !entry.last().isAfter(since) : isOverruled(file, seal))) {
                 continue;
             } else if (entry != null) {
                 expected.put(file.name(), entry);
@@ -181,6 +182,15 @@ public final class Audit {
         return kept;
     }
 
+    /** A writer that has been replaced may still add a file to a bucket. Its successor has written all that counts of it (P7). */
+    private static boolean isOverruled(FeedFile file, Seal seal) {
+        return file instanceof FeedFile.Data late
+                && file.stamp().isAfter(seal.since())
+                && seal.files().stream()
+                        .anyMatch(entry -> entry.file().node() == late.node()
+                                && entry.file().epoch() > late.epoch());
+    }
+
     private static String gone(Stamp marker) {
         return "The feed's files before the marker " + marker + " are gone: a consumer has deleted them.";
     }
@@ -197,21 +207,33 @@ public final class Audit {
     }
 
     /** Reads a file through before any of its records is believed. */
-    public void check(FeedFile.Data file) {
+    public void check(DataFile data) {
+        FeedFile.Data file = data.file();
         Seal.Entry entry = expected.remove(file.name());
-        Fingerprint found = entry == null ? Fingerprint.EMPTY : RecordCursor.fingerprint(store, file);
-        if (entry != null && !found.equals(entry.records())) {
-            altered.put(file, entry.last());
-            String how = "it does not match its seal"
-                    + (found.rows() == entry.records().rows()
-                            ? ""
-                            : ", which counts " + entry.records().rows() + " records and not " + found.rows());
-            faults.accept(new Fault(
-                    file,
-                    entry.last(),
-                    false,
-                    RecordCursor.firstFault(store, file).orElseGet(() -> RecordCursor.damaged(file, how))));
+        if (entry == null) {
+            return;
         }
+        altered.put(file, entry.last());
+        Fingerprint found = data.fingerprint();
+        if (found.equals(entry.records())) {
+            altered.remove(file);
+            return;
+        }
+        String how = "it does not match its seal"
+                + (found.rows() == entry.records().rows()
+                        ? ""
+                        : ", which counts " + entry.records().rows() + " records and not " + found.rows());
+        faults.accept(new Fault(
+                file, entry.last(), false, data.firstFault().orElseGet(() -> RecordCursor.damaged(file, how))));
+    }
+
+    /** The wanted files of a compaction that have rows. They are checked as any other. */
+    public List<FeedFile.Data> files(Compaction compaction) {
+        List<Seal.Entry> entries = compaction.manifest().files().stream()
+                .filter(entry -> entry.records().rows() > 0 && wanted.test(entry.file()))
+                .toList();
+        entries.forEach(entry -> expected.put(entry.file().name(), entry));
+        return entries.stream().map(Seal.Entry::file).toList();
     }
 
     /** Takes a step in a file. If that fails, the rest of the file is a fault like any other. */

@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.feed.name.FeedFile;
 import dev.tidemark.feed.name.FeedNames;
-import dev.tidemark.feed.read.RecordCursor;
+import dev.tidemark.feed.read.DataFile;
 import dev.tidemark.feed.store.ObjectStore;
 import dev.tidemark.fingerprint.Fingerprint;
 import dev.tidemark.row.Bytes;
@@ -31,11 +31,13 @@ public record Seal(Stamp since, Stamp until, List<Entry> files) {
     public record Entry(FeedFile.Data file, Stamp last, Fingerprint records) {
         /** Reads a file through. */
         public static Entry of(ObjectStore store, FeedFile.Data file) {
-            return new Entry(file, RecordCursor.lastStamp(store, file), RecordCursor.fingerprint(store, file));
+            try (DataFile data = new DataFile(store, file)) {
+                return new Entry(file, data.lastStamp(), data.fingerprint());
+            }
         }
     }
 
-    static String path(Stamp until) {
+    public static String path(Stamp until) {
         return FOLDER + FeedNames.day(until) + until + ".json";
     }
 
@@ -43,7 +45,7 @@ public record Seal(Stamp since, Stamp until, List<Entry> files) {
         return files.stream().map(Entry::records).reduce(Fingerprint.EMPTY, Fingerprint::plus);
     }
 
-    Bytes encode() {
+    public Bytes encode() {
         ObjectNode json = put(
                 JSON.createObjectNode()
                         .put("format", FORMAT)
@@ -65,7 +67,7 @@ public record Seal(Stamp since, Stamp until, List<Entry> files) {
 
     static Seal read(ObjectStore store, String path) {
         try {
-            JsonNode json = JSON.readTree(store.read(path, 0, (int) store.size(path)));
+            JsonNode json = JSON.readTree(store.read(path));
             Seal seal = new Seal(
                     stamp(json, "since"),
                     stamp(json, "until"),
@@ -95,18 +97,17 @@ public record Seal(Stamp since, Stamp until, List<Entry> files) {
                 json.required("changes").asLong(), json.required("fingerprint").asText());
     }
 
-    /** The ends of a feed's seals, in order, from the day of a stamp on. */
-    static Stream<Stamp> listed(ObjectStore store, Stamp from) {
+    /** The ends of a feed's seals, in order, from a stamp on. */
+    public static Stream<Stamp> listed(ObjectStore store, Stamp from) {
         return days(store)
                 .filter(day -> day.compareTo(FeedNames.day(from)) >= 0)
-                .sorted()
-                .flatMap(day -> ofDay(store, day));
+                .flatMap(day -> ofDay(store, day, from));
     }
 
     static Optional<Stamp> last(ObjectStore store) {
         return days(store)
                 .sorted(Comparator.reverseOrder())
-                .flatMap(day -> ofDay(store, day).max(Comparator.naturalOrder()).stream())
+                .flatMap(day -> ofDay(store, day, Stamp.ZERO).max(Comparator.naturalOrder()).stream())
                 .findFirst();
     }
 
@@ -114,8 +115,8 @@ public record Seal(Stamp since, Stamp until, List<Entry> files) {
         return store.list(FOLDER).stream().filter(name -> name.matches("\\d{4}-\\d\\d-\\d\\d/"));
     }
 
-    private static Stream<Stamp> ofDay(ObjectStore store, String day) {
-        return store.list(FOLDER + day).stream()
+    private static Stream<Stamp> ofDay(ObjectStore store, String day, Stamp from) {
+        return store.list(FOLDER + day, day.equals(FeedNames.day(from)) ? from.toString() : "")
                 .filter(name -> name.matches("\\d{1,19}\\.\\d{10}\\.json"))
                 .map(name -> Stamp.parse(name.substring(0, name.lastIndexOf('.'))))
                 .sorted();

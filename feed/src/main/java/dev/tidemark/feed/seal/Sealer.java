@@ -1,10 +1,10 @@
 package dev.tidemark.feed.seal;
 
-import dev.tidemark.feed.json.RecordEncoder;
 import dev.tidemark.feed.name.FeedFile;
 import dev.tidemark.feed.name.FeedNames;
 import dev.tidemark.feed.name.Listing;
 import dev.tidemark.feed.store.ObjectStore;
+import dev.tidemark.feed.store.Staging;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.row.Bytes;
 import dev.tidemark.stamp.Stamp;
@@ -13,15 +13,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** Publishes resolved markers, each after the seal that it makes of the lanes' slips. One thread uses it at a time. */
 public final class Sealer implements Consumer<Stamp> {
     private final ObjectStore store;
-    private final ObjectStore.Staging staging;
+    private final Staging staging;
     private final Option.PartitionFormat format;
+    private final Function<Stamp, Bytes> marker;
     private Stamp sealed;
+    private boolean unsure;
 
-    public Sealer(ObjectStore store, ObjectStore.Staging staging, Option.PartitionFormat format) {
+    public Sealer(ObjectStore store, Staging staging, Option.PartitionFormat format, Function<Stamp, Bytes> marker) {
+        this.marker = marker;
         this.store = store;
         this.staging = staging;
         this.format = format;
@@ -34,7 +38,10 @@ public final class Sealer implements Consumer<Stamp> {
         List<Slips.Slip> slips = Slips.listed(store).stream()
                 .filter(slip -> !slip.floor().isAfter(resolved))
                 .toList();
-        List<ObjectStore.Staged> files = new ArrayList<>();
+        List<Staging.Draft> files = new ArrayList<>();
+        // An attempt that failed may have published its seal.
+        sealed = unsure ? Seal.last(store).orElse(Stamp.ZERO) : sealed;
+        unsure = true;
         if (resolved.isAfter(sealed)) {
             Map<String, Seal.Entry> entries = new TreeMap<>();
             slips.stream()
@@ -42,15 +49,13 @@ public final class Sealer implements Consumer<Stamp> {
                     .flatMap(slip -> Seal.read(store, slip.path()).files().stream())
                     .forEach(entry -> entries.putIfAbsent(entry.file().name(), entry));
             Stamp since = sealed.equals(Stamp.ZERO) ? adopt(resolved, entries) : sealed;
-            files.add(stage(
-                    -resolved.nanos(),
-                    Seal.path(resolved),
-                    new Seal(since, resolved, List.copyOf(entries.values())).encode()));
+            files.add(staging.finished(
+                    Seal.path(resolved), new Seal(since, resolved, List.copyOf(entries.values())).encode()));
         }
-        files.add(stage(
-                resolved.nanos(), FeedNames.marker(format, resolved), Bytes.of(RecordEncoder.resolved(resolved))));
+        files.add(staging.finished(FeedNames.marker(format, resolved), marker.apply(resolved)));
         staging.publish(files);
         sealed = resolved.isAfter(sealed) ? resolved : sealed;
+        unsure = false;
         slips.forEach(slip -> store.delete(slip.path()));
     }
 
@@ -66,11 +71,5 @@ public final class Sealer implements Consumer<Stamp> {
             }
         });
         return !files.isEmpty() && files.get(0) instanceof FeedFile.Marker first ? first.stamp() : Stamp.ZERO;
-    }
-
-    private ObjectStore.Staged stage(long id, String name, Bytes contents) {
-        staging.append(id, contents);
-        staging.finish(id);
-        return new ObjectStore.Staged(id, name);
     }
 }

@@ -5,14 +5,19 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.tidemark.feed.name.FeedFile;
 import dev.tidemark.feed.store.ObjectStore;
+import dev.tidemark.feed.store.Staging;
 import dev.tidemark.stamp.Stamp;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * What a lane tells the coordinator of its files. A slip is published right after the files that it lists, and so before any
@@ -22,7 +27,7 @@ public final class Slips {
     static final String FOLDER = Seal.FOLDER + "open/";
     private static final Pattern NAME = Pattern.compile("(\\d{1,19}\\.\\d{10})-[0-9a-f]{16}-(\\d{1,9})-\\d+\\.json");
 
-    private final ObjectStore.Staging staging;
+    private final Staging staging;
     private final int node;
     private final long epoch;
     private long count;
@@ -31,7 +36,7 @@ public final class Slips {
     record Slip(String path, Stamp floor, int node) {}
 
     /** One thread uses it at a time. */
-    public Slips(ObjectStore.Staging staging, int node, long epoch) {
+    public Slips(Staging staging, int node, long epoch) {
         this.staging = staging;
         this.node = node;
         this.epoch = epoch;
@@ -49,39 +54,35 @@ public final class Slips {
     }
 
     /** Publishes some files, and the slips for the data files among them. */
-    public void publish(List<ObjectStore.Staged> files, List<Seal.Entry> entries) {
-        List<ObjectStore.Staged> all = new ArrayList<>(files);
+    public void publish(List<Staging.Draft> files, List<Seal.Entry> entries) {
+        List<Staging.Draft> all = new ArrayList<>(files);
         entries.stream()
                 .collect(groupingBy(entry -> entry.file().stamp(), TreeMap::new, java.util.stream.Collectors.toList()))
-                .forEach((floor, listed) -> {
-                    // The lane numbers its own files from zero up.
-                    long id = - ++count;
-                    staging.append(id, new Seal(floor, floor, listed).encode());
-                    staging.finish(id);
-                    all.add(new ObjectStore.Staged(
-                            id,
-                            FOLDER + floor + "-" + HexFormat.of().toHexDigits(epoch) + "-" + node + "-" + count
-                                    + ".json"));
-                });
+                .forEach((floor, listed) -> all.add(staging.finished(
+                        FOLDER + floor + "-" + HexFormat.of().toHexDigits(epoch) + "-" + node + "-" + ++count + ".json",
+                        new Seal(floor, floor, listed).encode())));
         if (!all.isEmpty()) {
             staging.publish(all);
         }
     }
 
-    /** Takes the files that earlier epochs of the lane published past its checkpoint, and writes the slips that they lack. */
-    public void complete(ObjectStore store, List<FeedFile.Data> published) {
+    /** Takes the files that earlier epochs of the lane published past its checkpoint, writes the slips that they lack, and returns their last stamp. */
+    public Stamp complete(ObjectStore store, List<FeedFile.Data> published) {
         Set<Stamp> floors = published.stream().map(FeedFile::stamp).collect(toSet());
-        Set<FeedFile.Data> known = (floors.isEmpty() ? List.<Slip>of() : listed(store))
+        Map<FeedFile.Data, Seal.Entry> known = new HashMap<>();
+        (floors.isEmpty() ? List.<Slip>of() : listed(store))
                 .stream()
                         .filter(slip -> slip.node() == node && floors.contains(slip.floor()))
                         .flatMap(slip -> Seal.read(store, slip.path()).files().stream())
-                        .map(Seal.Entry::file)
-                        .collect(toSet());
-        publish(
-                List.of(),
-                published.stream()
-                        .filter(file -> !known.contains(file))
-                        .map(file -> Seal.Entry.of(store, file))
-                        .toList());
+                        .forEach(entry -> known.put(entry.file(), entry));
+        List<Seal.Entry> lacking = published.stream()
+                .filter(file -> !known.containsKey(file))
+                .map(file -> Seal.Entry.of(store, file))
+                .toList();
+        publish(List.of(), lacking);
+        return Stream.concat(known.values().stream(), lacking.stream())
+                .map(Seal.Entry::last)
+                .max(Comparator.naturalOrder())
+                .orElse(Stamp.ZERO);
     }
 }

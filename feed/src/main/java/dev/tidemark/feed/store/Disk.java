@@ -65,10 +65,10 @@ final class Disk {
         return e.getMessage() == null ? e.toString() : e.getMessage();
     }
 
-    static void append(Path file, byte[] data, int length) throws IOException {
+    static void append(Path file, byte[] data, int from, int length) throws IOException {
         try (FileChannel out = FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.APPEND)) {
             for (int at = 0; at < length; ) {
-                at += out.write(ByteBuffer.wrap(data, at, Math.min(LARGEST_WRITE, length - at)));
+                at += out.write(ByteBuffer.wrap(data, from + at, Math.min(LARGEST_WRITE, length - at)));
             }
         }
     }

@@ -10,13 +10,15 @@ import java.io.InputStream;
 import java.net.URLDecoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** A folder of this machine. Files are written under {@code _tidemark/staging}, synced, and renamed into place. */
 public final class LocalFolder implements ObjectStore {
+    private static final Pattern FILE = Pattern.compile("\\d{33}[-.]|\\d{19}\\.\\d{10}[-.]");
+
     private final Path root;
 
     private LocalFolder(Path root) {
@@ -30,7 +32,8 @@ public final class LocalFolder implements ObjectStore {
                     Pattern.compile("(?is)file://(?:localhost(?=/))?(.*)").matcher(uri);
             if (!file.matches() && uri.matches("(?s)[A-Za-z][\\w+.-]*://.*")) {
                 throw Failure.input(
-                        "A feed cannot be at " + uri.substring(0, uri.indexOf(':')) + "://.", "Give a folder's path.");
+                        "A feed cannot be at " + uri.substring(0, uri.indexOf(':')) + "://.",
+                        "Give a folder's path, or an s3://, gs:// or azure:// URI.");
             }
             String path = file.matches() ? URLDecoder.decode(file.group(1).replace("+", "%2B"), UTF_8) : uri;
             if (path.startsWith("~/")) {
@@ -72,37 +75,49 @@ public final class LocalFolder implements ObjectStore {
     }
 
     @Override
-    public List<String> list(String folder) {
+    public Stream<String> list(String folder, String after) {
         Path path = root.resolve(folder);
-        // A name with a dot is never one of our folders, which saves asking about each data file.
-        return Disk.attempt(
-                "list",
-                path,
-                () -> Disk.children(path).stream()
-                        .map(name -> !name.contains(".") && Files.isDirectory(path.resolve(name)) ? name + "/" : name)
-                        .toList());
+        // Telling a feed's files by their names saves asking about each.
+        return Disk.attempt("list", path, () -> Disk.children(path)).stream()
+                .map(name ->
+                        !FILE.matcher(name).lookingAt() && Files.isDirectory(path.resolve(name)) ? name + "/" : name)
+                .filter(name -> name.compareTo(after) > 0)
+                .sorted();
     }
 
     @Override
-    public long size(String name) {
-        Path path = root.resolve(name);
-        return Disk.attempt("read", path, () -> Files.size(path));
+    public Blob open(String name) {
+        return new Stored(root.resolve(name));
+    }
+
+    /** It is open only during a read, since thousands may be merged at once. */
+    private record Stored(Path path) implements Blob {
+        @Override
+        public long size() {
+            return Disk.attempt("read", path, () -> Files.size(path));
+        }
+
+        @Override
+        public byte[] read(long offset, int length) {
+            return Disk.attempt("read", path, () -> {
+                try (InputStream in = Files.newInputStream(path)) {
+                    return in.skip(offset) < offset ? new byte[0] : in.readNBytes(length);
+                }
+            });
+        }
     }
 
     @Override
-    public byte[] read(String name, long offset, int length) {
-        Path path = root.resolve(name);
-        return Disk.attempt("read", path, () -> {
-            try (InputStream in = Files.newInputStream(path)) {
-                return in.skip(offset) < offset ? new byte[0] : in.readNBytes(length);
-            }
-        });
+    public ObjectStore within(String folder) {
+        return new LocalFolder(root.resolve(folder));
     }
 
     @Override
     public void delete(String name) {
         Path path = root.resolve(name);
-        Disk.perform("remove", path, () -> Files.deleteIfExists(path));
+        if (!name.endsWith("/") || list(name).isEmpty()) {
+            Disk.perform("remove", path, () -> Files.deleteIfExists(path));
+        }
     }
 
     @Override

@@ -3,23 +3,24 @@ package dev.tidemark.feed.store;
 import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.failure.Failure;
-import dev.tidemark.row.Bytes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
  * An epoch's own folder of unpublished files. A new epoch removes the folders of earlier ones, and no epoch makes its
  * folder twice. So a revived writer has nothing to rename into the feed, and no lock is needed to keep it out (P7).
  */
-final class LocalStaging implements ObjectStore.Staging {
+final class LocalStaging implements Staging {
     private static final String FENCED = ".fenced";
 
     private final Path root;
     private final Path folder;
+    private final AtomicLong files = new AtomicLong();
 
     LocalStaging(Path root, Path epochs, long epoch) {
         this.root = root;
@@ -43,28 +44,48 @@ final class LocalStaging implements ObjectStore.Staging {
     }
 
     @Override
-    public void append(long file, Bytes data) {
-        fenced(path(file), () -> Disk.append(path(file), data.array(), data.size()));
+    public Draft draft(String name) {
+        Path path = folder.resolve(files.incrementAndGet() + ".part");
+        return new Draft() {
+            @Override
+            public String name() {
+                return name;
+            }
+
+            @Override
+            public void append(byte[] data, int from, int length) {
+                fenced(path, () -> Disk.append(path, data, from, length));
+            }
+
+            @Override
+            public void finish() {
+                fenced(path, () -> Disk.sync(path));
+            }
+
+            @Override
+            public void reveal() {
+                fenced(root, () -> Files.move(path, root.resolve(name), StandardCopyOption.ATOMIC_MOVE));
+            }
+        };
     }
 
     @Override
-    public void finish(long file) {
-        fenced(path(file), () -> Disk.sync(path(file)));
+    public boolean holds() {
+        return false;
     }
 
     @Override
-    public void publish(List<ObjectStore.Staged> files) {
+    public void publish(List<Draft> finished) {
         fenced(root, () -> {
             Path unsynced = null;
-            for (ObjectStore.Staged file : files) {
-                Path target = root.resolve(file.name());
-                Path parent = requireNonNull(target.getParent());
+            for (Draft file : finished) {
+                Path parent = requireNonNull(root.resolve(file.name()).getParent());
                 if (!parent.equals(unsynced)) {
                     syncIfAny(unsynced);
                     Disk.createFolders(parent);
                     unsynced = parent;
                 }
-                Files.move(path(file.file()), target, StandardCopyOption.ATOMIC_MOVE);
+                file.reveal();
             }
             syncIfAny(unsynced);
         });
@@ -83,10 +104,6 @@ final class LocalStaging implements ObjectStore.Staging {
         } catch (IOException e) {
             // The next epoch removes them.
         }
-    }
-
-    private Path path(long file) {
-        return folder.resolve(file + ".part");
     }
 
     private void fenced(Path path, Disk.Action action) {

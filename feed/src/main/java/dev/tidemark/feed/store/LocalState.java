@@ -45,7 +45,7 @@ final class LocalState implements StateStore {
             Disk.createFolders(drafts);
             Path next = drafts.resolve(key + "." + UUID.randomUUID() + ".part");
             try {
-                Disk.append(next, replacement, replacement.length);
+                Disk.append(next, replacement, 0, replacement.length);
                 Disk.sync(next);
                 if (!replace(key, expected, next)) {
                     return false;

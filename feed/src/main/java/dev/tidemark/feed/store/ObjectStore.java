@@ -2,10 +2,11 @@ package dev.tidemark.feed.store;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
-import dev.tidemark.row.Bytes;
 import dev.tidemark.state.StateStore;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** Named, immutable files. Names use {@code /}. Every method blocks, and fails with a {@link Failure}. */
 public interface ObjectStore {
@@ -15,38 +16,40 @@ public interface ObjectStore {
     /** Why files cannot be written here, if they cannot. It leaves nothing behind. */
     Optional<Finding> probe();
 
-    /** What a folder holds, in no order; a folder's name ends in {@code /}. The root is the empty name. */
-    List<String> list(String folder);
+    /** The names in a folder that sort after one, in order and as they are asked for. A folder's ends in {@code /}; the root's is empty. */
+    Stream<String> list(String folder, String after);
 
-    long size(String name);
+    default List<String> list(String folder) {
+        return list(folder, "").toList();
+    }
 
-    /** So many bytes from an offset, or fewer where the file ends. */
-    byte[] read(String name, long offset, int length);
+    Blob open(String name);
 
-    /** Removes a file, if it is there. A crash may bring it back. */
+    default byte[] read(String name) {
+        try (Blob file = open(name)) {
+            return file.read(0, Math.toIntExact(file.size()));
+        }
+    }
+
+    /** Removes a file or an empty folder, if it is there. A crash may bring it back. */
     void delete(String name);
 
-    /** Where an owner's epoch prepares its files. From here on, the owner's earlier epochs can publish nothing (P7). */
+    /** Where an owner's epoch prepares its files. From here on, the owner's earlier epochs can publish nothing that counts (P7). */
     Staging staging(String owner, long epoch);
 
     /** Documents in the given folder. */
     StateStore state(String folder);
 
-    /** Files that no reader sees yet, each known by a number. Calls for different files may overlap. */
-    interface Staging {
-        /** The caller may reuse the data once this has returned. */
-        void append(long file, Bytes data);
+    /** One of its folders as a store. */
+    ObjectStore within(String folder);
 
-        /** Makes a file's contents durable. Nothing more is appended. */
-        void finish(long file);
-
-        /** Makes finished files visible, each whole, in the order given, and durably so. */
-        void publish(List<Staged> files);
-
-        /** Removes the files that were not published, as far as it can. */
-        void discard();
+    /** Whether each call takes a round trip, and costs money. */
+    default boolean isRemote() {
+        return false;
     }
 
-    /** A finished file and the name that it gets. */
-    record Staged(long file, String name) {}
+    /** The same store, which outwaits an outage for as long as its observer does not throw. */
+    default ObjectStore enduring(Consumer<Failure> observer) {
+        return this;
+    }
 }

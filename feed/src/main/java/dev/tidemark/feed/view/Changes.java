@@ -16,6 +16,7 @@ import dev.tidemark.stamp.Stamp;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -30,7 +31,7 @@ final class Changes {
 
     static Image of(ObjectStore store, Selection selection, Stamp since, Stamp until) {
         Image image = new Image(until);
-        Records records = new Records(store, since, file -> true, selection, fault -> {
+        Records records = new Records(store, Optional.empty(), since, file -> true, selection, fault -> {
             throw fault.failure();
         });
         Map<Schema, Schema> shown = new HashMap<>();

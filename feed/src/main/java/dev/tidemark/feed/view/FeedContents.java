@@ -9,7 +9,8 @@ import dev.tidemark.stamp.Stamp;
 import dev.tidemark.view.Contents;
 import dev.tidemark.view.Period;
 import dev.tidemark.view.View;
-import java.util.function.IntFunction;
+import java.util.Collections;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -35,22 +36,29 @@ public final class FeedContents implements Contents {
                         "Give an earlier time.");
             }
             return since == null
-                    ? new State(store, selection, node -> until, until, false).replay()
+                    ? new State(store, selection, node -> until, until, until, false).replay()
                     : Changes.of(store, selection, since, until);
         });
     }
 
-    /** With all that each lane had written at a clock value, by its node. Merged tables have their shard's name as a column. */
-    public static Contents at(ObjectStore store, Selection selection, IntFunction<Long> clocks, long latest) {
+    /** With all that each lane had written at a clock value, by its node; others are read to the latest. Merged tables have their shard's name as a column. */
+    public static Contents at(ObjectStore store, Selection selection, Map<Integer, Long> clocks) {
+        long latest = Collections.max(clocks.values());
         return new FeedContents(() -> {
             requireOurs(store);
-            return new State(store, selection, node -> Stamp.resolved(clocks.apply(node)), Stamp.resolved(latest), true)
+            return new State(
+                            store,
+                            selection,
+                            node -> Stamp.resolved(clocks.getOrDefault(node, latest)),
+                            Stamp.resolved(Collections.min(clocks.values())),
+                            Stamp.resolved(latest),
+                            true)
                     .replay();
         });
     }
 
-    private static void requireOurs(ObjectStore store) {
-        if (!store.list("").contains(FeedNames.OWN_FOLDER)) {
+    public static void requireOurs(ObjectStore store) {
+        if (store.list(FeedNames.OWN_FOLDER).isEmpty()) {
             throw Failure.input(
                     "There is no feed in " + store.address()
                             + " that Tidemark wrote, and only such a feed has the schemas to read its rows by.",
@@ -62,7 +70,7 @@ public final class FeedContents implements Contents {
     private static Stamp end(ObjectStore store, @Nullable Stamp asked) {
         requireOurs(store);
         Stamp resolved = new Listing(store)
-                .lastResolved()
+                .lastResolved(Stamp.ZERO)
                 .orElseThrow(() ->
                         Failure.input("Nothing in the feed is resolved yet.", "Let its pipeline finish its copy."));
         if (asked == null || asked.equals(Period.LATEST)) {

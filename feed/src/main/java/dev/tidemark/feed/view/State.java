@@ -8,6 +8,7 @@ import dev.tidemark.feed.read.FeedSession;
 import dev.tidemark.feed.read.RecordCursor;
 import dev.tidemark.feed.read.Records;
 import dev.tidemark.feed.seal.Audit;
+import dev.tidemark.feed.seal.Compaction;
 import dev.tidemark.feed.store.ObjectStore;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.Bytes;
@@ -24,6 +25,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -83,13 +85,15 @@ final class State implements Pile.Folding<State.Slot> {
         long move = -1;
     }
 
-    /** With {@code shards}, a merged table without a shard column gets one. */
-    State(ObjectStore store, Selection selection, IntFunction<Stamp> until, Stamp latest, boolean shards) {
+    /** Each node is read to a stamp from {@code least} to {@code latest}. With {@code shards}, a merged table without a shard column gets one. */
+    State(ObjectStore store, Selection selection, IntFunction<Stamp> until, Stamp least, Stamp latest, boolean shards) {
         this.image = new Image(latest);
         this.until = until;
         this.shards = shards;
         this.latest = latest;
-        this.records = new Records(store, Stamp.ZERO, this::counts, selection, this::note);
+        Optional<Compaction> base = Compaction.upTo(store, least);
+        this.records = new Records(
+                store, base, base.map(Compaction::stamp).orElse(Stamp.ZERO), this::counts, selection, this::note);
         Map<String, Stamp> cleared = records.cleared(until);
         records.versions(until).forEach((name, version) -> {
             Schema whole = version.schema();
@@ -104,6 +108,10 @@ final class State implements Pile.Folding<State.Slot> {
         if (!shards) {
             records.requireWhole(latest);
         }
+    }
+
+    List<SchemaFile> versions() {
+        return tables.stream().map(Table::version).toList();
     }
 
     private boolean counts(FeedFile.Data file) {

@@ -29,8 +29,7 @@ class FeedNamesTest {
                         1,
                         28,
                         table("public", "parcels")))
-                .isEqualTo(
-                        "2026-03-14/202603140926530000000010000000000-0000000000000003-1-1-0000001c-parcels-1a.ndjson");
+                .isEqualTo("2026-03-14/202603140926530000000010000000000-0000000000000003-1-1-0000001c-parcels-1a");
         assertThat(FeedNames.marker(Option.PartitionFormat.HOURLY, Stamp.resolved(1773480414589793000L)))
                 .isEqualTo("2026-03-14/09/202603140926545897930002147483647.RESOLVED");
     }
@@ -46,10 +45,10 @@ class FeedNamesTest {
                 table("public", "x-1"),
                 table("é".repeat(31), "é".repeat(30) + "a"),
                 table("é".repeat(31), "é".repeat(30) + "b"))) {
-            String name = FeedNames.data(Option.PartitionFormat.FLAT, new Stamp(5, 0), 1, 2, 3, table);
+            String name = FeedNames.data(Option.PartitionFormat.FLAT, new Stamp(5, 0), 1, 2, 3, table) + ".ndjson";
             assertThat(name).hasSizeLessThan(255).doesNotContain("/");
             assertThat(FeedNames.parse("", name))
-                    .contains(new FeedFile.Data(name, new Stamp(5, 0), 2, Topic.of(table.name()), 26));
+                    .contains(new FeedFile.Data(name, new Stamp(5, 0), 1, 2, Topic.of(table.name()), 26));
             assertThat(topics.add(Topic.of(table.name()))).isTrue();
         }
     }

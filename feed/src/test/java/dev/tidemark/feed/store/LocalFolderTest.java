@@ -16,19 +16,17 @@ class LocalFolderTest {
     @TempDir
     Path folder;
 
-    private static List<ObjectStore.Staged> stage(ObjectStore.Staging staging, String name) {
-        staging.append(1, Bytes.of("whole"));
-        staging.finish(1);
-        return List.of(new ObjectStore.Staged(1, name));
+    private static List<Staging.Draft> stage(Staging staging, String name) {
+        return List.of(staging.finished(name, Bytes.of("whole")));
     }
 
     /** P7. */
     @Test
     void anEarlierEpochCanPublishNothingOnceALaterOneHasBegun() {
         ObjectStore store = LocalFolder.of(folder.toString());
-        ObjectStore.Staging old = store.staging("lane-1", 1);
-        List<ObjectStore.Staged> late = stage(old, "day/late");
-        ObjectStore.Staging current = store.staging("lane-1", 2);
+        Staging old = store.staging("lane-1", 1);
+        List<Staging.Draft> late = stage(old, "day/late");
+        Staging current = store.staging("lane-1", 2);
         assertThatThrownBy(() -> old.publish(late)).hasMessageContaining("taken over");
         assertThatThrownBy(() -> stage(old, "day/later")).hasMessageContaining("taken over");
         assertThatThrownBy(() -> store.staging("lane-1", 1)).hasMessageContaining("taken over");

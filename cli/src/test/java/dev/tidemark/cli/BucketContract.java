@@ -1,0 +1,145 @@
+package dev.tidemark.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.tidemark.feed.Stores;
+import dev.tidemark.feed.name.FeedFile;
+import dev.tidemark.feed.name.Listing;
+import dev.tidemark.feed.store.ObjectStore;
+import dev.tidemark.feed.store.Staging;
+import dev.tidemark.row.Bytes;
+import dev.tidemark.row.Engine;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.StateStore;
+import dev.tidemark.testkit.Await;
+import dev.tidemark.testkit.FaultyProxy;
+import dev.tidemark.testkit.FeedReplay;
+import dev.tidemark.testkit.Replay;
+import dev.tidemark.testkit.Servers;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** What a feed does in every vendor's bucket. */
+abstract class BucketContract extends SinkContract {
+    static final String BUCKET = "lake";
+
+    private ObjectStore direct;
+
+    abstract int port();
+
+    abstract String uri(String place, int port);
+
+    @BeforeEach
+    void prepareBucket() {
+        int port = port();
+        proxy = closing(new FaultyProxy(() -> port));
+        to = uri(BUCKET + "/a%20b/" + db.name(), proxy.port());
+        direct = Stores.of(uri(BUCKET + "/a%20b/" + db.name(), port));
+    }
+
+    ObjectStore direct() {
+        return direct;
+    }
+
+    @Override
+    Stamp lastMarker() {
+        return new Listing(direct).lastResolved(Stamp.ZERO).orElse(Stamp.ZERO);
+    }
+
+    @Override
+    Replay consume(Consumer<Replay> atMarker) {
+        mirror("");
+        return FeedReplay.of(feed, atMarker::accept);
+    }
+
+    private void mirror(String folder) {
+        for (String name : direct.list(folder)) {
+            Path copy = feed.resolve(folder + name);
+            try {
+                if (name.endsWith("/") && !name.matches("(state|staging|seals)/")) {
+                    Files.createDirectories(copy);
+                    mirror(folder + name);
+                } else if (!name.endsWith("/") && !Files.exists(copy)) {
+                    Files.write(copy, direct.read(folder + name));
+                }
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+    }
+
+    @Override
+    Map<String, String> refused() {
+        return Map.of(
+                uri("missing/feed", port()),
+                "There is no bucket",
+                to.replace(Servers.SECRET, "d3Jvbmc="),
+                "Check the credentials",
+                to + "&file_sizes=1",
+                "Did you mean file_size?");
+    }
+
+    @Test
+    void largeFilesGoInPartsAndEveryReaderWorksFromTheBucket() {
+        db.execute(
+                "CREATE TABLE big (id int PRIMARY KEY, v text)",
+                "INSERT INTO big SELECT n, repeat(md5(n::text), CASE n WHEN 7 THEN 170000 ELSE 20 END) FROM generate_series(1, 2600) n",
+                "CREATE TABLE small (id int PRIMARY KEY)",
+                "INSERT INTO small VALUES (1)");
+        to = to.replaceFirst("^", "experimental-") + "&partition_format=hourly";
+        replicate();
+        assertDelivered("big", "small");
+        assertThat(files(".ndjson"))
+                .allMatch(path -> path.matches("[\\d-]+/\\d\\d/.*"))
+                .anyMatch(path -> feed.resolve(path).toFile().length() > 5 << 20);
+        Verifying.assertFinds(Verifying.verify(this, 0));
+
+        assertThat(tidemark("read", to).succeeds().records()).hasSize(2601);
+        assertThat(tidemark("compact", to, "--prune").succeeds().out()).contains("big: 2,600 rows");
+        assertThat(new Listing(direct).after(Stamp.ZERO)).allMatch(FeedFile.Marker.class::isInstance);
+        assertThat(tidemark("fingerprint", to).succeeds().out())
+                .isEqualTo(tidemark("fingerprint", from).succeeds().out());
+        from = to;
+        useReplica(Engine.POSTGRES);
+        replicate();
+        assertReplicated("big", "small");
+    }
+
+    /** P7. */
+    @Test
+    void stateChangesOnlyAsExpectedAndAReplacedWriterStops() {
+        StateStore one = direct.state("state");
+        StateStore other = direct.state("state");
+        assertThat(one.swap("key", null, new byte[] {1})).isTrue();
+        assertThat(other.swap("key", null, new byte[] {1})).isFalse();
+        assertThat(other.swap("key", new byte[] {1}, new byte[] {2})).isTrue();
+        assertThat(one.swap("key", new byte[] {1}, new byte[] {3})).isFalse();
+        assertThat(one.read("key")).contains(new byte[] {2});
+
+        Staging old = direct.staging("lane-1", 1);
+        List<String> names =
+                IntStream.range(100, 160).mapToObj(Integer::toString).toList();
+        old.publish(names.stream()
+                .map(name -> old.finished("many/" + name, Bytes.of(name)))
+                .toList());
+        assertThat(direct.list("many/")).isEqualTo(names);
+        assertThat(direct.list("many/", "104")).isEqualTo(names.subList(5, 60));
+
+        var unused = direct.staging("lane-1", 2);
+        assertThatThrownBy(() -> Await.until("the old writer stops", () -> {
+                    old.finished("late", Bytes.of("x")).reveal();
+                    return false;
+                }))
+                .hasMessageContaining("taken over");
+        assertThatThrownBy(() -> direct.staging("lane-1", 1)).hasMessageContaining("taken over");
+    }
+}

@@ -1,0 +1,56 @@
+package dev.tidemark.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tidemark.testkit.FaultyProxy;
+import dev.tidemark.testkit.FeedReplay;
+import dev.tidemark.testkit.Replay;
+import dev.tidemark.testkit.Servers;
+import dev.tidemark.testkit.WebServer;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Base64;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.BeforeEach;
+
+class HttpFeedTest extends SinkContract {
+    @BeforeEach
+    void prepareServer() {
+        String credentials = "Basic " + Base64.getEncoder().encodeToString(("me:" + Servers.SECRET).getBytes(UTF_8));
+        WebServer server = closing(new WebServer(null, call -> {
+            if (!credentials.equals(call.header().apply("Authorization"))) {
+                return WebServer.Answer.of(401);
+            } else if (!call.method().equals("PUT") || !call.uri().getPath().startsWith("/feed/")) {
+                return WebServer.Answer.of(404);
+            }
+            try {
+                Path file = folder.resolve(call.uri().getPath().substring(1));
+                Files.createDirectories(file.getParent());
+                Files.move(
+                        Files.write(Files.createTempFile(folder, "put", null), call.body()),
+                        file,
+                        StandardCopyOption.ATOMIC_MOVE);
+                return WebServer.Answer.of(201);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }));
+        proxy = closing(new FaultyProxy(server::port));
+        to = "file-http://me:" + Servers.SECRET.replace("/", "%2F") + "@127.0.0.1:" + proxy.port() + "/feed";
+        flags("--state", folder.resolve("state").toString(), "--compression", "gzip");
+    }
+
+    @Override
+    Replay consume(Consumer<Replay> atMarker) {
+        return FeedReplay.of(feed, atMarker::accept);
+    }
+
+    @Override
+    Map<String, String> refused() {
+        return Map.of(to.replace("/feed", "/other"), "status 404", to.replace("me:", "you:"), "Check the credentials");
+    }
+}

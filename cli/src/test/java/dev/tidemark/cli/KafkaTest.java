@@ -1,0 +1,152 @@
+package dev.tidemark.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.Document;
+import dev.tidemark.state.StateStore;
+import dev.tidemark.task.Workers;
+import dev.tidemark.testkit.Await;
+import dev.tidemark.testkit.FeedReplay;
+import dev.tidemark.testkit.Replay;
+import dev.tidemark.testkit.Servers;
+import dev.tidemark.testkit.StreamReplay;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.config.ConfigResource;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class KafkaTest extends SinkContract {
+    private final Broker broker = Broker.get();
+    private String prefix;
+
+    @BeforeEach
+    void prepareTopics() {
+        proxy = broker.proxy;
+        prefix = db.name() + ".";
+        to = "kafka://127.0.0.1:" + proxy.port() + "?topic_prefix=" + prefix + "&partitions=3";
+        closing(() -> {
+            proxy.disturb(0);
+            proxy.down(false);
+        });
+    }
+
+    private String secure(String password) {
+        return "kafka://127.0.0.1:" + broker.securePort + "?topic_prefix=" + prefix + "&sasl_user=" + Servers.USER
+                + "&sasl_password=" + password + "&ca_cert=" + broker.certificate;
+    }
+
+    private Collection<List<ConsumerRecord<String, String>>> partitions() {
+        return broker.read(Pattern.quote(prefix) + "(?!tidemark-).*").values();
+    }
+
+    @Override
+    Stamp lastMarker() {
+        return partitions().stream()
+                .map(partition -> partition.stream()
+                        .map(message -> FeedReplay.json(message.value()).path("resolved"))
+                        .filter(JsonNode::isTextual)
+                        .map(stamp -> Stamp.parse(stamp.asText()))
+                        .reduce(Stamp.ZERO, (one, later) -> later))
+                .min(Comparator.naturalOrder())
+                .orElse(Stamp.ZERO);
+    }
+
+    /** Each change is there once, under its key. */
+    @Override
+    Replay consume(Consumer<Replay> atMarker) {
+        List<List<StreamReplay.Message>> streams = new ArrayList<>();
+        for (List<ConsumerRecord<String, String>> partition : partitions()) {
+            streams.add(partition.stream()
+                    .map(message -> {
+                        JsonNode value = FeedReplay.json(message.value());
+                        assertThat(Objects.toString(message.key(), ""))
+                                .isEqualTo(value.path("key").toString());
+                        return new StreamReplay.Message(message.topic().substring(prefix.length()), value);
+                    })
+                    .toList());
+            assertThat(partition.stream()
+                            .map(ConsumerRecord::value)
+                            .filter(value -> !value.startsWith("{\"resolved\""))
+                            .toList())
+                    .doesNotHaveDuplicates();
+        }
+        return new StreamReplay(streams, atMarker);
+    }
+
+    @Override
+    Map<String, String> refused() {
+        return Map.of(
+                secure("d3Jvbmc"),
+                "does not accept the credentials",
+                to + "&acks=1",
+                "acks is Tidemark's own",
+                to + "&linger.ms=d3Jvbmc",
+                "property linger.ms",
+                to + "&replication_factor=3",
+                "replication factor");
+    }
+
+    @Test
+    void aRecordThatIsTooLargeStopsThePipelineUntilItsTopicTakesIt() throws Exception {
+        db.execute(
+                "CREATE TABLE \"odd name\" (id int PRIMARY KEY, v text)", "INSERT INTO \"odd name\" VALUES (1, 'a')");
+        to = secure(Servers.SECRET) + "&client.id=shop";
+        replicate();
+        db.execute("INSERT INTO \"odd name\" VALUES (2, 'b'), (77, repeat('x', 2000000))");
+        start("run").fails(1, "the row [77] of public.odd name is too large", "max.message.bytes");
+        assertThat(consume().changes("odd_u0020_name")).hasSize(1);
+
+        broker.admin
+                .incrementalAlterConfigs(Map.of(
+                        new ConfigResource(ConfigResource.Type.TOPIC, prefix + "odd_u0020_name"),
+                        List.of(new AlterConfigOp(
+                                new ConfigEntry("max.message.bytes", "3000000"), AlterConfigOp.OpType.SET))))
+                .all()
+                .get();
+        replicate();
+        assertSameRows(consume().rows("odd_u0020_name"), db.rows("\"odd name\""));
+        start("verify").fails(2, "cannot be read back");
+    }
+
+    /** P7. */
+    @Test
+    void ofManyWhoSwapOneDocumentEachWinsInTurnAndCompactionWouldKeepTheLast() throws InterruptedException {
+        Supplier<StateStore> store = () ->
+                Setup.of(new Pipeline.Builder().source(from).sink(to).build()).state();
+        Workers.run(
+                3,
+                List.of(1, 2, 3),
+                writer -> {
+                    Document<Integer> count = Document.of(store.get(), "count", Integer.class);
+                    IntStream.range(0, 10).forEach(turn -> count.update(found -> found.orElse(0) + 1));
+                },
+                () -> {});
+
+        assertThat(Document.of(store.get(), "count", Integer.class).read()).contains(30);
+        Await.until("all other versions are deleted", () -> {
+            Map<String, String> compacted = new HashMap<>();
+            broker.read(prefix + "tidemark-default-state")
+                    .values()
+                    .forEach(partition -> partition.forEach(
+                            message -> compacted.compute(message.key(), (key, old) -> message.value())));
+            return compacted.size() == 1 && compacted.values().iterator().next().endsWith("\n30\n");
+        });
+    }
+}

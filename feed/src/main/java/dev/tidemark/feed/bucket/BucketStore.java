@@ -1,0 +1,192 @@
+package dev.tidemark.feed.bucket;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.feed.store.Blob;
+import dev.tidemark.feed.store.ObjectStore;
+import dev.tidemark.feed.store.Payload;
+import dev.tidemark.feed.store.Scratch;
+import dev.tidemark.feed.store.Staging;
+import dev.tidemark.state.StateStore;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.Semaphore;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The keys of a bucket that have one prefix, which is empty or ends in a slash. */
+public final class BucketStore implements ObjectStore {
+    private static final int FIRST_PAGE = 50;
+    private static final int PAGE = 1000;
+
+    private final Connection connection;
+    private final String prefix;
+    private final Patience patience;
+
+    /** What all stores in one bucket share. The SDK is loaded at the first request. */
+    private static final class Connection {
+        final String address;
+        final Supplier<Bucket> connector;
+        final Semaphore parts;
+
+        @Nullable
+        Bucket bucket;
+
+        Connection(String address, Supplier<Bucket> connector, int parts) {
+            this.address = address;
+            this.connector = connector;
+            this.parts = new Semaphore(parts, true);
+        }
+
+        synchronized Bucket bucket() {
+            bucket = bucket == null ? connector.get() : bucket;
+            return bucket;
+        }
+    }
+
+    /** A third of the {@code memory} goes to parts that are on their way. */
+    public BucketStore(String address, Supplier<Bucket> connector, String prefix, long memory) {
+        this(
+                new Connection(address, connector, (int) Math.min(32, Math.max(1, memory / 3 / BucketStaging.PART))),
+                prefix,
+                Patience.BRIEF);
+    }
+
+    private BucketStore(Connection connection, String prefix, Patience patience) {
+        this.connection = connection;
+        this.prefix = prefix;
+        this.patience = patience;
+    }
+
+    Bucket bucket() {
+        return connection.bucket();
+    }
+
+    Patience patience() {
+        return patience;
+    }
+
+    String key(String name) {
+        return prefix + name;
+    }
+
+    @Override
+    public String address() {
+        return connection.address + "/" + prefix.replaceFirst("/$", "");
+    }
+
+    @Override
+    public Optional<Finding> probe() {
+        String name = "_tidemark/probe-" + UUID.randomUUID();
+        try {
+            var unused = list("", "").findAny();
+            StateStore state = state("");
+            try {
+                byte[] first = {1};
+                boolean written = state.swap(name, null, first);
+                if (!written
+                        || !isRefused(name, Bucket.ABSENT)
+                        || !state.swap(name, first, new byte[] {2})
+                        || read(name)[0] != 2) {
+                    return Optional.of(Finding.obstacle(
+                            address() + " does not keep to conditional writes, which guard a pipeline's state.",
+                            "Use a store that has them, or a later version of this one."));
+                }
+                patience.run(() -> bucket().upload(key(name)).abort());
+            } finally {
+                delete(name);
+            }
+            return Optional.empty();
+        } catch (Failure failure) {
+            return Optional.of(failure.asObstacle());
+        }
+    }
+
+    private boolean isRefused(String name, String expected) {
+        return patience.call(again -> bucket().put(key(name), Payload.of(new byte[] {0}), expected))
+                .equals(Bucket.ABSENT);
+    }
+
+    /** The first page is short, since a follower wants only a few names. */
+    @Override
+    public Stream<String> list(String folder, String after) {
+        String start = key(folder);
+        String from = after.isEmpty() ? "" : start + after;
+        return Stream.iterate(
+                        patience.call(again -> bucket().list(start, from, FIRST_PAGE, null)),
+                        Objects::nonNull,
+                        page -> page.next() == null
+                                ? null
+                                : patience.call(again -> bucket().list(start, from, PAGE, page.next())))
+                .flatMap(page -> page.keys().stream()
+                        .map(key -> key.substring(start.length()))
+                        .sorted())
+                .filter(name -> name.compareTo(after) > 0);
+    }
+
+    /** A file and its version. */
+    record Fetched(Scratch contents, String version) {}
+
+    Fetched fetch(String name) {
+        return patience.call(again -> {
+            Scratch contents = new Scratch();
+            try {
+                return new Fetched(contents, bucket().get(key(name), contents));
+            } catch (Failure failure) {
+                contents.close();
+                throw failure;
+            }
+        });
+    }
+
+    @Override
+    public Blob open(String name) {
+        Fetched fetched = fetch(name);
+        if (fetched.version().equals(Bucket.ABSENT)) {
+            throw Failure.fatal(
+                    "Cannot read " + locate(name) + ": there is no such file.",
+                    "Put it back, or run again if a consumer has just deleted it.");
+        }
+        return fetched.contents();
+    }
+
+    String locate(String name) {
+        return connection.address + "/" + key(name);
+    }
+
+    /** A bucket has no folders. */
+    @Override
+    public void delete(String name) {
+        if (!name.endsWith("/")) {
+            patience.run(() -> bucket().delete(key(name)));
+        }
+    }
+
+    @Override
+    public Staging staging(String owner, long epoch) {
+        return new BucketStaging(this, connection.parts, owner, epoch);
+    }
+
+    @Override
+    public StateStore state(String folder) {
+        return new BucketState(within(folder.isEmpty() ? "" : folder + "/"));
+    }
+
+    @Override
+    public BucketStore within(String folder) {
+        return new BucketStore(connection, prefix + folder, patience);
+    }
+
+    @Override
+    public boolean isRemote() {
+        return true;
+    }
+
+    @Override
+    public ObjectStore enduring(Consumer<Failure> observer) {
+        return new BucketStore(connection, prefix, new Patience(observer));
+    }
+}

@@ -1,0 +1,212 @@
+package dev.tidemark.feed.lake;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.feed.json.ChangeRecord;
+import dev.tidemark.feed.json.SchemaFile;
+import dev.tidemark.feed.name.FeedFile;
+import dev.tidemark.feed.name.FeedNames;
+import dev.tidemark.feed.name.Listing;
+import dev.tidemark.feed.name.Topic;
+import dev.tidemark.feed.pack.DraftStream;
+import dev.tidemark.feed.parquet.ParquetPacker;
+import dev.tidemark.feed.seal.Compaction;
+import dev.tidemark.feed.seal.Seal;
+import dev.tidemark.feed.store.Blob;
+import dev.tidemark.feed.store.ObjectStore;
+import dev.tidemark.feed.store.Staging;
+import dev.tidemark.feed.view.FeedContents;
+import dev.tidemark.feed.view.Snapshot;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.row.Column;
+import dev.tidemark.row.Sharding;
+import dev.tidemark.row.Table;
+import dev.tidemark.row.Tuple;
+import dev.tidemark.stamp.Stamp;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Writes a feed's {@link Compaction}, and removes what that makes needless. It does not disturb a pipeline that is running. */
+public final class Compactor {
+    private static final long FILE_SIZE = 256 << 20;
+
+    private final ObjectStore store;
+
+    public Compactor(ObjectStore store) {
+        this.store = store;
+    }
+
+    /** At the last marker that is not after a stamp. One that exists is kept. */
+    public Compaction compact(Stamp until) {
+        FeedContents.requireOurs(store);
+        Listing listing = new Listing(store);
+        Stamp last = listing.lastResolved(Stamp.ZERO)
+                .orElseThrow(() ->
+                        Failure.input("Nothing in the feed is resolved yet.", "Let its pipeline finish its copy."));
+        Stamp stamp = !last.isAfter(until)
+                ? last
+                : listing.after(Stamp.ZERO)
+                        .takeWhile(file -> !file.stamp().isAfter(until))
+                        .filter(FeedFile.Marker.class::isInstance)
+                        .map(FeedFile::stamp)
+                        .reduce((one, later) -> later)
+                        .orElseThrow(() -> Failure.input(
+                                "The feed has no resolved stamp as early as --until.",
+                                "Give a later time, or leave it out."));
+        Optional<Compaction> earlier = Compaction.upTo(store, stamp);
+        return earlier.filter(found -> found.stamp().equals(stamp))
+                .orElseGet(() -> write(
+                        stamp, earlier.map(found -> found.manifest().since()).orElse(Stamp.ZERO)));
+    }
+
+    private Compaction write(Stamp stamp, Stamp earlier) {
+        long epoch = System.currentTimeMillis();
+        Staging staging = store.staging(FeedNames.COMPACTOR, epoch);
+        List<Seal.Entry> entries = new ArrayList<>();
+        try (Snapshot snapshot = new Snapshot(store, stamp)) {
+            // One that ran beside this may have ended meanwhile. One that was cut short may have left files.
+            Optional<Compaction> rival =
+                    Compaction.upTo(store, stamp).filter(found -> found.stamp().equals(stamp));
+            if (rival.isPresent()) {
+                return rival.get();
+            }
+            removeAll(store, Compaction.folder(stamp));
+            for (SchemaFile version : snapshot.tables()) {
+                Shelf shelf = new Shelf(staging, version, stamp, epoch, entries);
+                snapshot.scan(version, shelf::add);
+                shelf.publish();
+            }
+            Seal manifest = new Seal(Compaction.start(store, earlier, stamp), stamp, entries);
+            staging.publish(List.of(staging.finished(Compaction.path(stamp), manifest.encode())));
+            return new Compaction(manifest);
+        } finally {
+            staging.discard();
+        }
+    }
+
+    /** One table's files. An empty table gets one too, so that a query finds its columns. */
+    private static final class Shelf {
+        private final Staging staging;
+        private final SchemaFile version;
+        private final Table table;
+        private final Stamp stamp;
+        private final long epoch;
+        private final List<Seal.Entry> entries;
+        private Staging.Draft draft;
+        private DraftStream out;
+        private ParquetPacker packer;
+        private long rows;
+
+        Shelf(Staging staging, SchemaFile version, Stamp stamp, long epoch, List<Seal.Entry> entries) {
+            this.staging = staging;
+            this.version = version;
+            this.table = version.table();
+            this.stamp = stamp;
+            this.epoch = epoch;
+            this.entries = entries;
+            begin();
+        }
+
+        private void begin() {
+            draft = staging.draft(Compaction.folder(stamp) + Topic.of(table.name()) + "/"
+                    + FeedNames.data(Option.PartitionFormat.FLAT, stamp, epoch, version.node(), entries.size(), table)
+                    + FeedFile.PARQUET);
+            out = new DraftStream(draft);
+            packer = ParquetPacker.ofRows(table, out);
+            rows = 0;
+        }
+
+        void add(Tuple row) {
+            if (out.size() >= FILE_SIZE) {
+                publish();
+                begin();
+            }
+            List<Column> columns = table.schema().columns();
+            Map<String, @Nullable String> values = new HashMap<>();
+            for (int column = 0; column < columns.size(); column++) {
+                values.put(
+                        columns.get(column).name(),
+                        row.length(column) < 0
+                                ? null
+                                : new String(row.data(), row.start(column), row.length(column), UTF_8));
+            }
+            packer.add(
+                    new ChangeRecord(
+                            false,
+                            values,
+                            null,
+                            null,
+                            null,
+                            0,
+                            table.sharding() == Sharding.HIDDEN ? values.get(Sharding.HIDDEN_COLUMN) : null),
+                    stamp);
+            rows++;
+        }
+
+        void publish() {
+            packer.finish();
+            draft.finish();
+            staging.publish(List.of(draft));
+            entries.add(new Seal.Entry(FeedNames.data(draft.name()).orElseThrow(), stamp, out.fingerprint(rows)));
+        }
+    }
+
+    /** Removes the data files, markers, seals and compactions that come before one, and returns how many data files. */
+    public long prune(Compaction kept) {
+        for (Seal.Entry entry : kept.manifest().files()) {
+            try (Blob file = store.open(entry.file().path())) {
+                if (!DraftStream.fingerprint(entry.records().rows(), file).equals(entry.records())) {
+                    throw Failure.fatal(
+                            "The compaction's file " + entry.file().path() + " is damaged, so nothing is pruned.",
+                            "Delete " + Compaction.path(kept.stamp()) + ", and compact again.");
+                }
+            }
+        }
+        // A manifest sorts before its folder, so none outlives its files.
+        store.list(FeedNames.COMPACTED_FOLDER).stream()
+                .filter(name -> name.compareTo(FeedNames.digits(kept.stamp())) < 0)
+                .forEach(name -> removeAll(store, FeedNames.COMPACTED_FOLDER + name));
+        return pruneBefore(store, kept.manifest().since());
+    }
+
+    /** Oldest first, as a consumer would. */
+    static long pruneBefore(ObjectStore store, Stamp marker) {
+        long files = 0;
+        Set<String> folders = new TreeSet<>(Comparator.reverseOrder());
+        for (Iterator<FeedFile> old = new Listing(store)
+                        .after(Stamp.ZERO)
+                        .takeWhile(file -> marker.isAfter(file.stamp()))
+                        .iterator();
+                old.hasNext(); ) {
+            FeedFile file = old.next();
+            store.delete(file.path());
+            files += file instanceof FeedFile.Data ? 1 : 0;
+            if (!FeedNames.day(file.stamp()).equals(FeedNames.day(marker))
+                    && !file.path().equals(file.name())) {
+                folders.addAll(List.of(FeedNames.day(file.stamp()), file.path().replace(file.name(), "")));
+            }
+        }
+        Seal.listed(store, Stamp.ZERO).takeWhile(marker::isAfter).forEach(until -> store.delete(Seal.path(until)));
+        store.list(Seal.FOLDER).stream()
+                .filter(day -> day.compareTo(FeedNames.day(marker)) < 0)
+                .forEach(day -> folders.add(Seal.FOLDER + day));
+        folders.forEach(store::delete);
+        return files;
+    }
+
+    private static void removeAll(ObjectStore store, String name) {
+        if (name.endsWith("/")) {
+            store.list(name).forEach(child -> removeAll(store, name + child));
+        }
+        store.delete(name);
+    }
+}

@@ -1,0 +1,89 @@
+package dev.tidemark.kafka;
+
+import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.row.Rows;
+import dev.tidemark.row.Sharding;
+import dev.tidemark.row.Table;
+import dev.tidemark.row.TableName;
+import dev.tidemark.row.Tuple;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.Document;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The last stamp that a lane has written of each table or shard. It commits with the records, so the next epoch can leave out what it
+ * reads again (P4). Stamps below the saved checkpoint are not read again, and are forgotten.
+ */
+final class Progress {
+    private final StateTopic state;
+    private final String key;
+    private final Document<Written> form;
+    private final Map<String, Stamp> last;
+    private final long reach;
+    private final Tuple tuple = new Tuple();
+    private @Nullable Table table;
+    private String stream = "";
+    private String server;
+
+    record Written(String server, Map<String, Stamp> stamps) {}
+
+    Progress(StateTopic state, int node) {
+        this.state = state;
+        this.key = "written-" + node;
+        this.form = Document.of(state, key, Written.class);
+        Written written = state.committed(key).map(form::decode).orElse(new Written("", Map.of()));
+        this.server = written.server();
+        this.last = new HashMap<>(written.stamps());
+        this.reach = last.values().stream().mapToLong(Stamp::nanos).max().orElse(0);
+    }
+
+    long reach() {
+        return reach;
+    }
+
+    /** A promoted replica may give the same changes other stamps, so nothing of its log can be left out. */
+    void readsFrom(String other) {
+        if (!other.equals(server)) {
+            server = other;
+            last.clear();
+        }
+    }
+
+    /** Notes a change, and returns false if it has been written before. */
+    boolean admit(ChangeBatch batch, int change) {
+        Stamp stamp = new Stamp(batch.nanos(change), batch.count(change));
+        String name = streamOf(batch, change);
+        if (!stamp.isAfter(last.getOrDefault(name, Stamp.ZERO))) {
+            return false;
+        }
+        last.put(name, stamp);
+        return true;
+    }
+
+    /** Rows that waited at a lock keep their stamps, so each shard has an order of its own. */
+    private String streamOf(ChangeBatch batch, int change) {
+        Table now = batch.table(change);
+        if (!now.equals(table)) {
+            table = now;
+            stream = TableName.quote(now.name().schema()) + "."
+                    + TableName.quote(now.name().table());
+        }
+        if (now.sharding() == Sharding.NONE) {
+            return stream;
+        }
+        Rows rows = batch.rows();
+        int row = batch.row(change);
+        return stream
+                + (rows.hasAfter(row) ? rows.after(row, tuple) : rows.before(row, tuple))
+                        .text(List.of(now.schema().columns().size() - 1));
+    }
+
+    ProducerRecord<byte[], byte[]> record(long saved) {
+        last.values().removeIf(stamp -> stamp.nanos() < saved);
+        return state.commitment(key, form.encode(new Written(server, last)));
+    }
+}

@@ -1,0 +1,222 @@
+package dev.tidemark.kafka;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tidemark.state.MemoryStateStore;
+import dev.tidemark.state.StateStore;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Documents in the first partition of a compacted topic. Kafka has no conditional write, so the order of the log decides: a swap
+ * appends the next version of its document, and the first record with the highest version is the one that counts. Each attempt has
+ * a key of its own, so compaction never keeps a loser in a winner's place. A winner then deletes all others.
+ *
+ * <p>The second partition has what lanes commit with their records. It is apart, since an open transaction holds its readers up.
+ */
+final class StateTopic implements StateStore {
+    static final int PARTITIONS = 2;
+
+    private static final int LARGEST = 64 << 20;
+    private static final Duration PATIENCE = Duration.ofSeconds(10);
+    private static final Map<String, String> SETTINGS = Map.of(
+            "cleanup.policy",
+            "compact",
+            "max.message.bytes",
+            Integer.toString(LARGEST),
+            "segment.ms",
+            "600000",
+            "min.compaction.lag.ms",
+            "300000",
+            "delete.retention.ms",
+            "3600000",
+            "min.cleanable.dirty.ratio",
+            "0.1");
+
+    final String name;
+    private final Cluster cluster;
+    private final Topics topics;
+    private final TopicPartition documents;
+    /** By document, the one that counts first. */
+    private final Map<String, List<Attempt>> attempts = new HashMap<>();
+
+    private final MemoryStateStore contents = new MemoryStateStore();
+    private @Nullable KafkaConsumer<byte[], byte[]> consumer;
+    private @Nullable KafkaProducer<byte[], byte[]> producer;
+
+    private record Attempt(String document, long version, String writer) {
+        static Optional<Attempt> of(byte @Nullable [] key) {
+            String[] parts = key == null ? new String[0] : new String(key, UTF_8).split(" ", 3);
+            return parts.length == 3 && parts[0].matches("\\d{1,18}")
+                    ? Optional.of(new Attempt(parts[2], Long.parseLong(parts[0]), parts[1]))
+                    : Optional.empty();
+        }
+
+        String key() {
+            return version + " " + writer + " " + document;
+        }
+    }
+
+    StateTopic(Cluster cluster, Topics topics) {
+        this.cluster = cluster;
+        this.topics = topics;
+        this.name = topics.own("state");
+        this.documents = new TopicPartition(name, 0);
+    }
+
+    void create(boolean onlyTrying) {
+        cluster.create(topics.plan(name, PARTITIONS).configs(SETTINGS), onlyTrying);
+    }
+
+    private KafkaConsumer<byte[], byte[]> consumer() {
+        if (consumer == null) {
+            consumer = cluster.consumer(false);
+            consumer.assign(List.of(documents));
+        }
+        return consumer;
+    }
+
+    private void catchUp() {
+        if (consumer != null || !cluster.partitions(List.of(name)).isEmpty()) {
+            readTo(consumer(), documents, cluster.end(documents), PATIENCE, this::take);
+        }
+    }
+
+    private void readTo(
+            KafkaConsumer<byte[], byte[]> reader,
+            TopicPartition partition,
+            long end,
+            Duration patience,
+            Consumer<ConsumerRecord<byte[], byte[]>> each) {
+        cluster.run(() -> {
+            long heard = System.nanoTime();
+            for (long at = reader.position(partition); at < end; at = reader.position(partition)) {
+                reader.poll(Duration.ofMillis(20)).forEach(each);
+                heard = reader.position(partition) > at ? System.nanoTime() : heard;
+                if (System.nanoTime() - heard > patience.toNanos()) {
+                    throw new TimeoutException("the topic " + name + " cannot be read to its end");
+                }
+            }
+        });
+    }
+
+    private void take(ConsumerRecord<byte[], byte[]> record) {
+        Attempt.of(record.key()).ifPresent(attempt -> {
+            List<Attempt> rivals = attempts.computeIfAbsent(attempt.document(), document -> new ArrayList<>());
+            if (record.value() == null) {
+                rivals.remove(attempt);
+                contents.read(attempt.key()).ifPresent(old -> contents.remove(attempt.key(), old));
+            } else if (contents.swap(attempt.key(), null, record.value())) {
+                rivals.add(
+                        rivals.isEmpty() || attempt.version() > rivals.get(0).version() ? 0 : rivals.size(), attempt);
+            }
+            attempts.remove(attempt.document(), List.of());
+        });
+    }
+
+    private List<Attempt> rivals(String key) {
+        return List.copyOf(attempts.getOrDefault(key, List.of()));
+    }
+
+    private Optional<byte[]> current(String key) {
+        return rivals(key).stream().findFirst().flatMap(attempt -> contents.read(attempt.key()));
+    }
+
+    @Override
+    public synchronized Optional<byte[]> read(String key) {
+        catchUp();
+        return current(key);
+    }
+
+    @Override
+    public synchronized boolean swap(String key, byte @Nullable [] expected, byte[] replacement) {
+        if (!Arrays.equals(read(key).orElse(null), expected)) {
+            return false;
+        } else if (consumer == null) {
+            create(false);
+        }
+        Attempt own = new Attempt(
+                key,
+                rivals(key).stream().findFirst().map(Attempt::version).orElse(0L) + 1,
+                UUID.randomUUID().toString());
+        long offset = cluster.call(() -> send(own, replacement).get().offset());
+        List<Attempt> met = new ArrayList<>();
+        readTo(consumer(), documents, offset + 1, PATIENCE, record -> {
+            take(record);
+            if (record.offset() == offset) {
+                met.addAll(rivals(key));
+            }
+        });
+        boolean won = met.indexOf(own) == 0;
+        (won ? met.stream().skip(1) : Stream.of(own)).forEach(this::delete);
+        return won;
+    }
+
+    private java.util.concurrent.Future<org.apache.kafka.clients.producer.RecordMetadata> send(
+            Attempt attempt, byte @Nullable [] value) {
+        if (producer == null) {
+            Map<String, Object> properties = cluster.settings.producer(LARGEST);
+            properties.put("linger.ms", 0);
+            producer = cluster.producer(properties);
+        }
+        return producer.send(
+                new ProducerRecord<>(name, documents.partition(), attempt.key().getBytes(UTF_8), value));
+    }
+
+    /** If this is lost, the next winner does it. */
+    private void delete(Attempt attempt) {
+        var unused = cluster.call(() -> send(attempt, null));
+    }
+
+    @Override
+    public synchronized void remove(String key, byte[] expected) {
+        if (Arrays.equals(read(key).orElse(null), expected)) {
+            List<Attempt> all = rivals(key);
+            all.stream().skip(1).forEach(this::delete);
+            var unused = cluster.call(() -> send(all.get(0), null).get());
+        }
+    }
+
+    @Override
+    public String locate(String key) {
+        return key + " of the topic " + name;
+    }
+
+    /** The record by which a lane commits a document. */
+    ProducerRecord<byte[], byte[]> commitment(String key, byte[] document) {
+        return new ProducerRecord<>(name, 1, key.getBytes(UTF_8), document);
+    }
+
+    /** The last that was committed. This waits for the transactions that are open now. */
+    Optional<byte[]> committed(String key) {
+        TopicPartition partition = new TopicPartition(name, 1);
+        AtomicReference<byte @Nullable []> last = new AtomicReference<>();
+        long end = cluster.end(partition);
+        try (KafkaConsumer<byte[], byte[]> reader = cluster.consumer(true)) {
+            reader.assign(List.of(partition));
+            readTo(
+                    reader,
+                    partition,
+                    end,
+                    PATIENCE,
+                    record -> last.set(Arrays.equals(record.key(), key.getBytes(UTF_8)) ? record.value() : last.get()));
+        }
+        return Optional.ofNullable(last.get());
+    }
+}

@@ -1,0 +1,124 @@
+package dev.tidemark.testkit;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.tidemark.sandbox.Folders;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** A server on loopback in a process of its own, with a folder that is deleted when it closes. */
+public final class ServerProcess implements Closeable {
+    private final Path folder;
+    private final int port = freePort();
+    private final List<Process> started = new ArrayList<>();
+
+    public ServerProcess() {
+        try {
+            folder = Files.createTempDirectory("tidemark-server");
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public static int freePort() {
+        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return free.getLocalPort();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** One that a test starts is quick to start, and one for a benchmark quick to run. */
+    static List<String> java(String... arguments) {
+        return Stream.concat(
+                        Stream.of(
+                                Path.of(System.getProperty("java.home"), "bin", "java")
+                                        .toString(),
+                                "-XX:+UseSerialGC",
+                                "-Xmx1g",
+                                "-XX:TieredStopAtLevel=" + (Boolean.getBoolean("tidemark.bench") ? 4 : 1)),
+                        Stream.of(arguments))
+                .toList();
+    }
+
+    public Path folder() {
+        return folder;
+    }
+
+    public int port() {
+        return port;
+    }
+
+    Path write(String name, Map<String, String> properties) {
+        try {
+            return Files.writeString(
+                    folder.resolve(name),
+                    properties.entrySet().stream()
+                            .map(property -> property.getKey() + "=" + property.getValue() + "\n")
+                            .collect(joining()));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private Process launch(List<String> command, Map<String, String> environment) {
+        ProcessBuilder builder = new ProcessBuilder(command)
+                .directory(folder.toFile())
+                .redirectErrorStream(true)
+                .redirectOutput(
+                        ProcessBuilder.Redirect.appendTo(folder.resolve("log").toFile()));
+        builder.environment().putAll(environment);
+        try {
+            started.add(builder.start());
+            return started.get(started.size() - 1);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Runs a command to its end. */
+    void prepare(List<String> command) {
+        require(launch(command, Map.of()).onExit().join().exitValue() == 0);
+    }
+
+    /** Returns once it takes connections. */
+    public ServerProcess start(List<String> command, Map<String, String> environment) {
+        Process process = launch(command, environment);
+        Await.until("the server is up", () -> {
+            require(process.isAlive());
+            try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
+                return socket.isConnected();
+            } catch (IOException starting) {
+                return false;
+            }
+        });
+        return this;
+    }
+
+    private void require(boolean well) {
+        try {
+            if (!well) {
+                throw new IllegalStateException(
+                        "the server did not start:\n" + Files.readString(folder.resolve("log")));
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        started.forEach(process -> process.destroyForcibly().onExit().join());
+        Folders.delete(folder);
+    }
+}

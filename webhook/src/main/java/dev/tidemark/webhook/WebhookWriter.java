@@ -1,0 +1,145 @@
+package dev.tidemark.webhook;
+
+import dev.tidemark.feed.Receipt;
+import dev.tidemark.feed.json.Encoders;
+import dev.tidemark.feed.json.RecordEncoder;
+import dev.tidemark.feed.store.Payload;
+import dev.tidemark.fingerprint.Tally;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.Bytes;
+import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.row.Op;
+import dev.tidemark.row.Rows;
+import dev.tidemark.row.Tuple;
+import dev.tidemark.sink.Writer;
+import dev.tidemark.state.LaneState;
+import dev.tidemark.task.Tasks;
+import java.util.ArrayDeque;
+import java.util.BitSet;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/**
+ * Spreads a lane's records over channels by their keys. A channel has one request in flight, which keeps each key's order (P1), and
+ * what gathers meanwhile is its next. A record that is about several keys goes alone, between all before it and all after.
+ */
+final class WebhookWriter implements Writer {
+    private static final int LARGEST_REQUEST = 1 << 20;
+
+    private final Encoders encoders;
+    private final int batchSize;
+    private final int channels;
+    private final Consumer<Payload> post;
+    private final Tasks tasks;
+    private final long budget;
+    private final Bytes key = new Bytes(64);
+    /** Only the first is being sent. */
+    private final Deque<Round> rounds = new ArrayDeque<>();
+
+    private final BitSet busy = new BitSet();
+    private long unanswered;
+
+    /** Each channel's requests. */
+    private record Round(Map<Integer, Deque<Request>> waiting, boolean alone) {}
+
+    WebhookWriter(Pipeline pipeline, int batchSize, int channels, Consumer<Payload> post, Tasks tasks) {
+        this.encoders = new Encoders(pipeline, "topic");
+        this.batchSize = batchSize;
+        this.channels = channels;
+        this.post = post;
+        this.tasks = tasks;
+        this.budget = pipeline.laneMemory() / 8;
+    }
+
+    @Override
+    public void write(ChangeBatch batch, Runnable durable) {
+        Receipt receipt = new Receipt(durable);
+        for (int change = 0; change < batch.size(); change++) {
+            if (Encoders.isRecord(batch, change)) {
+                add(batch, change, receipt);
+            }
+        }
+        send();
+        receipt.release();
+    }
+
+    private void add(ChangeBatch batch, int change, Receipt receipt) {
+        Rows rows = batch.rows();
+        int row = batch.row(change);
+        RecordEncoder encoder = encoders.of(batch.table(change));
+        boolean alone = !rows.isRow(row)
+                || (rows.op(row) == Op.REKEY && rows.after(row, new Tuple()).partial());
+        if (rounds.isEmpty() || rounds.getLast().alone() != alone) {
+            rounds.add(new Round(new HashMap<>(), alone));
+        }
+        key.truncate(0);
+        long hash = encoder.addKey(rows, row, key)
+                ? Tally.shortHash(key)
+                : batch.table(change).name().hashCode();
+        Deque<Request> queue = rounds.getLast()
+                .waiting()
+                .computeIfAbsent(alone ? 0 : Math.floorMod(hash, channels), channel -> new ArrayDeque<>());
+        if (queue.isEmpty()
+                || queue.getLast().count() >= batchSize
+                || queue.getLast().records.size() >= LARGEST_REQUEST) {
+            queue.add(new Request());
+        }
+        Request request = queue.getLast();
+        unanswered -= request.records.size();
+        request.add(encoder, batch, change, receipt);
+        unanswered += request.records.size();
+    }
+
+    private void send() {
+        while (busy.isEmpty()
+                && !rounds.isEmpty()
+                && rounds.element().waiting().values().stream().allMatch(Deque::isEmpty)) {
+            rounds.remove();
+        }
+        Stream.ofNullable(rounds.peek())
+                .forEach(round -> round.waiting().forEach((channel, queue) -> {
+                    if (!busy.get(channel) && !queue.isEmpty()) {
+                        send(channel, queue.remove());
+                    }
+                }));
+    }
+
+    private void send(int channel, Request request) {
+        busy.set(channel);
+        tasks.run(() -> post.accept(request.body()), () -> {
+            busy.clear(channel);
+            unanswered -= request.records.size();
+            request.acknowledge();
+            send();
+        });
+    }
+
+    @Override
+    public boolean hasRoom() {
+        return unanswered <= budget;
+    }
+
+    @Override
+    public long reach() {
+        return 0;
+    }
+
+    @Override
+    public void cut(LaneState state, Runnable done) {
+        done.run();
+    }
+
+    // No record waits for another to come, so there is nothing to flush, name or discard.
+
+    @Override
+    public void flush() {}
+
+    @Override
+    public void saved(long floor) {}
+
+    @Override
+    public void abandon() {}
+}
