@@ -40,12 +40,11 @@ abstract class MergeContract extends Merging {
         return closing(new Load(sources.get(source), source.hashCode(), (client, random) -> {
             String table = own.get(random.nextInt(own.size()));
             int id = ids.incrementAndGet();
-            client.execute("INSERT INTO " + table + " (id, v) VALUES (" + id + ", 0)");
             // One row at a time, which cannot deadlock with an update of the whole table.
-            for (int recent = id - 8; recent <= id; recent++) {
-                client.execute("UPDATE " + table + " SET v = v + 1 WHERE id = " + recent);
-            }
-            client.execute("DELETE FROM " + table + " WHERE id = " + (id - random.nextInt(20)));
+            client.execute(
+                    "INSERT INTO " + table + " (id, v) VALUES (" + id + ", 0)",
+                    "UPDATE " + table + " SET v = v + 1 WHERE id = " + (id - random.nextInt(9)),
+                    "DELETE FROM " + table + " WHERE id = " + (id - random.nextInt(20)));
         }));
     }
 
