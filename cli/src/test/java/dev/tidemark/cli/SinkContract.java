@@ -88,7 +88,8 @@ abstract class SinkContract extends AnyEngine {
         run.stop();
 
         assertDelivered("account", "journal", "seat");
-        Replay replay = consume(at -> assertThat(sum(at, "account", "balance") + sum(at, "journal", "amount"))
+        Replay replay = consume(at -> assertThat(
+                        SourceContract.sum(at, "account", "balance") + SourceContract.sum(at, "journal", "amount"))
                 .isEqualTo(100 * ACCOUNTS));
         assertThat(replay.markers()).hasSizeGreaterThan(3);
         assertThat(replay.records("seat").subList(2, 7))
@@ -98,12 +99,6 @@ abstract class SinkContract extends AnyEngine {
                         "{\"after\":null,\"key\":[1,5]}",
                         "{\"truncate\":true}",
                         "{\"after\":{\"hall\":2,\"num\":1,\"who\":\"é\\\"\"},\"key\":[2,1]}");
-    }
-
-    private static int sum(Replay replay, String table, String column) {
-        return replay.rows(table).stream()
-                .mapToInt(row -> row.required(column).asInt())
-                .sum();
     }
 
     @Test

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.tidemark.row.Engine;
 import dev.tidemark.testkit.FeedReplay;
 import dev.tidemark.testkit.Load;
+import dev.tidemark.testkit.Replay;
 import org.junit.jupiter.api.Test;
 
 /** What every source does, in SQL that every engine takes. */
@@ -102,7 +103,7 @@ abstract class SourceContract extends AnyEngine {
         assertThat(replay.markers()).hasSizeGreaterThan(3);
     }
 
-    private static int sum(FeedReplay replay, String table, String column) {
+    static int sum(Replay replay, String table, String column) {
         return replay.rows(table).stream()
                 .mapToInt(row -> row.required(column).asInt())
                 .sum();

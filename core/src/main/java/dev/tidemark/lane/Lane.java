@@ -122,28 +122,7 @@ public final class Lane {
                 tasks,
                 outbox);
         outbox.cut(start);
-        this.roster = switch (kind) {
-            case LOG_TO_FEED ->
-                new TopicRoster(
-                        start,
-                        pipeline,
-                        copier,
-                        outbox,
-                        gate,
-                        new Describer(session, tasks, gate.enrolment()),
-                        () -> Math.max(clock.nanos(), reach));
-            case LOG_TO_REPLICA, LOG_TO_FLAT_REPLICA ->
-                new ReplicaRoster(
-                        start,
-                        pipeline,
-                        copier,
-                        outbox,
-                        gate,
-                        new Outliner(session, tasks),
-                        clock::last,
-                        kind == Opening.Kind.LOG_TO_FLAT_REPLICA);
-            case FEED_TO_REPLICA -> new ReplayRoster(start, pipeline, copier, outbox, gate);
-        };
+        this.roster = Roster.of(opening, copier, outbox, gate, clock, tasks);
         this.stamper = new Stamper(clock, gate, copier, roster);
         this.completeness = new Completeness(reach);
         this.heartbeats = new Heartbeats(session, tasks, beat);

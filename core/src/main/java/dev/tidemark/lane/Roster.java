@@ -17,12 +17,14 @@ import dev.tidemark.row.TableName;
 import dev.tidemark.row.Version;
 import dev.tidemark.source.SourceTable;
 import dev.tidemark.source.Survey;
+import dev.tidemark.stamp.LaneClock;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.CopyProgress;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.state.Requests;
 import dev.tidemark.state.TableState;
 import dev.tidemark.structure.Alteration;
+import dev.tidemark.task.Tasks;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -58,6 +60,34 @@ abstract sealed class Roster permits TopicRoster, ReplicaRoster, ReplayRoster {
             tables.put(table.name(), table);
             copier.resume(table, progress.get(table.name()));
         }
+    }
+
+    /** The one for a lane's kind of source and sink. */
+    static Roster of(Opening opening, Copier copier, Outbox outbox, Gate gate, LaneClock clock, Tasks tasks) {
+        LaneState start = opening.start();
+        Pipeline pipeline = opening.setup().pipeline();
+        return switch (opening.kind()) {
+            case LOG_TO_FEED ->
+                new TopicRoster(
+                        start,
+                        pipeline,
+                        copier,
+                        outbox,
+                        gate,
+                        new Describer(opening.session(), tasks, gate.enrolment()),
+                        () -> Math.max(clock.nanos(), start.reach()));
+            case LOG_TO_REPLICA, LOG_TO_FLAT_REPLICA ->
+                new ReplicaRoster(
+                        start,
+                        pipeline,
+                        copier,
+                        outbox,
+                        gate,
+                        new Outliner(opening.session(), tasks),
+                        clock::last,
+                        opening.kind() == Opening.Kind.LOG_TO_FLAT_REPLICA);
+            case FEED_TO_REPLICA -> new ReplayRoster(start, pipeline, copier, outbox, gate);
+        };
     }
 
     /** The table that a change of the log belongs to, or null if the lane does not emit it. */
