@@ -21,6 +21,7 @@
     <module>testkit</module>
     <module>postgres</module>
     <module>mysql</module>
+    <module>spanner</module>
     <module>s3</module>
     <module>gs</module>
     <module>azure</module>
@@ -75,6 +76,11 @@
       <dependency>
         <groupId>dev.tidemark</groupId>
         <artifactId>tidemark-testkit</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.tidemark</groupId>
+        <artifactId>tidemark-spanner</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -39,7 +39,7 @@ public final class Bench {
                                         ShardTrial.WORKLOADS.keySet(),
                                         ProofTrial.LABELS,
                                         SinkTrial.LABELS,
-                                        List.of(LatencyTrial.LABEL, CutoverTrial.LABEL))
+                                        List.of(SpannerTrial.LABEL, LatencyTrial.LABEL, CutoverTrial.LABEL))
                                 .flatMap(Collection::stream))
                 .toList();
         Set<String> chosen = new HashSet<>();
@@ -96,6 +96,9 @@ public final class Bench {
             if (chosen.contains(label)) {
                 new SinkTrial(rig, label, records).run(rounds).print(records);
             }
+        }
+        if (chosen.contains(SpannerTrial.LABEL)) {
+            new SpannerTrial(rig, records / 4).run(rounds).print(records / 4);
         }
         if (chosen.contains(LatencyTrial.LABEL)) {
             new LatencyTrial(rig).run(rounds);

@@ -40,10 +40,20 @@ class ArchitectureTest {
                 .dependOnClassesThat()
                 .resideInAPackage("dev.tidemark.feed..")
                 .check(CLASSES);
-        Map.of("s3", "software.amazon..", "gs", "com.google..", "azure", "com.azure..", "kafka", "org.apache.kafka..")
+        Map.of(
+                        "s3",
+                        "software.amazon..",
+                        "gs",
+                        "com.google.cloud.storage..",
+                        "spanner",
+                        "com.google.cloud.spanner..",
+                        "azure",
+                        "com.azure..",
+                        "kafka",
+                        "org.apache.kafka..")
                 .forEach((module, sdk) -> noClasses()
                         .that()
-                        .resideOutsideOfPackage("dev.tidemark." + module)
+                        .resideOutsideOfPackage("dev.tidemark." + module + "..")
                         .or()
                         .haveSimpleNameEndingWith("Connector")
                         .should()

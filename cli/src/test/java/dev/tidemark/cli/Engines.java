@@ -4,12 +4,16 @@ import dev.tidemark.row.Engine;
 import dev.tidemark.testkit.Database;
 import dev.tidemark.testkit.MysqlDatabase;
 import dev.tidemark.testkit.MysqlServer;
+import dev.tidemark.testkit.SpannerDatabase;
 import dev.tidemark.testkit.TestDatabase;
+import dev.tidemark.testkit.spanner.FakeDatabase;
+import dev.tidemark.testkit.spanner.FakeSpanner;
 
 /** The servers that tests share, each started when it is first needed. */
 final class Engines {
     private static MysqlServer source;
     private static MysqlServer target;
+    private static FakeSpanner spanner;
 
     private Engines() {}
 
@@ -26,8 +30,23 @@ final class Engines {
         return target;
     }
 
+    static synchronized FakeSpanner spanner() {
+        spanner = spanner == null ? Commands.untilExit(new FakeSpanner()) : spanner;
+        return spanner;
+    }
+
+    static SpannerDatabase spanner(boolean postgres, boolean mutable, int partitions) {
+        FakeDatabase simulated = spanner().create(postgres, mutable, partitions);
+        return new SpannerDatabase(
+                new Database(EndToEnd.server()), simulated, spanner().uri(simulated) + "&heartbeat=100ms");
+    }
+
     static TestDatabase source(Engine engine) {
-        return engine == Engine.MYSQL ? new MysqlDatabase(mysqlSource()) : new Database(EndToEnd.server());
+        return switch (engine) {
+            case POSTGRES -> new Database(EndToEnd.server());
+            case MYSQL -> new MysqlDatabase(mysqlSource());
+            case SPANNER -> spanner(false, false, 3);
+        };
     }
 
     static TestDatabase target(Engine engine) {

@@ -140,7 +140,7 @@ class FingerprintTest extends Verifying {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"POSTGRES", "MYSQL"})
     void allSpansAreReadAtOneMoment(Engine engine) {
         use(Engines.source(engine), null);
         db.execute(

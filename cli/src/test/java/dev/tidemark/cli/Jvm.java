@@ -85,11 +85,12 @@ final class Jvm {
         try (TestDatabase postgres = Engines.source(Engine.POSTGRES);
                 TestDatabase mysql = Engines.source(Engine.MYSQL);
                 TestDatabase replica = Engines.source(Engine.POSTGRES);
-                TestDatabase other = Engines.source(Engine.MYSQL)) {
+                TestDatabase other = Engines.source(Engine.MYSQL);
+                TestDatabase spanner = Engines.source(Engine.SPANNER)) {
             Path list = temporary(".txt");
             Path archive = temporary(".jsa");
             Path feed = Files.createTempDirectory("tidemark-classes");
-            List.of(postgres, mysql)
+            List.of(postgres, mysql, spanner)
                     .forEach(source ->
                             source.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)"));
             run(java(
@@ -104,7 +105,9 @@ final class Jvm {
                     mysql.uri(),
                     other.uri(),
                     postgres.uri(),
-                    feed.toString()));
+                    feed.resolve("one").toString(),
+                    spanner.uri(),
+                    feed.resolve("other").toString()));
             run(java(
                     "-Xshare:dump", "-Xmx512m", "-XX:SharedClassListFile=" + list, "-XX:SharedArchiveFile=" + archive));
             Folders.delete(feed);

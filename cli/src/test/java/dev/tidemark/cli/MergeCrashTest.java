@@ -13,7 +13,9 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Kills a run at each step of a change to a replica's merged table. Locks on the target hold it there. */
 class MergeCrashTest extends Merging {
     @ParameterizedTest
-    @EnumSource(Engine.class)
+    @EnumSource(
+            value = Engine.class,
+            names = {"POSTGRES", "MYSQL"})
     void aCrashJustBeforeOrAfterTheChangeOrWhileRowsAreReleasedEndsInTheRightTable(Engine engine) {
         useSources(Engine.POSTGRES, Engine.POSTGRES);
         useReplica(engine);

@@ -40,7 +40,9 @@ class MysqlCascadeTest extends AnyEngine {
     }
 
     @ParameterizedTest
-    @EnumSource(Engine.class)
+    @EnumSource(
+            value = Engine.class,
+            names = {"POSTGRES", "MYSQL"})
     void aReplicaPerformsThemInTheirPlace(Engine target) {
         leaveThemOutOfTheLog();
         create(8);
@@ -76,7 +78,9 @@ class MysqlCascadeTest extends AnyEngine {
     }
 
     @ParameterizedTest
-    @EnumSource(Engine.class)
+    @EnumSource(
+            value = Engine.class,
+            names = {"POSTGRES", "MYSQL"})
     void theyReachRowsThatAreBeingCopied(Engine target) {
         leaveThemOutOfTheLog();
         create(1000);

@@ -90,7 +90,9 @@ class MysqlSchemaTest extends AnyEngine {
     }
 
     @ParameterizedTest
-    @EnumSource(Engine.class)
+    @EnumSource(
+            value = Engine.class,
+            names = {"POSTGRES", "MYSQL"})
     void aChangeWhoseValuesAreNotInTheLogCopiesTheTableAgain(Engine target) {
         useReplica(target);
         List<String> changes = List.of(
@@ -185,7 +187,9 @@ class MysqlSchemaTest extends AnyEngine {
     }
 
     @ParameterizedTest
-    @EnumSource(Engine.class)
+    @EnumSource(
+            value = Engine.class,
+            names = {"POSTGRES", "MYSQL"})
     void randomChangesWithKillsEndInTheSameRows(Engine target) {
         useReplica(target);
         Random random = new Random(Long.getLong("firstSeed", 1));

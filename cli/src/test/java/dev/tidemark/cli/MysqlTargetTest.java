@@ -106,7 +106,9 @@ class MysqlTargetTest extends AnyEngine {
     }
 
     @ParameterizedTest
-    @EnumSource(Engine.class)
+    @EnumSource(
+            value = Engine.class,
+            names = {"POSTGRES", "MYSQL"})
     void aChangeThatTheTargetRefusesCanBeMendedOrItsTableLeftOut(Engine source) {
         use(Engines.source(source));
         db.execute(

@@ -6,6 +6,7 @@ import dev.tidemark.row.Engine;
 import dev.tidemark.testkit.FeedReplay;
 import dev.tidemark.testkit.Load;
 import dev.tidemark.testkit.Replay;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** What every source does, in SQL that every engine takes. */
@@ -13,6 +14,11 @@ abstract class SourceContract extends AnyEngine {
     SourceContract(Engine engine) {
         super(engine);
         flags("--keyless", "full");
+    }
+
+    /** Whether its log has each truncate and each schema change. */
+    boolean logsStatements() {
+        return true;
     }
 
     @Test
@@ -42,7 +48,9 @@ abstract class SourceContract extends AnyEngine {
                                 "{\"after\":{\"hall\":1,\"num\":9,\"who\":\"a\"},\"key\":[1,9]}",
                         "{\"after\":{\"hall\":2,\"num\":1,\"who\":null},\"key\":[2,1]}",
                                 "{\"after\":null,\"key\":[1,5]}");
-        assertThat(replay.records("gone")).last().isEqualTo("{\"truncate\":true}");
+        assertThat(replay.records("gone"))
+                .last()
+                .isEqualTo(logsStatements() ? "{\"truncate\":true}" : "{\"after\":null,\"key\":[1]}");
     }
 
     @Test
@@ -67,9 +75,13 @@ abstract class SourceContract extends AnyEngine {
 
         assertInStep(replay, "item", "late", "now_is");
         assertThat(replay.rows("was")).isEmpty();
-        assertThat(replay.changes("item"))
-                .extracting(FeedReplay.Change::version)
-                .containsExactly(1, 2, 4, 4);
+        List<Integer> versions =
+                replay.changes("item").stream().map(FeedReplay.Change::version).toList();
+        if (logsStatements()) {
+            assertThat(versions).containsExactly(1, 2, 4, 4);
+        } else {
+            assertThat(versions).isSorted().containsSubsequence(1, 2, versions.get(versions.size() - 1));
+        }
         db.execute("ALTER TABLE item ADD tier int DEFAULT 3", "DROP TABLE late");
         replay = settle(run);
         assertInStep(replay, "item");

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tidemark.testkit.FaultyProxy;
 import dev.tidemark.testkit.FeedReplay;
 import dev.tidemark.testkit.Replay;
@@ -59,15 +58,7 @@ class WebhookTest extends SinkContract {
                         ? answers.apply(body)
                         : WebServer.Answer.of(400);
         if (answer.status() == 200) {
-            received.addAll(
-                    body.has("resolved")
-                            ? List.of(new StreamReplay.Message("", body))
-                            : body.required("payload")
-                                    .valueStream()
-                                    .map(record -> new StreamReplay.Message(
-                                            record.required("topic").asText(),
-                                            record.<ObjectNode>deepCopy().without("topic")))
-                                    .toList());
+            received.addAll(StreamReplay.Message.ofWebhook(body));
         }
         return answer;
     }

@@ -12,6 +12,7 @@ import dev.tidemark.row.Schema;
 import dev.tidemark.row.Tuple;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Stands before a table of another engine, and stops or mends each value that it cannot hold (P8). */
@@ -22,20 +23,20 @@ public final class Customs implements TargetTable {
     private final List<Column> columns;
     private final @Nullable Oddity[] oddities;
 
-    private Customs(TargetTable table, Schema schema, Pipeline pipeline) {
+    private Customs(TargetTable table, Engine engine, Schema schema, Pipeline pipeline) {
         this.table = table;
         this.schema = schema;
         this.pipeline = pipeline;
         this.columns = schema.columns();
         this.oddities = new Oddity[columns.size()];
         for (int column = 0; column < oddities.length; column++) {
-            oddities[column] = Oddity.of(columns.get(column)).orElse(null);
+            oddities[column] = Oddity.of(columns.get(column), engine).orElse(null);
         }
     }
 
     static TargetTable before(TargetTable table, Engine engine, Schema schema, Pipeline pipeline) {
         boolean foreign = schema.columns().stream().anyMatch(column -> column.engine() != engine);
-        return foreign ? new Customs(table, schema, pipeline) : table;
+        return foreign ? new Customs(table, engine, schema, pipeline) : table;
     }
 
     /** Makes a row what its replica is to hold, under the user's rules. It leaves a value that no rule covers as it is. */
@@ -44,9 +45,7 @@ public final class Customs implements TargetTable {
         Consumer<Tuple> all = row -> {};
         for (int column = 0; column < columns.size(); column++) {
             int place = column;
-            Oddity oddity = columns.get(place).engine() == engine
-                    ? null
-                    : Oddity.of(columns.get(place)).orElse(null);
+            Oddity oddity = Oddity.of(columns.get(place), engine).orElse(null);
             if (oddity != null && pipeline.get(oddity.option()) != Option.Rule.STOP) {
                 all = all.andThen(row -> {
                     if (oddity.isIn(row, place)) {
@@ -62,9 +61,9 @@ public final class Customs implements TargetTable {
     public static boolean isOdd(Column column, String value) {
         Bytes packed = new Bytes(value.length());
         packed.addValue(value.getBytes(UTF_8));
-        return Oddity.of(column)
-                .filter(oddity -> oddity.isIn(new Tuple().wrap(packed.array(), 0, 1), 0))
-                .isPresent();
+        return Stream.of(Engine.POSTGRES, Engine.MYSQL)
+                .flatMap(target -> Oddity.of(column, target).stream())
+                .anyMatch(oddity -> oddity.isIn(new Tuple().wrap(packed.array(), 0, 1), 0));
     }
 
     @Override

@@ -22,7 +22,11 @@ enum Oddity {
     ZERO_DATE("a date that is not in the calendar", "null or min"),
     NUL_IN_TEXT("a NUL character", "strip or replace"),
     NUL_IN_JSON("a NUL character", "strip or replace"),
-    NON_FINITE("NaN or an infinity", "null");
+    NON_FINITE("NaN or an infinity", "null"),
+    NANOSECONDS("a time with more than 6 digits after the second", "strip");
+
+    private static final Pattern FRACTION = Pattern.compile("(\\.\\d{6})\\d+");
+    private static final Pattern LAST_ZEROS = Pattern.compile("\\.0*(?=\\+)|(\\.\\d*[1-9])0+(?=\\+)");
 
     private static final Pattern JSON_ESCAPE = Pattern.compile("\\\\(u0000|.)");
 
@@ -39,21 +43,30 @@ enum Oddity {
             case ZERO_DATE -> Option.ZERO_DATES;
             case NUL_IN_TEXT, NUL_IN_JSON -> Option.NUL_CHARACTERS;
             case NON_FINITE -> Option.NON_FINITE;
+            case NANOSECONDS -> Option.NANOSECONDS;
         };
     }
 
-    /** The oddity that a column's values may have in another engine. */
-    static Optional<Oddity> of(Column column) {
-        boolean mysql = column.engine() == Engine.MYSQL;
-        if (!(column.type() instanceof ValueType.Scalar scalar)) {
+    /** The oddity that a column's values may have in a target. */
+    static Optional<Oddity> of(Column column, Engine target) {
+        Engine engine = column.engine();
+        ValueType type = column.type();
+        if (engine == Engine.SPANNER
+                && (type instanceof ValueType.Array array && target == Engine.POSTGRES ? array.element() : type)
+                        == ValueType.Scalar.INSTANT) {
+            return Optional.of(NANOSECONDS);
+        }
+        if (engine == target || !(type instanceof ValueType.Scalar scalar)) {
             return Optional.empty();
         }
+        boolean toPostgres = target == Engine.POSTGRES;
         return Optional.ofNullable(
                 switch (scalar) {
-                    case DATE, TIMESTAMP, INSTANT -> mysql ? ZERO_DATE : NON_FINITE;
-                    case DECIMAL, FLOAT -> mysql ? null : NON_FINITE;
-                    case TEXT -> mysql ? NUL_IN_TEXT : null;
-                    case JSON -> mysql ? NUL_IN_JSON : null;
+                    case DATE, TIMESTAMP, INSTANT ->
+                        engine == Engine.MYSQL ? ZERO_DATE : toPostgres ? null : NON_FINITE;
+                    case DECIMAL, FLOAT -> toPostgres ? null : NON_FINITE;
+                    case TEXT -> toPostgres ? NUL_IN_TEXT : null;
+                    case JSON -> toPostgres ? NUL_IN_JSON : null;
                     case BOOLEAN, INTEGER, BYTES -> null;
                 });
     }
@@ -74,6 +87,10 @@ enum Oddity {
                                 .results()
                                 .anyMatch(escape -> escape.group(1).length() > 1);
             case NON_FINITE -> data[from + length - 1] == 'y' || data[from] == 'N';
+            case NANOSECONDS ->
+                length > "2026-03-14 09:26:53.123456+00".length()
+                        && FRACTION.matcher(new String(data, from, length, UTF_8))
+                                .find();
         };
     }
 
@@ -121,6 +138,8 @@ enum Oddity {
             return "0001-01-01"
                     + (column.type() == ValueType.Scalar.DATE ? "" : " 00:00:00")
                     + (column.type() == ValueType.Scalar.INSTANT ? "+00" : "");
+        } else if (this == NANOSECONDS) {
+            return LAST_ZEROS.matcher(FRACTION.matcher(value).replaceAll("$1")).replaceAll("$1");
         } else if (this == NUL_IN_TEXT) {
             return value.replace("\0", substitute);
         }

@@ -104,7 +104,7 @@ public final class Lane {
         this.catalog = start.checkpoint().catalog();
         this.outbox = new Outbox(
                 opening.writer(), start.checkpoint(), pipeline.get(Option.CHECKPOINT_LIMIT), pipeline.laneMemory() / 8);
-        this.clock = new LaneClock(start.checkpoint().clock(), start.rulings(), outbox::pledge);
+        this.clock = new LaneClock(start.checkpoint().clock(), start.rulings(), session.keepsTime(), outbox::pledge);
         this.copier = new Copier(session, tasks, pipeline);
         boolean toFeed = kind == Opening.Kind.LOG_TO_FEED;
         this.gate = new Gate(

@@ -85,8 +85,10 @@ public record Opening(
                 }
             }
         }
-        Source.Origin origin = requests.restart(saved).orElseGet(() -> source.attach(saved.anchor(), attached));
-        long clock = Math.max(Math.max(saved.checkpoint().clock(), reach) + 1, origin.nanos());
+        long floor = Math.max(saved.checkpoint().clock(), reach) + 1;
+        Source.Origin origin = source.notBefore(
+                requests.restart(saved).orElseGet(() -> source.attach(saved.anchor(), attached)), floor);
+        long clock = Math.max(floor, origin.nanos());
         return new Start(saved.at(origin.bookmark(), clock, reach), source.open(origin.bookmark(), known));
     }
 }

@@ -152,6 +152,12 @@ public final class Option<T> {
             "stop",
             text -> choice(text, Rule.STOP, Rule.STRIP, Rule.REPLACE),
             "For NUL in text, into PostgreSQL: refuse, leave it out, or write U+FFFD.");
+    public static final Option<Rule> NANOSECONDS = new Option<>(
+            "nanoseconds",
+            "stop|strip",
+            "stop",
+            text -> choice(text, Rule.STOP, Rule.STRIP),
+            "For a time of Spanner's that is finer than a microsecond, into a replica: refuse, or cut it.");
     public static final Option<Rule> NON_FINITE = new Option<>(
             "non_finite",
             "stop|null",

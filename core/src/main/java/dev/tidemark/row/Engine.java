@@ -4,5 +4,7 @@ package dev.tidemark.row;
 public enum Engine {
     POSTGRES,
     /** MySQL and MariaDB. */
-    MYSQL
+    MYSQL,
+    /** Only a source. */
+    SPANNER
 }

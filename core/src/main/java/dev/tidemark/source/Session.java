@@ -27,6 +27,11 @@ public interface Session extends AutoCloseable {
      */
     Optional<TableReader> reader(SourceTable table);
 
+    /** Whether its commit times follow commit order and are to be the stamps. An idle step's time is then one that has no commit. */
+    default boolean keepsTime() {
+        return false;
+    }
+
     /** Names the server, if another one may have the same log in another order. */
     default String server() {
         return "";

@@ -63,6 +63,11 @@ public interface Source {
         throw new UnsupportedOperationException();
     }
 
+    /** Where a lane starts whose stamps must lie above a clock value. Only a source that {@linkplain Session#keepsTime keeps time} has to mind that. */
+    default Origin notBefore(Origin origin, long clock) {
+        return origin;
+    }
+
     /** As {@link #attach} after a gap, for a lane whose tables are to go on as they were. */
     default Origin reattach(Bookmark lost) {
         return attach(lost.anchor(), true);

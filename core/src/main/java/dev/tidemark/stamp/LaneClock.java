@@ -19,10 +19,13 @@ public final class LaneClock {
     private final TreeMap<Long, Long> ceilings;
     private final TreeMap<Long, Long> jumps;
     private final Runnable onRuling;
+    private final boolean trusting;
     private long nanos;
     private int count;
 
-    public LaneClock(long nanos, Rulings rulings, Runnable onRuling) {
+    /** A {@code trusting} clock is that of a log with true times, and needs no ruling. */
+    public LaneClock(long nanos, Rulings rulings, boolean trusting, Runnable onRuling) {
+        this.trusting = trusting;
         this.nanos = nanos;
         this.ceilings = new TreeMap<>(rulings.ceilings());
         this.jumps = new TreeMap<>(rulings.jumps());
@@ -31,6 +34,10 @@ public final class LaneClock {
 
     /** Starts the next transaction of the log. {@code now} is the source's wall clock. */
     public void begin(long commitNanos, long now) {
+        if (trusting) {
+            moveTo(commitNanos);
+            return;
+        }
         repeatJumps();
         Map.Entry<Long, Long> inForce = ceilings.floorEntry(nanos);
         long ceiling = inForce == null ? 0 : inForce.getValue();
@@ -47,10 +54,16 @@ public final class LaneClock {
     /** Starts a transaction that is not in the log. Safe only at a freshly queried end, which no read has passed. */
     public void jump(long now) {
         repeatJumps();
-        long target = Math.max(now, nanos + 1);
-        jumps.put(nanos, target);
-        onRuling.run();
-        nanos = target;
+        long from = nanos;
+        moveTo(now);
+        if (!trusting) {
+            jumps.put(from, nanos);
+            onRuling.run();
+        }
+    }
+
+    private void moveTo(long time) {
+        nanos = Math.max(time, nanos + 1);
         count = 0;
     }
 

@@ -154,6 +154,9 @@ final class History implements AutoCloseable {
             cascade.reach().forEach(next -> note(transaction, next.rows().name(), Op.CASCADE, schema));
             return;
         }
+        if (schema.name().equals(ALL)) { // It stands for a change that is only counted.
+            return;
+        }
         Op op = rows.op(row);
         begin(transaction, op == Op.TRUNCATE_PART || op == Op.EVICT ? Op.INVALIDATE : op, schema);
         entry.add((byte) (rows.hasBefore(row) ? 1 : 0));

@@ -7,11 +7,11 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tidemark.feed.json.JsonText;
-import dev.tidemark.feed.json.Literal;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.row.Bytes;
 import dev.tidemark.row.Column;
 import dev.tidemark.row.Engine;
+import dev.tidemark.row.Literal;
 import dev.tidemark.row.ValueType;
 import java.math.BigDecimal;
 import java.util.Arrays;
@@ -72,7 +72,13 @@ record DebeziumType(ObjectNode schema, Value value, String placeholder) {
     }
 
     static DebeziumType of(Column column, DebeziumOptions options) {
-        return of(column.type(), column.declared(), column.engine() == Engine.MYSQL, options);
+        return of(
+                column.type(),
+                column.engine() == Engine.SPANNER
+                        ? column.portable().replace("timestamp", "timestamp(9)")
+                        : column.declared(),
+                column.engine() == Engine.MYSQL,
+                options);
     }
 
     private static DebeziumType of(ValueType type, String declared, boolean mysql, DebeziumOptions options) {

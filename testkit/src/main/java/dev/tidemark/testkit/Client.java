@@ -7,10 +7,13 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 
 /** One connection to a test server. A statement that fails throws {@link IllegalStateException}. */
 public final class Client implements AutoCloseable {
     private final Connection connection;
+    private BiConsumer<String, Consumer<String>> executor = (sql, run) -> run.accept(sql);
 
     Client(Callable<Connection> connector) {
         try {
@@ -20,9 +23,15 @@ public final class Client implements AutoCloseable {
         }
     }
 
+    /** Lets something stand around each statement that {@link #execute} runs. */
+    Client through(BiConsumer<String, Consumer<String>> around) {
+        executor = around;
+        return this;
+    }
+
     public void execute(String... statements) {
         for (String sql : statements) {
-            var unused = table(sql);
+            executor.accept(sql, this::table);
         }
     }
 

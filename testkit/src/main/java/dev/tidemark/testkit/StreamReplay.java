@@ -1,6 +1,7 @@
 package dev.tidemark.testkit;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tidemark.stamp.Stamp;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -20,7 +21,18 @@ public final class StreamReplay implements Replay {
     private final List<Stamp> markers = new ArrayList<>();
 
     /** A record or a resolved stamp. */
-    public record Message(String topic, JsonNode value) {}
+    public record Message(String topic, JsonNode value) {
+        public static List<Message> ofWebhook(JsonNode body) {
+            return body.has("resolved")
+                    ? List.of(new Message("", body))
+                    : body.required("payload")
+                            .valueStream()
+                            .map(record -> new Message(
+                                    record.required("topic").asText(),
+                                    record.<ObjectNode>deepCopy().without("topic")))
+                            .toList();
+        }
+    }
 
     /** Calls back at each marker with the rows as of it. */
     public StreamReplay(Collection<List<Message>> streams, Consumer<Replay> atMarker) {

@@ -3,6 +3,7 @@ package dev.tidemark.feed.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.row.Bytes;
+import dev.tidemark.row.Literal;
 import dev.tidemark.row.ValueType;
 import java.util.Arrays;
 
@@ -39,7 +40,7 @@ final class JsonArray implements JsonValue {
                 out.add(NULL);
             } else {
                 int start = out.size();
-                exact &= literal.addTo(out, element);
+                exact &= element.add(literal.text().array(), 0, literal.text().size(), out);
                 // An element that is a JSON array looks like one more dimension.
                 exact &= out.array()[start] != '[';
             }

@@ -3,6 +3,7 @@ package dev.tidemark.feed.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.row.Bytes;
+import dev.tidemark.row.Literal;
 import dev.tidemark.row.ValueType;
 import java.util.List;
 
@@ -38,7 +39,8 @@ final class JsonComposite implements JsonValue {
             if (next == at) {
                 out.add(NULL);
             } else {
-                exact &= literal.addTo(out, fields.get(field));
+                exact &= fields.get(field)
+                        .add(literal.text().array(), 0, literal.text().size(), out);
             }
             at = next + 1;
         }

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import dev.tidemark.row.Column;
+import dev.tidemark.row.Literal;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.ValueType;
 import dev.tidemark.stamp.Stamp;

@@ -2,7 +2,7 @@ package dev.tidemark.feed.parquet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.io.NumberOutput;
+import dev.tidemark.row.Floats;
 import dev.tidemark.row.ValueType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -14,7 +14,6 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoField;
 import java.util.HexFormat;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
@@ -63,16 +62,8 @@ record Cell(Function<String, Type> type, Function<String, Object> parse, Functio
             case DECIMAL -> decimal(declared).orElse(TEXT);
             case FLOAT ->
                 declared.equals("real")
-                        ? plain(
-                                PrimitiveTypeName.FLOAT,
-                                null,
-                                Float::valueOf,
-                                value -> shortest(NumberOutput.toString((Float) value, true), 6))
-                        : plain(
-                                PrimitiveTypeName.DOUBLE,
-                                null,
-                                Double::valueOf,
-                                value -> shortest(NumberOutput.toString((Double) value, true), 15));
+                        ? plain(PrimitiveTypeName.FLOAT, null, Float::valueOf, value -> Floats.text((Float) value))
+                        : plain(PrimitiveTypeName.DOUBLE, null, Double::valueOf, value -> Floats.text((Double) value));
             case TEXT ->
                 declared.equals("uuid")
                         ? uuid()
@@ -187,18 +178,6 @@ record Cell(Function<String, Type> type, Function<String, Object> parse, Functio
                                         ZoneOffset.UTC))
                                 .replace('T', ' ')
                         + zone);
-    }
-
-    /** As PostgreSQL writes it, with an exponent from so many digits on. */
-    private static String shortest(String digits, int longest) {
-        if (!Character.isDigit(digits.charAt(digits.length() - 1))) {
-            return digits;
-        }
-        BigDecimal value = new BigDecimal(digits).stripTrailingZeros();
-        int exponent = value.precision() - value.scale() - 1;
-        return exponent >= -4 && exponent < longest
-                ? value.toPlainString()
-                : value.scaleByPowerOfTen(-exponent).toPlainString() + String.format(Locale.ROOT, "e%+03d", exponent);
     }
 
     static void set(Group row, int field, Object value) {

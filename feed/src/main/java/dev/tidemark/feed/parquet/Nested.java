@@ -2,8 +2,8 @@ package dev.tidemark.feed.parquet;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.tidemark.feed.json.Literal;
 import dev.tidemark.row.Column;
+import dev.tidemark.row.Literal;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.IntStream;

@@ -1,21 +1,11 @@
 package dev.tidemark.mysql.catalog;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.tidemark.failure.Failure;
 import dev.tidemark.row.TableName;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
-import java.io.UncheckedIOException;
-import java.util.Base64;
+import dev.tidemark.source.CatalogText;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.zip.GZIPInputStream;
-import java.util.zip.GZIPOutputStream;
 
 /**
  * The chosen tables at one place in the log. A checkpoint keeps it, as JSON that is compressed and in Base64.
@@ -49,28 +39,10 @@ public record Catalog(
     }
 
     public String encode() {
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        try (OutputStream out = new GZIPOutputStream(bytes)) {
-            JSON.writeValue(out, this);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-        return Base64.getEncoder().encodeToString(bytes.toByteArray());
+        return CatalogText.encode(JSON, this);
     }
 
     public static Catalog decode(String stored) {
-        try (InputStream in =
-                new GZIPInputStream(new ByteArrayInputStream(Base64.getDecoder().decode(stored)))) {
-            JsonNode tree = JSON.readTree(in);
-            if (tree.path("format").asInt() != FORMAT) {
-                throw Failure.fatal(
-                        "The state holds the source's tables in format " + tree.path("format")
-                                + ", and this version reads format " + FORMAT + ".",
-                        "Use the version of Tidemark that wrote it, or a later one.");
-            }
-            return JSON.treeToValue(tree, Catalog.class);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return CatalogText.decode(JSON, stored, FORMAT, Catalog.class);
     }
 }

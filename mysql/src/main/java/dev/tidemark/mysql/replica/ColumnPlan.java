@@ -8,6 +8,7 @@ import dev.tidemark.mysql.wire.Sql;
 import dev.tidemark.mysql.wire.Tokens;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.Engine;
 import dev.tidemark.structure.Definition;
 import dev.tidemark.structure.Inventory;
 import dev.tidemark.structure.Kind;
@@ -37,7 +38,7 @@ final class ColumnPlan {
         this.site = site;
         Definition base = base(column, source);
         this.portable = base.trait(Kind.DOMAIN.is(base) ? "definition" : "type").replaceFirst(" COLLATE .*", "");
-        ColumnType found = column.has("engine")
+        ColumnType found = isMysql(column)
                 ? own()
                 : userType(base, source).filter(Kind.ENUM::is).isPresent()
                         ? new ColumnType("varchar", LONGEST_LABEL)
@@ -96,7 +97,7 @@ final class ColumnPlan {
     String attributes(boolean inKey, Pipeline pipeline) {
         boolean nullable = !inKey
                 && (!column.has("notNull")
-                        || (!column.has("engine")
+                        || (!isMysql(column)
                                 && pipeline.get(Option.NON_FINITE) == Option.Rule.NULL
                                 && Set.of(Family.DECIMAL, Family.FLOAT, Family.DOUBLE, Family.DATE, Family.DATETIME)
                                         .contains(type.family())));
@@ -136,5 +137,9 @@ final class ColumnPlan {
     private String asDefault(String constant) {
         String literal = new Literal(PostgresTypes.logical(portable), type).of(constant);
         return " DEFAULT " + (type.large() ? "(" + literal + ")" : literal);
+    }
+
+    private static boolean isMysql(Definition column) {
+        return column.trait("engine").equals(Engine.MYSQL.name());
     }
 }

@@ -1,8 +1,7 @@
-package dev.tidemark.feed.json;
+package dev.tidemark.row;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.tidemark.row.Bytes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -16,7 +15,7 @@ public final class Literal {
     private final Bytes text = new Bytes(64);
 
     /** Reads up to a separator or a closing bracket outside quotes, and returns where that is. */
-    int read(byte[] data, int from, int end, char separator, char closing) {
+    public int read(byte[] data, int from, int end, char separator, char closing) {
         text.truncate(0);
         boolean quoted = false;
         int at = from;
@@ -32,8 +31,9 @@ public final class Literal {
         return at;
     }
 
-    boolean addTo(Bytes out, JsonValue value) {
-        return value.add(text.array(), 0, text.size(), out);
+    /** What was read last. */
+    public Bytes text() {
+        return text;
     }
 
     /** The values of an array, or {@link IllegalArgumentException} if it has several dimensions. Its bounds are dropped. */

@@ -1,0 +1,166 @@
+package dev.tidemark.spanner;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.row.Schema;
+import dev.tidemark.source.Barrier;
+import dev.tidemark.source.LogBatch;
+import dev.tidemark.source.Session;
+import dev.tidemark.source.Snapshot;
+import dev.tidemark.source.Source;
+import dev.tidemark.source.SourceTable;
+import dev.tidemark.source.Survey;
+import dev.tidemark.source.TableReader;
+import dev.tidemark.source.Watch;
+import dev.tidemark.spanner.catalog.Catalog;
+import dev.tidemark.spanner.catalog.Dictionary;
+import dev.tidemark.spanner.catalog.Look;
+import dev.tidemark.spanner.catalog.Relation;
+import dev.tidemark.spanner.catalog.Surveyor;
+import dev.tidemark.spanner.read.RangeReader;
+import dev.tidemark.spanner.read.SpannerContents;
+import dev.tidemark.spanner.read.SpannerView;
+import dev.tidemark.spanner.stream.ChangeLog;
+import dev.tidemark.spanner.stream.Queries;
+import dev.tidemark.spanner.wire.Service;
+import dev.tidemark.spanner.wire.SpannerUri;
+import dev.tidemark.structure.Outline;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** The queries of a change stream, and the reads beside them. */
+final class SpannerSession implements Session, Watch {
+    /** Half of the shortest time for which a database keeps old versions. */
+    private static final long STALEST = Duration.ofMinutes(30).toNanos();
+
+    private final Service service;
+    private final Dictionary dictionary;
+    private final Surveyor surveyor;
+    private final ChangeLog log;
+    private final Survey first;
+    private final boolean watches;
+
+    /** No read and no barrier is earlier. It starts after all that earlier epochs have published (P1). */
+    private final AtomicLong floor;
+
+    /** Shared by the heartbeats that wait in a backlog. */
+    private volatile List<Relation> lastSeen = List.of();
+
+    private SpannerSession(Service service, Surveyor surveyor, Source.Bookmark from, long memory, boolean watches) {
+        Catalog catalog = Catalog.decode(requireNonNull(from.catalog()));
+        this.service = service;
+        this.dictionary = new Dictionary(service);
+        this.surveyor = surveyor;
+        this.watches = watches;
+        this.first = surveyor.survey(catalog);
+        this.floor = new AtomicLong(service.now());
+        Queries queries = new Queries(service, dictionary.options());
+        long position = Long.parseLong(requireNonNull(from.position()));
+        queries.probe(position);
+        this.log = new ChangeLog(queries, dictionary, surveyor, position, catalog, memory / 8);
+    }
+
+    static SpannerSession open(SpannerUri uri, Surveyor surveyor, Source.Bookmark from, long memory, boolean watches) {
+        Service service = new Service(uri);
+        try {
+            return new SpannerSession(service, surveyor, from, memory, watches);
+        } catch (RuntimeException e) {
+            service.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public LogBatch next() {
+        return log.next();
+    }
+
+    @Override
+    public boolean keepsTime() {
+        return true;
+    }
+
+    /** Rows are read where the log stands, so that their barrier need not wait for the partitions' next heartbeats. */
+    private long readTime() {
+        return floor.accumulateAndGet(Math.max(log.passed(), log.catalog().since()), Math::max);
+    }
+
+    @Override
+    public void place(Barrier barrier) {
+        if (barrier.purpose() != Barrier.Purpose.HEARTBEAT) {
+            log.place(barrier, watches ? service.now() : readTime(), null);
+            return;
+        }
+        Look look = dictionary.look(Service.STRONG);
+        if (surveyor.forReplica()) {
+            dictionary.options().exclusions(true).forEach(obstacle -> {
+                throw Failure.fatal(obstacle.cause(), obstacle.remedy() + " Then run `tidemark verify --repair`.");
+            });
+        }
+        List<Relation> tables = look.tables().equals(lastSeen) ? lastSeen : look.tables();
+        lastSeen = tables;
+        floor.accumulateAndGet(look.time() - STALEST, Math::max);
+        log.place(barrier, look.time(), new Look(look.time(), tables));
+    }
+
+    @Override
+    public Survey survey() {
+        return first;
+    }
+
+    /** Its surveys hold the definitions. */
+    @Override
+    public Optional<Outline> outline() {
+        return Optional.empty();
+    }
+
+    private Optional<Relation> find(SourceTable surveyed) {
+        return log.catalog().tables().stream()
+                .filter(table -> table.id().equals(surveyed.id())
+                        && table.obstacle(surveyor.selection()).isEmpty())
+                .findFirst();
+    }
+
+    @Override
+    public Schema describe(SourceTable surveyed) {
+        return find(surveyed)
+                .map(table -> table.schema(surveyor.selection()))
+                .orElseGet(() -> new Schema(surveyed.name(), surveyed.id(), null, List.of(), List.of()));
+    }
+
+    @Override
+    public Optional<TableReader> reader(SourceTable surveyed) {
+        return find(surveyed)
+                .map(table -> new RangeReader(service, table, table.schema(surveyor.selection()), this::readTime));
+    }
+
+    @Override
+    public SpannerContents contents() {
+        return new SpannerContents(
+                service, surveyor.selection(), look -> log.catalog().after(look), Service.STRONG);
+    }
+
+    @Override
+    public Snapshot visible() {
+        return RangeReader.upTo(log.passed());
+    }
+
+    @Override
+    public Sight look(Schema table) {
+        SpannerView view = contents().view(1);
+        return new Sight(view, RangeReader.upTo(view.nanos()));
+    }
+
+    /** A stream keeps its records by its own rules, whoever reads it. */
+    @Override
+    public void confirm(String position) {}
+
+    @Override
+    public void close() {
+        log.close();
+        service.close();
+    }
+}

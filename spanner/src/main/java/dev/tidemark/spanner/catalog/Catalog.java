@@ -1,0 +1,55 @@
+package dev.tidemark.spanner.catalog;
+
+import static java.util.stream.Collectors.toMap;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.tidemark.row.TableName;
+import dev.tidemark.source.CatalogText;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * All tables, with ids that Spanner does not have: a table or column keeps its own for as long as each look finds its name.
+ *
+ * @param since when it was first found so, which may be later than the checkpoint that keeps it
+ * @param slots how many tables it has ever had
+ */
+public record Catalog(int format, long since, int slots, List<Relation> tables) {
+    private static final int FORMAT = 1;
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    public static final Catalog EMPTY = new Catalog(FORMAT, 0, 0, List.of());
+
+    /** Without ids, for a reader that knows nothing of a lane's. */
+    public static Catalog of(Look look) {
+        return new Catalog(FORMAT, look.time(), 0, look.tables());
+    }
+
+    public static Catalog decode(String stored) {
+        return CatalogText.decode(JSON, stored, FORMAT, Catalog.class);
+    }
+
+    public String encode() {
+        return CatalogText.encode(JSON, this);
+    }
+
+    public Map<TableName, Relation> byName() {
+        return tables.stream().collect(toMap(Relation::name, table -> table));
+    }
+
+    /** This itself, if a look has found nothing new. */
+    public Catalog after(Look look) {
+        Map<TableName, Relation> known = byName();
+        int next = slots;
+        List<Relation> now = new ArrayList<>();
+        for (Relation table : look.tables()) {
+            Relation old = known.get(table.name());
+            now.add(
+                    old != null && table.continues(old)
+                            ? table.numbered(old.id(), old.fields(), old.slots())
+                            : table.numbered("t" + ++next, List.of(), 0));
+        }
+        return now.equals(tables) ? this : new Catalog(FORMAT, look.time(), next, now);
+    }
+}

@@ -1,0 +1,163 @@
+package dev.tidemark.spanner.catalog;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toMap;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.row.TableName;
+import dev.tidemark.spanner.wire.Service;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** Reads the information schema, in words that both dialects take. Without a stream, every table and column counts as watched. Thread-safe. */
+public final class Dictionary {
+    private static final String USERS =
+            " WHERE table_schema NOT IN ('INFORMATION_SCHEMA', 'SPANNER_SYS', 'information_schema', 'spanner_sys', 'pg_catalog')";
+
+    private final Service service;
+    public final boolean postgres;
+
+    public Dictionary(Service service) {
+        this.service = service;
+        this.postgres = rows("option_name, option_value", "database_options", "", Service.STRONG)
+                .anyMatch(row -> text(row, "option_name").equals("database_dialect")
+                        && text(row, "option_value").equals("POSTGRESQL"));
+    }
+
+    private Stream<Map<String, String>> rows(String columns, String view, String condition, long time) {
+        return service
+                .query("SELECT " + columns + " FROM information_schema." + view + condition, time)
+                .rows()
+                .stream();
+    }
+
+    private Stream<Map<String, String>> ofStream(String view, long time) {
+        return service.uri.stream().isEmpty()
+                ? Stream.of()
+                : rows("*", view, "", time)
+                        .filter(row -> text(row, "change_stream_name").equalsIgnoreCase(service.uri.stream())
+                                && text(row, "change_stream_schema").matches("|public"));
+    }
+
+    private static String text(Map<String, String> row, String column) {
+        return row.getOrDefault(column, "");
+    }
+
+    private static TableName table(Map<String, String> row) {
+        return Relation.nameOf(text(row, "table_schema") + "." + text(row, "table_name"));
+    }
+
+    private static Map<TableName, List<Map<String, String>>> byTable(Stream<Map<String, String>> rows) {
+        return rows.sorted(Comparator.comparingInt(row -> Integer.parseInt("0" + text(row, "ordinal_position"))))
+                .collect(groupingBy(Dictionary::table));
+    }
+
+    /** The stream's row, which must exist. */
+    private Map<String, String> stream(long time) {
+        return ofStream("change_streams", time)
+                .findFirst()
+                .orElseThrow(() -> Failure.input(
+                        "The database has no change stream " + service.uri.stream()
+                                + ", or the account may not see it.",
+                        "CREATE CHANGE STREAM " + service.uri.stream() + " FOR ALL; or correct the URI."));
+    }
+
+    /** The stream's name as the database spells it, and those of its options that are set. */
+    public StreamOptions options() {
+        return new StreamOptions(
+                text(stream(Service.STRONG), "change_stream_name"),
+                postgres,
+                ofStream("change_stream_options", Service.STRONG)
+                        .collect(toMap(
+                                row -> text(row, "option_name").toLowerCase(Locale.ROOT),
+                                row -> text(row, "option_value").toUpperCase(Locale.ROOT))));
+    }
+
+    public Look look(long asked) {
+        Service.Answer tables = service.query(
+                "SELECT table_schema, table_name, table_type, spanner_state FROM information_schema.tables" + USERS,
+                asked);
+        long time = tables.time();
+        var columns = byTable(rows(
+                "table_schema, table_name, column_name, ordinal_position, spanner_type, is_generated, spanner_state",
+                "columns",
+                USERS,
+                time));
+        var keys = byTable(rows(
+                "table_schema, table_name, column_name, ordinal_position, column_ordering",
+                "index_columns",
+                USERS + " AND index_type = 'PRIMARY_KEY'",
+                time));
+        boolean all =
+                service.uri.stream().isEmpty() || text(stream(time), "all").equals("YES");
+        var watched = byTable(all ? Stream.of() : ofStream("change_stream_tables", time));
+        var listed = byTable(all ? Stream.of() : ofStream("change_stream_columns", time));
+        return new Look(
+                time,
+                tables.rows().stream()
+                        .filter(row -> text(row, "table_type").equals("BASE TABLE") && isUsable(row))
+                        .map(Dictionary::table)
+                        .sorted()
+                        .map(name -> {
+                            boolean whole = all
+                                    || watched.getOrDefault(name, List.of()).stream()
+                                            .allMatch(row ->
+                                                    text(row, "all_columns").equals("YES"));
+                            List<String> some = names(listed.getOrDefault(name, List.of()));
+                            return relation(
+                                    name,
+                                    columns.getOrDefault(name, List.of()),
+                                    keys.getOrDefault(name, List.of()),
+                                    column -> whole || some.contains(column),
+                                    all || watched.containsKey(name));
+                        })
+                        .toList());
+    }
+
+    private static boolean isUsable(Map<String, String> row) {
+        return text(row, "spanner_state").matches("|COMMITTED");
+    }
+
+    private static List<String> names(List<Map<String, String>> columns) {
+        return columns.stream().map(row -> text(row, "column_name")).toList();
+    }
+
+    /** A stream has a generated column only in a key. */
+    private Relation relation(
+            TableName name,
+            List<Map<String, String>> columns,
+            List<Map<String, String>> keyColumns,
+            Predicate<String> listed,
+            boolean watched) {
+        List<String> key = names(keyColumns);
+        List<Field> fields = new ArrayList<>();
+        List<String> hidden = new ArrayList<>();
+        for (Map<String, String> row : columns) {
+            String column = text(row, "column_name");
+            String type = text(row, "spanner_type");
+            if (key.contains(column)
+                    || (listed.test(column)
+                            && isUsable(row)
+                            && !text(row, "is_generated").equals("ALWAYS"))) {
+                fields.add(new Field(
+                        column, Family.of(type, postgres), type.startsWith("ARRAY<") || type.contains("[]"), 0));
+            } else {
+                hidden.add(column);
+            }
+        }
+        return new Relation(
+                name,
+                "",
+                fields,
+                key,
+                !key.isEmpty() && text(keyColumns.get(0), "column_ordering").equals("DESC"),
+                hidden,
+                0,
+                watched);
+    }
+}

@@ -1,0 +1,63 @@
+package dev.tidemark.spanner.catalog;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import com.google.protobuf.Value;
+import com.google.spanner.v1.Type;
+import dev.tidemark.row.Bytes;
+import dev.tidemark.row.Column;
+import dev.tidemark.row.Engine;
+import dev.tidemark.row.Literal;
+import dev.tidemark.row.ValueType;
+import org.jspecify.annotations.Nullable;
+
+/** A column. Its length is left out, since records do not tell when that grows. */
+public record Field(String name, Family family, boolean array, int id) {
+    /** A type as {@link #code} spells it. */
+    public static String code(Type type) {
+        return type.hasArrayElementType()
+                ? "ARRAY<" + type.getArrayElementType().getCode() + ">"
+                : type.getCode().name();
+    }
+
+    public String code() {
+        return array ? "ARRAY<" + family.code() + ">" : family.code();
+    }
+
+    Field numbered(int other) {
+        return new Field(name, family, array, other);
+    }
+
+    Column column() {
+        return new Column(
+                name,
+                array ? new ValueType.Array(family.logical, ',') : family.logical,
+                code(),
+                id,
+                Engine.SPANNER,
+                family.portable + (array ? "[]" : ""));
+    }
+
+    /** The canonical text, or null for NULL. */
+    public @Nullable String text(Value value) {
+        if (value.hasNullValue()) {
+            return null;
+        }
+        return !array
+                ? family.text(value)
+                : value.getListValue().getValuesList().stream()
+                        .map(element -> Literal.element(element.hasNullValue() ? null : family.text(element), ','))
+                        .collect(joining(",", "{", "}"));
+    }
+
+    /** Packs a value as a {@link dev.tidemark.row.Tuple} holds it. */
+    public void add(Value value, Bytes out) {
+        String text = text(value);
+        out.addValue(text == null ? null : text.getBytes(UTF_8));
+    }
+
+    public Value value(String text) {
+        return family.value(text);
+    }
+}

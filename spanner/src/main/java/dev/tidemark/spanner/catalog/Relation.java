@@ -1,0 +1,125 @@
+package dev.tidemark.spanner.catalog;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.pipeline.Selection;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.TableName;
+import dev.tidemark.view.View;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * A table, with the columns that the stream carries.
+ *
+ * @param descending whether the key's first column is in that order
+ * @param hidden the names of its other columns
+ * @param slots how many columns it has ever had
+ */
+public record Relation(
+        TableName name,
+        String id,
+        List<Field> fields,
+        List<String> key,
+        boolean descending,
+        List<String> hidden,
+        int slots,
+        boolean watched) {
+    /** The default schema counts as {@code public} in both dialects. */
+    public static TableName nameOf(String qualified) {
+        int dot = qualified.indexOf('.');
+        return dot <= 0
+                ? new TableName("public", qualified.substring(dot + 1))
+                : new TableName(qualified.substring(0, dot), qualified.substring(dot + 1));
+    }
+
+    /** Its name in requests. */
+    public String qualified() {
+        return name.schema().equals("public") ? name.table() : name.toString();
+    }
+
+    public Optional<Field> field(String column) {
+        return fields.stream().filter(field -> field.name().equals(column)).findFirst();
+    }
+
+    public List<Field> keyFields() {
+        return key.stream().map(column -> field(column).orElseThrow()).toList();
+    }
+
+    /** The fields that go with a schema's columns. */
+    public List<Field> fieldsOf(Schema schema) {
+        return schema.columns().stream()
+                .map(column -> field(column.name()).orElseThrow(() -> View.changed(name)))
+                .toList();
+    }
+
+    public Schema schema(Selection selection) {
+        Set<String> excluded = selection.excludedColumns(name);
+        return new Schema(
+                        name,
+                        id,
+                        null,
+                        fields.stream().map(Field::column).toList(),
+                        keyFields().stream().map(fields::indexOf).toList())
+                .keeping(column -> !excluded.contains(column));
+    }
+
+    /** Why its changes cannot be followed, if they cannot. */
+    public Optional<Finding> obstacle(Selection selection) {
+        if (!watched) {
+            return Optional.of(new Finding(
+                    selection.names(name),
+                    "The change stream does not watch " + name + ".",
+                    "Add the table with ALTER CHANGE STREAM … SET FOR, or leave it out with `tables`."));
+        } else if (key.isEmpty()) {
+            return Optional.of(
+                    Finding.obstacle("The table " + name + " has no key columns.", "Leave it out with `tables`."));
+        }
+        return fieldsOf(schema(selection)).stream()
+                .filter(field -> field.family() == Family.UNKNOWN)
+                .findFirst()
+                .map(field -> Finding.obstacle(
+                        "The column " + field.name() + " of " + name + " has a type that Tidemark does not know.",
+                        "Leave it out with exclude_columns."));
+    }
+
+    public Failure nullInKey() {
+        return Failure.fatal(
+                "A row of " + name + " has NULL in its key, which no output can identify.",
+                "Leave the table out with `tables`; or give the row another key, and `tidemark recopy` the table.");
+    }
+
+    /** Whether it can be this table at a later time. */
+    boolean continues(Relation earlier) {
+        return name.equals(earlier.name)
+                && keyFields().stream()
+                        .map(field -> field.numbered(0))
+                        .toList()
+                        .equals(earlier.keyFields().stream()
+                                .map(field -> field.numbered(0))
+                                .toList());
+    }
+
+    /** With a table's id, and the ids that its columns had there. A column of another type is a new one. */
+    Relation numbered(String table, List<Field> known, int used) {
+        int next = used;
+        List<Field> numbered = new ArrayList<>();
+        for (Field field : fields) {
+            Optional<Field> same = known.stream()
+                    .filter(old -> field.numbered(old.id()).equals(old))
+                    .findFirst();
+            numbered.add(same.isPresent() ? same.get() : field.numbered(++next));
+        }
+        return new Relation(name, table, numbered, key, descending, hidden, next, watched);
+    }
+
+    /** Whether a new column may have values that no record has told of. */
+    boolean outgrows(Relation earlier) {
+        return fields.stream()
+                .anyMatch(field -> field.id() > earlier.slots
+                        && (earlier.hidden.contains(field.name())
+                                || earlier.field(field.name()).isPresent()));
+    }
+}

@@ -1,0 +1,5 @@
+/** Spanner as a source. */
+@NullMarked
+package dev.tidemark.spanner;
+
+import org.jspecify.annotations.NullMarked;

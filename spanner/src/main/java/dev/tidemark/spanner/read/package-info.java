@@ -1,0 +1,5 @@
+/** Reads tables at a timestamp. */
+@NullMarked
+package dev.tidemark.spanner.read;
+
+import org.jspecify.annotations.NullMarked;

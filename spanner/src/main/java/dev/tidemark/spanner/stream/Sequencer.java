@@ -1,0 +1,71 @@
+package dev.tidemark.spanner.stream;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.spanner.wire.Times;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/** Puts the records of all partitions into one order: by commit time, transaction and sequence. One thread uses it. */
+final class Sequencer {
+
+    private static final Comparator<Entry.Changes> ORDER =
+            Comparator.comparing(Entry.Changes::transaction).thenComparing(Entry.Changes::sequence);
+
+    private final NavigableMap<Long, List<Entry.Changes>> commits = new TreeMap<>();
+    private long passed;
+    private long bytes;
+
+    Sequencer(long passed) {
+        this.passed = passed;
+    }
+
+    void add(Entry.Changes record) {
+        if (record.commit() <= passed) {
+            throw Failure.fatal(
+                    "The change stream has returned a change to " + record.table() + " at "
+                            + Times.text(record.commit()) + ", after it had declared that time complete.",
+                    "Run `tidemark verify --repair` for this pipeline, and report this.");
+        }
+        commits.computeIfAbsent(record.commit(), time -> new ArrayList<>()).add(record);
+        bytes += size(record);
+    }
+
+    private static int size(Entry.Changes record) {
+        return 400 + 90 * record.types().size() + record.bytes();
+    }
+
+    /** About how much memory the records take. */
+    long bytes() {
+        return bytes;
+    }
+
+    /** The earliest commit time that it has. */
+    long first() {
+        return commits.isEmpty() ? Long.MAX_VALUE : commits.firstKey();
+    }
+
+    List<Entry.Changes> peek() {
+        return commits.firstEntry().getValue();
+    }
+
+    /** All records of the earliest time, which must not be above the frontier. */
+    List<Entry.Changes> take() {
+        pass(first());
+        List<Entry.Changes> records = commits.pollFirstEntry().getValue();
+        records.sort(ORDER);
+        records.forEach(record -> bytes -= size(record));
+        return records;
+    }
+
+    /** No record up to this time is still to be taken. */
+    long passed() {
+        return passed;
+    }
+
+    void pass(long time) {
+        passed = time;
+    }
+}

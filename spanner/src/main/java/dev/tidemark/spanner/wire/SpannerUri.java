@@ -1,0 +1,82 @@
+package dev.tidemark.spanner.wire;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.PlainUri;
+import dev.tidemark.pipeline.Units;
+import dev.tidemark.row.Op;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeParseException;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * A database, and how its change stream is to be read.
+ *
+ * @param database as the API names it
+ * @param stream empty if the URI names none
+ */
+public record SpannerUri(
+        String database, String stream, Duration heartbeat, Optional<Instant> start, Set<Op> changes, PlainUri parts) {
+    public static final Set<Op> ALL_CHANGES = Set.of(Op.INSERT, Op.UPDATE, Op.DELETE);
+
+    public static SpannerUri of(String text) {
+        PlainUri uri = PlainUri.of(text);
+        String database = uri.host() + "/" + uri.path();
+        if (!uri.userInfo().isEmpty() || !database.matches("projects/[\\w.:-]+/instances/[\\w-]+/databases/[\\w-]+")) {
+            throw Failure.input(
+                    "The Spanner URI names no database.",
+                    "Write spanner://projects/P/instances/I/databases/D?stream=S");
+        }
+        uri.allow(
+                List.of("stream", "heartbeat", "start_time", "changes", "credentials", "role", "emulator"),
+                name -> false);
+        return new SpannerUri(
+                database,
+                uri.get("stream", SpannerUri::name).orElse(""),
+                uri.get("heartbeat", SpannerUri::heartbeat).orElse(Duration.ofSeconds(1)),
+                uri.get("start_time", SpannerUri::time),
+                uri.get(
+                                "changes",
+                                list -> Stream.of(list.split(",", -1))
+                                        .map(kind -> Option.choice(kind, Op.INSERT, Op.UPDATE, Op.DELETE))
+                                        .collect(toSet()))
+                        .orElse(ALL_CHANGES),
+                uri);
+    }
+
+    /** It becomes part of a function's name. */
+    private static String name(String text) {
+        if (!text.matches("[A-Za-z]\\w{0,127}")) {
+            throw new IllegalArgumentException("the name of a change stream in the default schema");
+        }
+        return text;
+    }
+
+    private static Duration heartbeat(String text) {
+        Duration length = Units.duration(text);
+        if (length.toMillis() < 100 || length.toSeconds() > 300) {
+            throw new IllegalArgumentException("a duration from 1s to 5m; an emulator also takes 100ms");
+        }
+        return length;
+    }
+
+    private static Instant time(String text) {
+        try {
+            return OffsetDateTime.parse(text).toInstant();
+        } catch (DateTimeParseException e) {
+            throw new IllegalArgumentException("a time such as 2026-03-14T09:26:53Z", e);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "spanner://" + database + (stream.isEmpty() ? "" : "?stream=" + stream);
+    }
+}

@@ -1,0 +1,238 @@
+package dev.tidemark.testkit.spanner;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.Value;
+import com.google.spanner.v1.BeginTransactionRequest;
+import com.google.spanner.v1.CreateSessionRequest;
+import com.google.spanner.v1.ExecuteSqlRequest;
+import com.google.spanner.v1.PartialResultSet;
+import com.google.spanner.v1.PartitionReadRequest;
+import com.google.spanner.v1.PartitionResponse;
+import com.google.spanner.v1.ReadRequest;
+import com.google.spanner.v1.Session;
+import com.google.spanner.v1.SpannerGrpc;
+import com.google.spanner.v1.StructType;
+import com.google.spanner.v1.Transaction;
+import com.google.spanner.v1.TransactionOptions;
+import com.google.spanner.v1.TransactionSelector;
+import io.grpc.Server;
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
+import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+
+/** The read-only part of Spanner's API on loopback. Like Google's front ends, it takes 100 calls on each connection. */
+public final class FakeSpanner extends SpannerGrpc.SpannerImplBase implements Closeable {
+    private static final int READ_PARTS = 4;
+
+    private final Map<String, FakeDatabase> databases = new ConcurrentHashMap<>();
+    private final Set<StreamQuery> open = ConcurrentHashMap.newKeySet();
+    private final ScheduledExecutorService threads = Executors.newScheduledThreadPool(3);
+    private final Server server;
+
+    public FakeSpanner() {
+        try {
+            server = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
+                    .maxConcurrentCallsPerConnection(100)
+                    .executor(threads)
+                    .addService(this)
+                    .build()
+                    .start();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        var unused =
+                threads.scheduleWithFixedDelay(() -> open.removeIf(StreamQuery::pump), 0, 20, TimeUnit.MILLISECONDS);
+    }
+
+    public String address() {
+        return "127.0.0.1:" + server.getPort();
+    }
+
+    public synchronized FakeDatabase create(boolean postgres, boolean mutable, int partitions) {
+        FakeDatabase database = new FakeDatabase(
+                "projects/p/instances/i/databases/d" + databases.size(), postgres, mutable, partitions);
+        databases.put(database.name, database);
+        return database;
+    }
+
+    public String uri(FakeDatabase database) {
+        return "spanner://" + database.name + "?stream=" + FakeDatabase.STREAM + "&emulator=" + address();
+    }
+
+    /** How many queries of change streams are open. */
+    public int openQueries() {
+        return open.size();
+    }
+
+    private void serve(String session, StreamObserver<?> out, Consumer<FakeDatabase> work) {
+        try {
+            FakeDatabase database = databases.get(session.replaceFirst("/sessions/.*", ""));
+            if (database == null) {
+                throw Status.NOT_FOUND
+                        .withDescription("Database not found: " + session)
+                        .asRuntimeException();
+            }
+            synchronized (database) {
+                if (database.denied) {
+                    throw Status.PERMISSION_DENIED
+                            .withDescription("Caller is missing IAM permission spanner.sessions.create")
+                            .asRuntimeException();
+                }
+                work.accept(database);
+            }
+        } catch (StatusRuntimeException e) {
+            out.onError(e);
+        }
+    }
+
+    private static <T> void reply(StreamObserver<T> out, T answer) {
+        out.onNext(answer);
+        out.onCompleted();
+    }
+
+    private static long time(FakeDatabase database, TransactionOptions options) {
+        var asked = options.getReadOnly().getReadTimestamp();
+        long time = options.getReadOnly().getStrong()
+                ? database.now()
+                : asked.getSeconds() * 1_000_000_000 + asked.getNanos();
+        if (time < database.versionsSince) {
+            throw Status.FAILED_PRECONDITION
+                    .withDescription("Read-only transaction timestamp has exceeded the maximum timestamp staleness")
+                    .asRuntimeException();
+        }
+        while (database.now() < time) {
+            LockSupport.parkNanos(1_000_000);
+        }
+        return time;
+    }
+
+    /** A transaction's id is its time. */
+    private static long time(FakeDatabase database, TransactionSelector selector) {
+        return selector.hasId()
+                ? Long.parseLong(selector.getId().toStringUtf8())
+                : time(database, selector.getSingleUse());
+    }
+
+    private static void send(
+            FakeDatabase database, Results.Table table, long time, StreamObserver<PartialResultSet> out) {
+        ((ServerCallStreamObserver<?>) out).setOnCancelHandler(() -> {});
+        Results results = new Results(out, table.type(), time, database.random.nextLong(), database.faultRarity);
+        table.rows().forEach(row -> row.forEach(results::add));
+        results.end();
+    }
+
+    @Override
+    public void createSession(CreateSessionRequest request, StreamObserver<Session> out) {
+        serve(
+                request.getDatabase(),
+                out,
+                database -> reply(
+                        out,
+                        request.getSession().toBuilder()
+                                .setName(database.name + "/sessions/one")
+                                .build()));
+    }
+
+    @Override
+    public void beginTransaction(BeginTransactionRequest request, StreamObserver<Transaction> out) {
+        serve(
+                request.getSession(),
+                out,
+                database -> reply(
+                        out,
+                        Transaction.newBuilder()
+                                .setId(ByteString.copyFromUtf8(Long.toString(time(database, request.getOptions()))))
+                                .build()));
+    }
+
+    /** The parts come in no order. */
+    @Override
+    public void partitionRead(PartitionReadRequest request, StreamObserver<PartitionResponse> out) {
+        PartitionResponse.Builder parts = PartitionResponse.newBuilder();
+        IntStream.range(0, READ_PARTS)
+                .forEach(part -> parts.addPartitionsBuilder()
+                        .setPartitionToken(ByteString.copyFromUtf8(Integer.toString((3 * part + 1) % READ_PARTS))));
+        serve(request.getSession(), out, database -> reply(out, parts.build()));
+    }
+
+    @Override
+    public void streamingRead(ReadRequest request, StreamObserver<PartialResultSet> out) {
+        serve(request.getSession(), out, database -> {
+            long time = time(database, request.getTransaction());
+            FakeTable table = database.tablesAt(time).get(request.getTable());
+            if (table == null || !table.columns().keySet().containsAll(request.getColumnsList())) {
+                throw Status.NOT_FOUND
+                        .withDescription("Table or column not found: " + request.getTable())
+                        .asRuntimeException();
+            }
+            StructType.Builder type = StructType.newBuilder();
+            request.getColumnsList()
+                    .forEach(column -> type.addFieldsBuilder().setName(column).setType(table.typeOf(column)));
+            List<List<Value>> rows = table.read(request.getKeySet(), time)
+                    .limit(request.getLimit() == 0 ? Long.MAX_VALUE : request.getLimit())
+                    .map(row -> request.getColumnsList().stream()
+                            .map(column -> row.getOrDefault(column, FakeTable.NULL))
+                            .toList())
+                    .toList();
+            if (!request.getPartitionToken().isEmpty()) {
+                int part = Integer.parseInt(request.getPartitionToken().toStringUtf8());
+                rows = rows.subList(part * rows.size() / READ_PARTS, (part + 1) * rows.size() / READ_PARTS);
+            }
+            send(database, new Results.Table(type.build(), rows), time, out);
+        });
+    }
+
+    @Override
+    public void executeStreamingSql(ExecuteSqlRequest request, StreamObserver<PartialResultSet> out) {
+        serve(request.getSession(), out, database -> {
+            if (request.getParamTypesCount() > 0) {
+                ServerCallStreamObserver<PartialResultSet> call = (ServerCallStreamObserver<PartialResultSet>) out;
+                StreamQuery query = new StreamQuery(database, request, call);
+                call.setOnCancelHandler(() -> {});
+                call.setOnReadyHandler(query::pump);
+                open.add(query);
+                return;
+            }
+            long time = time(database, request.getTransaction());
+            send(
+                    database,
+                    request.getSql().equals("SELECT 1")
+                            ? new Results.Table(
+                                    StructType.newBuilder()
+                                            .addFields(StructType.Field.newBuilder()
+                                                    .setType(FakeTable.type("INT64")))
+                                            .build(),
+                                    List.of(List.of(FakeTable.text("1"))))
+                            : new InformationSchema(database, time).answer(request.getSql()),
+                    time,
+                    out);
+        });
+    }
+
+    @Override
+    public void close() {
+        try {
+            server.shutdownNow().awaitTermination();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        threads.shutdownNow();
+    }
+}
