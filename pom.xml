@@ -27,6 +27,7 @@
     <module>azure</module>
     <module>kafka</module>
     <module>webhook</module>
+    <module>flink</module>
     <module>cli</module>
     <module>bench</module>
   </modules>
@@ -40,6 +41,7 @@
     <errorprone.version>2.42.0</errorprone.version>
     <errorprone>-Xplugin:ErrorProne -XepOpt:NullAway:AnnotatedPackages=dev.tidemark</errorprone>
     <debezium.version>3.7.1.Final</debezium.version>
+    <flink.version>2.3.0</flink.version>
     <kafka.version>4.3.1</kafka.version>
     <build.folder>target</build.folder>
     <!-- Where the servers lie that tests start and that cannot share their class path. -->
@@ -106,6 +108,11 @@
       <dependency>
         <groupId>dev.tidemark</groupId>
         <artifactId>tidemark-webhook</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.tidemark</groupId>
+        <artifactId>tidemark-flink</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

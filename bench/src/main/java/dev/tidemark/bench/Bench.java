@@ -39,8 +39,7 @@ public final class Bench {
                                         ShardTrial.WORKLOADS.keySet(),
                                         ProofTrial.LABELS,
                                         SinkTrial.LABELS,
-                                        List.of(SpannerTrial.LABEL, LatencyTrial.LABEL, CutoverTrial.LABEL))
-                                .flatMap(Collection::stream))
+                                        List.of(SpannerTrial.LABEL, LatencyTrial.LABEL, CutoverTrial.LABEL, CoordinatorTrial.LABEL)).flatMap(Collection::stream))
                 .toList();
         Set<String> chosen = new HashSet<>();
         for (String argument : List.of(arguments).subList(1, arguments.length)) {
@@ -106,5 +105,8 @@ public final class Bench {
         if (chosen.contains(CutoverTrial.LABEL)) {
             new CutoverTrial(rig).run(rounds, records);
         }
+if (chosen.contains(CoordinatorTrial.LABEL)) {
+CoordinatorTrial.run(rounds);
+}
     }
 }

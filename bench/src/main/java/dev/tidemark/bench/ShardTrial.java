@@ -1,4 +1,6 @@
 package dev.tidemark.bench;
+import dev.tidemark.testkit.FlinkCluster;
+import java.util.Locale;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -22,7 +24,7 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** One backlog, spread over 256 shards on 4 servers and merged, against the same backlog on one table. */
+/** One backlog, spread over 256 shards on 4 servers and merged, against the same backlog on one table; or on Flink against one process. */
 final class ShardTrial {
     static final Map<String, Workload> WORKLOADS = new TreeMap<>(Map.of(
             "shards-backlog-big",
@@ -31,8 +33,9 @@ final class ShardTrial {
             Workload.BACKLOG_SMALL,
             "shards-apply-big",
             Workload.APPLY_BIG,
-            "shards-apply-small",
-            Workload.APPLY_SMALL));
+            "shards-apply-small", Workload.APPLY_SMALL,
+"flink-backlog", Workload.BACKLOG_BIG,
+"flink-apply", Workload.APPLY_BIG));
     private static final int SOURCES = 4;
     private static final List<String> TABLES =
             IntStream.range(0, 64).mapToObj(number -> "t_" + number).toList();
@@ -59,24 +62,40 @@ final class ShardTrial {
                 servers.add(new PostgresServer(settings));
             }
             Side merged = new Side("merged", servers, TABLES, perShard);
-            Side single = new Side("single", List.of(rig.source()), List.of("t"), records);
-            merged.prepare(rounds);
-            single.prepare(rounds);
-            Results results = new Results(label);
-            for (int round = 0; round < rounds; round++) {
-                results.add(Rig.TIDEMARK, merged.measure(round));
-                results.add("Tidemark, one table", single.measure(round));
-            }
-            results.print(records);
-            rig.source().execute("postgres", "DROP DATABASE single WITH (FORCE)");
-        } finally {
+            (label.startsWith("flink") ? againstFlink(merged, rounds) : againstOneTable(merged, rounds, records)).print(records);
+} finally {
             for (PostgresServer server : servers) {
                 server.close();
             }
         }
     }
 
-    private final class Side {
+    private Results againstOneTable(Side merged, int rounds, int records) throws SQLException, IOException, InterruptedException {
+    Side single = new Side("single", List.of(rig.source()), List.of("t"), records);
+    merged.prepare(rounds);
+    single.prepare(rounds);
+    Results results = new Results(label);
+    for (int round = 0; round < rounds; round++) {
+        results.add(Rig.TIDEMARK, merged.measure(round));
+        results.add("Tidemark, one table", single.measure(round));
+    }
+    rig.source().execute("postgres", "DROP DATABASE single WITH (FORCE)");
+    return results;
+}
+
+private Results againstFlink(Side merged, int rounds) throws SQLException, IOException, InterruptedException {
+    merged.prepare(2 * rounds);
+    Results results = new Results(label);
+    try (FlinkCluster cluster = new FlinkCluster(2)) {
+        for (int round = 0; round < rounds; round++) {
+            results.add(Rig.TIDEMARK, merged.onceStarted(2 * round, "--flink", cluster.address()));
+            results.add("one process", merged.onceStarted(2 * round + 1));
+        }
+    }
+    return results;
+}
+
+private final class Side {
         private final String database;
         private final List<PostgresServer> sources;
         private final List<String> tables;
@@ -118,7 +137,7 @@ final class ShardTrial {
             return rig.folder().resolve(database + round);
         }
 
-        private Measurement run(int round) throws IOException, InterruptedException {
+        private Measurement run(int round, String... flags) throws IOException, InterruptedException {
             String file = sources.stream()
                             .map(source -> "  s" + sources.indexOf(source) + ": " + source.uri(database) + "\n")
                             .collect(joining("", "sources:\n", ""))
@@ -126,22 +145,32 @@ final class ShardTrial {
                             ? "sink: " + rig.target().uri(database + round)
                             : "initial_scan: no\nsink: " + feed(round))
                     + (tables.size() == 1 ? "" : "\ntables: [{match: t_*, into: t, shard_column: origin}]");
-            return rig.measure(
-                    rig.launcher(),
-                    "run",
-                    Files.writeString(rig.folder().resolve("shards.yaml"), file),
-                    "--until",
-                    "now");
+            Stream<Object> command = Stream.of(rig.launcher(), "run", Files.writeString(rig.folder().resolve("shards.yaml"), file), "--until", "now");
+return rig.measure(Stream.concat(command, Stream.of(flags)).toArray());
         }
 
         Measurement measure(int round) throws SQLException, IOException, InterruptedException {
             rig.target().execute("postgres", "CHECKPOINT");
             Measurement measurement = run(round);
-            if ((workload.toReplica ? sum(rig.target(), database + round, "t") : replay(feed(round))) != expected) {
+check(round);
+return measurement;
+}
+
+/** Less the time of a second run, which finds nothing to do. */
+Measurement onceStarted(int round, String... flags) throws SQLException, IOException, InterruptedException {
+    rig.target().execute("postgres", "CHECKPOINT");
+    double whole = run(round, flags).seconds();
+    double idle = run(round, flags).seconds();
+    System.err.printf(Locale.ROOT, "%s: start and end took %.2f s%n", label, idle);
+    check(round);
+    return new Measurement(whole - idle, 0, 0);
+}
+
+private void check(int round) throws SQLException, IOException {
+if ((workload.toReplica ? sum(rig.target(), database + round, "t") : replay(feed(round))) != expected) {
                 throw new IllegalStateException(database + round + " does not have its sources' rows");
             }
             rig.target().execute("postgres", "DROP DATABASE " + database + round + " WITH (FORCE)");
-            return measurement;
         }
     }
 

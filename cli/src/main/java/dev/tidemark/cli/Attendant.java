@@ -28,7 +28,7 @@ record Attendant(
     @Override
     public Verdict verify() throws InterruptedException {
         Terminal.log("Verifying.");
-        Verdict verdict = VerifyCommand.verify(setup, true, List.of());
+        Verdict verdict = new VerifyCommand().verify(setup, true, List.of());
         if (!verdict.rowsEqual()) {
             new VerdictView(verdict, List.of()).lines().forEach(Terminal::log);
         }

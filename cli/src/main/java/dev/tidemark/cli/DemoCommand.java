@@ -133,7 +133,7 @@ final class DemoCommand implements Callable<Integer> {
         server.execute("replica", damage);
         shop.execute("UPDATE products SET stock = stock + 10 WHERE id = 1");
         Terminal.result("`tidemark verify` compares the two at one place in the log:");
-        new VerdictView(VerifyCommand.verify(setup, false, List.of()), List.of()).print();
+        new VerdictView(new VerifyCommand().verify(setup, false, List.of()), List.of()).print();
         Terminal.result("`tidemark verify --repair` rewrites that row, and checks again:");
         new VerifyCommand().repair(setup).print();
     }

@@ -1,4 +1,7 @@
 package dev.tidemark.cli;
+import picocli.CommandLine.Mixin;
+import dev.tidemark.fingerprint.Census;
+import dev.tidemark.host.Cluster;
 
 import static java.util.stream.Collectors.toSet;
 
@@ -90,22 +93,23 @@ final class FingerprintCommand implements Callable<Integer> {
     @CommandLine.Option(names = "--json", description = "Print one JSON object.")
     private boolean json;
 
+@Mixin
+private FlinkArguments flink = new FlinkArguments();
+
     @Override
     public Integer call() throws InterruptedException {
         if (workers < 1 || workers > MOST_WORKERS) {
             throw Failure.input("--workers is " + workers + ".", "Give a number from 1 to " + MOST_WORKERS + ".");
         }
         Plan other = using == null ? null : PlanFile.read(using);
-        Period period = period(other);
-        Plan plan;
-        try (Contents contents = Setup.contents(uri, selection(), period);
-                View view = contents.view(workers)) {
-            List<Schema> chosen = other == null || tables != null ? view.tables() : other.among(view.tables());
-            refuse(view, chosen, other != null);
-            List<Plan.Entry> sums = new Fingerprinter(view, chosen, workers)
-                    .take(other, detailed || saved != null, new Bar("Hashing", Terminal.interactive()));
-            plan = new Plan(new Period(period.since(), view.time()), tables != null, sums);
-        } finally {
+        Census.Choice choice = tables != null ? Census.Choice.TABLES : schema != null ? Census.Choice.SCHEMA : Census.Choice.NOTHING;
+Census census = new Census(uri, selection(), choice, period(other), other, detailed || saved != null, workers);
+Cluster cluster = flink.cluster();
+Plan plan;
+try {
+    Bar bar = new Bar("Hashing", Terminal.interactive());
+    plan = cluster == null ? census.take(bar) : census.take(bar, cluster);
+} finally {
             Terminal.endBar();
         }
         if (saved != null) {
@@ -150,24 +154,7 @@ final class FingerprintCommand implements Callable<Integer> {
         return Selection.EVERYTHING.choosing(patterns).excluding(TablePattern.split(excluded));
     }
 
-    /** A table that a plan has and this copy lacks is a difference, and no mistake. */
-    private void refuse(View view, List<Schema> chosen, boolean compares) {
-        chosen.stream()
-                .flatMap(table -> view.flaw(table.name()).stream())
-                .findFirst()
-                .ifPresent(flaw -> {
-                    throw Failure.fatal(flaw.cause(), flaw.remedy());
-                });
-        for (TablePattern pattern :
-                selection().at(Setup.home(uri).stream().collect(toSet())).patterns()) {
-            if (!compares
-                    && (schema != null || tables != null)
-                    && chosen.stream().map(Schema::name).noneMatch(pattern::matches)) {
-                throw Failure.input(
-                        "No table matches " + pattern + ".", "Write schema.table in the letter case of the catalog.");
-            }
-        }
-    }
+
 
     private static void describe(Plan.Mismatch mismatch, ObjectNode into) {
         Fingerprint found = mismatch.found();

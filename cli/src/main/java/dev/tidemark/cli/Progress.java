@@ -20,12 +20,13 @@ final class Progress implements ProcessHost.Observer {
 
     private final long mostRetainedLog;
     private final boolean drawsBar;
-    private final long began = System.nanoTime();
+    
     private final Set<String> warned = new HashSet<>();
-    private long lookedAt = began;
-    private long printedAt = began;
+    private long began;
+private long lookedAt;
+private long printedAt;
     private @Nullable Bar bar;
-    private long changes;
+    private Map<String, LaneStatus> latest = Map.of();
     private long resolved;
     private long printedResolved;
 
@@ -38,7 +39,12 @@ final class Progress implements ProcessHost.Observer {
     public void observe(long resolvedClock, Map<String, LaneStatus> lanes, List<Finding> waits) {
         long now = System.nanoTime();
         resolved = resolvedClock;
-        changes = lanes.values().stream().mapToLong(LaneStatus::changes).sum();
+        if (latest.isEmpty()) {
+began = now;
+lookedAt = now;
+printedAt = now;
+}
+latest = lanes;
         if (now - lookedAt < SECOND / 10) {
             return;
         }
@@ -117,7 +123,7 @@ final class Progress implements ProcessHost.Observer {
     }
 
     private String summary() {
-        return Terminal.count(changes, "change") + " written; "
+        return Terminal.count(latest.values().stream().mapToLong(LaneStatus::changes).sum(), "change") + " written; "
                 + (resolved == 0 ? "nothing is resolved yet." : "resolved to " + Terminal.time(resolved) + ".");
     }
 }

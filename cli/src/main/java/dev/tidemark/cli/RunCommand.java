@@ -1,4 +1,7 @@
 package dev.tidemark.cli;
+import picocli.CommandLine.Mixin;
+import dev.tidemark.coordinator.Blueprint;
+import dev.tidemark.host.Cluster;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -46,6 +49,9 @@ final class RunCommand extends PipelineCommand {
             description = "Stop after this long; with --until, that is a failure.")
     private @Nullable String timeout;
 
+@Mixin
+private FlinkArguments flink = new FlinkArguments();
+
     private final Instant started = Instant.now();
 
     @Override
@@ -57,7 +63,8 @@ final class RunCommand extends PipelineCommand {
                 ? Long.MAX_VALUE
                 : Moment.duration("--timeout", timeout).toNanos();
         BooleanSupplier stop = () -> Shutdown.asked() || System.nanoTime() - began > allowed;
-        Shutdown.intercept();
+        Cluster cluster = flink.clusterFor(setup);
+Shutdown.intercept();
         if (onlyCopies && finishedBefore(setup)) {
             Terminal.log("The copy is already complete.");
             conclude(setup);
@@ -65,12 +72,13 @@ final class RunCommand extends PipelineCommand {
         }
         Preflight preflight = Preflight.of(setup);
         preflight.findings().forEach(Terminal::finding);
-        List<Finding> ends = preflight.passed() ? endRecordings(setup) : List.of();
+        // A feed is read exactly as far as the time, which makes the run a restore to that point.
+List<Finding> ends = preflight.passed() && goal instanceof Goal.Time time ? setup.endRecordings(time.stamp()) : List.of();
         ends.forEach(Terminal::finding);
         if (!preflight.passed() || ends.stream().anyMatch(Finding::blocks)) {
             return Main.BAD_INPUT;
         }
-        boolean reached = awaitSources(setup, preflight, stop) && run(setup, preflight, goal, stop);
+        boolean reached = awaitSources(setup, preflight, stop) && run(setup, preflight, goal, stop, cluster, timeout != null);
         if (reached && onlyCopies) {
             conclude(setup);
         }
@@ -83,10 +91,10 @@ final class RunCommand extends PipelineCommand {
     }
 
     /** Runs a stopped pipeline until it has all that is committed now, for another command. */
-    static void catchUp(Setup setup) throws InterruptedException {
+    static void catchUp(Setup setup, @Nullable Cluster cluster) throws InterruptedException {
         Preflight preflight = Preflight.of(setup).require();
         if (awaitSources(setup, preflight, () -> false)
-                && run(setup, preflight, new Goal.Now(), () -> false)
+                && run(setup, preflight, new Goal.Now(), () -> false, cluster, false)
                 && setup.pipeline().get(Option.INITIAL_SCAN) == Option.InitialScan.ONLY) {
             conclude(setup);
         }
@@ -98,27 +106,12 @@ final class RunCommand extends PipelineCommand {
         }
         return until.equalsIgnoreCase("now")
                 ? new Goal.Now()
-                : new Goal.Time(end(until).nanos());
+                : new Goal.Time(Moment.parse("--until", until, started));
     }
 
-    private Stamp end(String time) {
-        return Moment.parse("--until", time, started);
-    }
 
-    /** A feed is read exactly as far as the time, which makes the run a restore to that point. */
-    private List<Finding> endRecordings(Setup setup) {
-        List<Finding> findings = new ArrayList<>();
-        for (Map.Entry<String, Source> source : setup.sources().entrySet()) {
-            if (source.getValue() instanceof Recording feed && until != null && !until.equalsIgnoreCase("now")) {
-                Source.Bookmark saved = savedState(setup)
-                        .map(state -> state.lanes().get(source.getKey()))
-                        .map(LaneState::bookmark)
-                        .orElse(null);
-                findings.addAll(feed.endAt(end(until), saved));
-            }
-        }
-        return findings;
-    }
+
+
 
     private static boolean finishedBefore(Setup setup) {
         return savedState(setup)
@@ -153,9 +146,8 @@ final class RunCommand extends PipelineCommand {
         return true;
     }
 
-    private static boolean run(Setup setup, Preflight preflight, Goal goal, BooleanSupplier stop)
-            throws InterruptedException {
-        String sources = setup.sources().values().stream().map(Source::address).collect(joining(", "));
+    private static boolean run(Setup setup, Preflight preflight, Goal goal, BooleanSupplier stop, @Nullable Cluster cluster, boolean timed) throws InterruptedException {
+String sources = setup.sources().values().stream().map(Source::address).collect(joining(", "));
         Terminal.log("Following " + Terminal.count(preflight.tables(), "table") + " of " + sources + " into "
                 + setup.sink().address() + ".");
         if (setup.temporary()) {
@@ -165,9 +157,11 @@ final class RunCommand extends PipelineCommand {
                 setup.pipeline(),
                 Terminal.interactive() && !setup.sink().address().equals("-"));
         try {
-            boolean reached = new ProcessHost(setup, preflight, goal).run(stop, progress);
-            progress.finish();
-            return reached;
+            Optional<Boolean> reached = cluster == null
+        ? Optional.of(new ProcessHost(setup, preflight, goal).run(stop, progress))
+        : cluster.follow(new Cluster.Order(Blueprint.of(setup), preflight, goal, timed || !(goal instanceof Goal.Forever)), stop, progress);
+reached.ifPresent(ended -> progress.finish());
+return reached.orElse(false);
         } catch (Failure failure) {
             Optional<Cutover> cutover = closing(setup);
             if (cutover.isPresent()) {

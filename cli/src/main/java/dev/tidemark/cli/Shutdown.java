@@ -39,8 +39,13 @@ final class Shutdown {
         return !ASKED.await(length.toMillis(), TimeUnit.MILLISECONDS);
     }
 
-    static void exit(int status) {
-        STATUS.complete(status);
+    /** For a command in a process that is not its own. */
+static void ended(int status) {
+STATUS.complete(status);
+}
+
+static void exit(int status) {
+ended(status);
         System.exit(status);
     }
 }

@@ -1,4 +1,6 @@
 package dev.tidemark.cli;
+import picocli.CommandLine.Mixin;
+import dev.tidemark.host.Cluster;
 
 import static java.util.stream.Collectors.joining;
 
@@ -47,13 +49,19 @@ final class VerifyCommand extends PipelineCommand {
     @CommandLine.Option(names = "--json", description = "Print one JSON object.")
     private boolean json;
 
+@Mixin
+private FlinkArguments flink = new FlinkArguments();
+
+private @Nullable Cluster cluster;
+
     /** Why the pipeline stopped when this command last ran it. */
     private @Nullable Failure stoppage;
 
     @Override
     int call(Setup setup) throws InterruptedException {
         refuse(setup);
-        if (repairs) {
+cluster = flink.clusterFor(setup);
+if (repairs) {
             saved(setup).requests().requireOpen();
         }
         VerdictView view = repairs ? repair(setup) : new VerdictView(verify(setup, !restarts, List.of()), List.of());
@@ -101,8 +109,8 @@ final class VerifyCommand extends PipelineCommand {
                 && !(source instanceof Recording && lane.carried().isEmpty());
     }
 
-    static Verdict verify(Setup setup, boolean resumes, List<Outcome> settled) throws InterruptedException {
-        Verifier verifier = new Verifier(setup, resumes, new Bar("Verifying", Terminal.interactive()));
+    Verdict verify(Setup setup, boolean resumes, List<Outcome> settled) throws InterruptedException {
+        Verifier verifier = new Verifier(setup, resumes, new Bar("Verifying", Terminal.interactive()), cluster);
         if (verifier.resumed() > 0) {
             Terminal.log("Resuming a verification that had found " + Terminal.count(verifier.resumed(), "span")
                     + " equal. Pass --restart to begin anew.");
@@ -169,7 +177,7 @@ final class VerifyCommand extends PipelineCommand {
             Thread.sleep(100);
         }
         try {
-            RunCommand.catchUp(setup);
+            RunCommand.catchUp(setup, cluster);
             repair.finish();
         } catch (Failure failure) {
             stoppage = failure;

@@ -49,8 +49,8 @@ class ArchitectureTest {
                         "com.google.cloud.spanner..",
                         "azure",
                         "com.azure..",
-                        "kafka",
-                        "org.apache.kafka..")
+                        "kafka", "org.apache.kafka..",
+"flink", "org.apache.flink..")
                 .forEach((module, sdk) -> noClasses()
                         .that()
                         .resideOutsideOfPackage("dev.tidemark." + module + "..")

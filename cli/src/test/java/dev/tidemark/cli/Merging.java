@@ -36,9 +36,8 @@ abstract class Merging extends AnySink {
         return sources.get("eu");
     }
 
-    @Override
-    Tidemark start(String command, String... more) {
-        String text = sources.entrySet().stream()
+    String pipeline() {
+return sources.entrySet().stream()
                         .map(source -> "  " + source.getKey() + ": " + uri(source.getValue()) + "\n")
                         .collect(joining("", "sources:\n", ""))
                 + "sink: " + to + "\ntables:\n"
@@ -47,7 +46,12 @@ abstract class Merging extends AnySink {
                         .map(pattern -> "  - match: " + pattern + "\n    into: ord\n"
                                 + (column.isEmpty() ? "" : "    shard_column: " + column + "\n"))
                         .collect(joining());
-        String file = write("pipeline" + text.hashCode() + ".yaml", text).toString();
+        }
+
+@Override
+Tidemark start(String command, String... more) {
+String text = pipeline();
+String file = write("pipeline" + text.hashCode() + ".yaml", text).toString();
         return tidemark(Stream.of(List.of(command.split(" ", -1)), List.of(file), flags, List.of(more))
                 .flatMap(List::stream)
                 .toArray(String[]::new));

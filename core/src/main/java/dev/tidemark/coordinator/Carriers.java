@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** Which source writes under each name of the output. Only shards may share one. */
@@ -15,6 +16,7 @@ final class Carriers {
     private final Selection selection;
     private final Map<TableName, String> carriers = new HashMap<>();
     private final Set<TableName> merged = new HashSet<>();
+    private final Map<String, List<TableName>> claimed = new HashMap<>();
 
     Carriers(Selection selection) {
         this.selection = selection;
@@ -23,7 +25,8 @@ final class Carriers {
     /** Takes in all tables of a source, in place of those that it had, and returns their clashes. */
     List<Finding> claim(String source, List<TableName> tables) {
         List<Finding> clashes = new ArrayList<>();
-        carriers.values().removeIf(source::equals);
+        Optional.ofNullable(claimed.put(source, tables))
+                .ifPresent(before -> before.forEach(table -> carriers.remove(selection.into(table), source)));
         for (TableName table : tables) {
             TableName output = selection.into(table);
             boolean shard = selection.isShard(table);

@@ -56,7 +56,7 @@ public final class Coordinator {
     private final Map<String, LaneStatus> statuses = new LinkedHashMap<>();
 
     /** The last drain that each lane has finished. */
-    private final Map<String, Long> drains = new HashMap<>();
+    private final Frontier drains = new Frontier();
 
     private long drained;
     private Requests requests;
@@ -106,21 +106,21 @@ public final class Coordinator {
         this.resolved = claim.state.resolved();
         for (String lane : claim.lanes.keySet()) {
             frontier.advance(lane, 0);
-            drains.put(lane, 0L);
+            drains.advance(lane, 0);
             statuses.put(lane, LaneStatus.STARTING);
         }
         if (goal instanceof Goal.Time time) {
-            target = time.nanos();
+            target = time.stamp().nanos();
         }
     }
 
     public void receive(ToCoordinator message) {
         String name = message.lane();
         LaneRecord lane = requireNonNull(claim.lanes.get(name));
-        if (message instanceof ToCoordinator.Start) {
+        if (message instanceof ToCoordinator.Start start) {
             LaneState next = lane.latest().nextEpoch();
             lane.save(next, () -> {
-                lanes.accept(name, new ToLane.Assigned(lane.node(), next, requests));
+                lanes.accept(name, new ToLane.Assigned(start.ticket(), lane.node(), next, requests));
                 arbitration.rulings().ifPresent(rulings -> lanes.accept(name, new ToLane.Ruled(rulings)));
             });
         } else if (message instanceof ToCoordinator.Report report && lane.accepts(report.state())) {
@@ -152,7 +152,7 @@ public final class Coordinator {
             target = Collections.max(caughtUp.values());
         }
         if (report.isDrained()) {
-            drains.put(report.lane(), report.drain());
+            drains.advance(report.lane(), report.drain());
         }
         LaneState state = report.state();
         arbitration.hear(report.lane(), state);
@@ -170,7 +170,7 @@ public final class Coordinator {
         }
         long least = frontier.least() >= completeFrom ? frontier.least() : 0;
         boolean ending = phase != PipelineState.Phase.RUNNING;
-        long finished = arbitration.idle() ? Collections.min(drains.values()) : 0;
+        long finished = arbitration.idle() ? drains.least() : 0;
         boolean answers = finished > drained;
         drained = Math.max(drained, finished);
         boolean resolves = least > resolved

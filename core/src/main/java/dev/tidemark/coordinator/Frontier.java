@@ -4,7 +4,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** The least of the lanes' clock values, at a cost that grows with the logarithm of their number. */
+/** The least of the lanes' rising values, such as their clocks, at a cost that grows with the logarithm of their number. */
 final class Frontier {
     private final Map<String, Long> clocks = new HashMap<>();
     private final TreeMap<Long, Integer> counts = new TreeMap<>();

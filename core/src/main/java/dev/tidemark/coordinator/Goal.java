@@ -1,7 +1,10 @@
 package dev.tidemark.coordinator;
 
+import dev.tidemark.stamp.Stamp;
+import java.io.Serializable;
+
 /** When a run has done its work. */
-public sealed interface Goal {
+public sealed interface Goal extends Serializable {
     /** It runs until it is stopped. */
     record Forever() implements Goal {}
 
@@ -9,5 +12,5 @@ public sealed interface Goal {
     record Now() implements Goal {}
 
     /** A time is resolved. */
-    record Time(long nanos) implements Goal {}
+    record Time(Stamp stamp) implements Goal {}
 }

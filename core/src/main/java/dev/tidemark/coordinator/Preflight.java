@@ -14,6 +14,7 @@ import dev.tidemark.sink.Sink;
 import dev.tidemark.source.Source;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.structure.Revision;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -29,7 +30,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param anchors see {@link Claim}
  */
-public record Preflight(List<Finding> findings, Map<String, Map<String, String>> anchors, int tables) {
+public record Preflight(List<Finding> findings, Map<String, Map<String, String>> anchors, int tables)
+        implements Serializable {
 
     public static Preflight of(Setup setup) {
         List<Finding> findings = new ArrayList<>(setup.sink().inspect());

@@ -3,6 +3,7 @@ package dev.tidemark.coordinator;
 import static java.util.stream.Collectors.toSet;
 
 import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Connector;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
@@ -10,12 +11,16 @@ import dev.tidemark.pipeline.Selection;
 import dev.tidemark.sink.Replica;
 import dev.tidemark.sink.Sink;
 import dev.tidemark.sink.SinkConnector;
+import dev.tidemark.source.Recording;
 import dev.tidemark.source.Source;
 import dev.tidemark.source.SourceConnector;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.LaneState;
 import dev.tidemark.state.MemoryStateStore;
 import dev.tidemark.state.StateStore;
 import dev.tidemark.view.Contents;
 import dev.tidemark.view.Period;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -40,7 +45,8 @@ public record Setup(
         Sink sink,
         StateStore state,
         @Nullable Sink keeper,
-        boolean temporary) {
+        boolean temporary)
+        implements AutoCloseable {
     private static final Pattern SCHEME = Pattern.compile("([A-Za-z][A-Za-z0-9+.-]*):(?=//)");
 
     /** Finds the connectors by the schemes of the pipeline's URIs. */
@@ -89,6 +95,39 @@ public record Setup(
 
     public static Optional<String> home(String uri) {
         return sourceConnector(uri).home(uri);
+    }
+
+    /** A folder's path that holds in any working directory. Other URIs stay as they are. */
+    public static String absolute(String uri) {
+        return SCHEME.matcher(uri).lookingAt()
+                ? uri
+                : Path.of(uri.startsWith("~/") ? System.getProperty("user.home") + uri.substring(1) : uri)
+                        .toAbsolutePath()
+                        .toString();
+    }
+
+    /** Makes each feed among the sources end at a stamp, and lists what stands in the way of that. */
+    public List<Finding> endRecordings(Stamp until) {
+        List<Finding> findings = new ArrayList<>();
+        sources.forEach((name, source) -> {
+            if (source instanceof Recording feed) {
+                findings.addAll(feed.endAt(
+                        until,
+                        SavedState.read(state)
+                                .map(saved -> saved.lanes().get(name))
+                                .map(LaneState::bookmark)
+                                .orElse(null)));
+            }
+        });
+        return findings;
+    }
+
+    /** For a process that outlives the pipeline. */
+    @Override
+    public void close() {
+        sources.values().forEach(Source::close);
+        sink.close();
+        Optional.ofNullable(keeper).ifPresent(Sink::close);
     }
 
     private static Sink sink(String uri, Pipeline pipeline) {

@@ -1,5 +1,6 @@
 package dev.tidemark.failure;
 
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Something went wrong that a user can act on: the message is the cause, and the remedy says what to do. */
@@ -77,5 +78,12 @@ public final class Failure extends RuntimeException {
 
     public Finding asObstacle() {
         return Finding.obstacle(getMessage(), remedy);
+    }
+
+    /** It travels without its origin, which may not be able to, and whose words may quote a secret. */
+    private Object writeReplace() {
+        Failure plain = new Failure(kind, Secrets.hide(getMessage()), Secrets.hide(remedy), null);
+        plain.setStackTrace(Objects.requireNonNullElse(getCause(), this).getStackTrace());
+        return plain;
     }
 }

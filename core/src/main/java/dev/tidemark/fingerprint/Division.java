@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.tidemark.row.Column;
 import dev.tidemark.row.Tuple;
 import dev.tidemark.row.ValueType;
+import java.io.Serializable;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -18,7 +19,7 @@ import java.util.stream.IntStream;
  *
  * @param numeric whether the values are ordered as numbers, and not as bytes
  */
-public record Division(String column, boolean numeric, List<String> bounds) {
+public record Division(String column, boolean numeric, List<String> bounds) implements Serializable {
     public static final Division NONE = new Division("", false, List.of());
 
     /** At some values of a column, in any order. */

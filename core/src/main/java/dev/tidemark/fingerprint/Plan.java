@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
 import dev.tidemark.view.Period;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -16,13 +17,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param chosen whether they are only some of a schema's tables
  */
-public record Plan(Period period, boolean chosen, List<Entry> tables) {
+public record Plan(Period period, boolean chosen, List<Entry> tables) implements Serializable {
     /**
      * One table.
      *
      * @param label its name, after its schema's if the tables are in more than one
      */
-    public record Entry(String label, Division division, List<Fingerprint> spans) {
+    public record Entry(String label, Division division, List<Fingerprint> spans) implements Serializable {
         public Fingerprint total() {
             return spans.stream().reduce(Fingerprint.EMPTY, Fingerprint::plus);
         }

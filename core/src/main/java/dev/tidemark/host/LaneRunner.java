@@ -13,6 +13,7 @@ import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -25,15 +26,14 @@ final class LaneRunner {
 
     private final String name;
     private final Setup setup;
-    private final Consumer<ToCoordinator> coordinator;
+
     private final CountDownLatch stop = new CountDownLatch(1);
     private final BlockingQueue<ToLane> inbox = new LinkedBlockingQueue<>();
     private volatile @Nullable Loop current;
 
-    LaneRunner(String name, Setup setup, Consumer<ToCoordinator> coordinator) {
+    LaneRunner(String name, Setup setup) {
         this.name = name;
         this.setup = setup;
-        this.coordinator = coordinator;
     }
 
     void deliver(ToLane message) {
@@ -52,12 +52,12 @@ final class LaneRunner {
         return stop.getCount() == 0;
     }
 
-    void run() throws InterruptedException {
+    void run(Consumer<ToCoordinator> coordinator) throws InterruptedException {
         Backoff backoff = new Backoff();
         while (!stopping()) {
             long began = Loop.now();
             try {
-                runEpoch();
+                runEpoch(coordinator);
             } catch (Failure failure) {
                 if (failure.kind() != Failure.Kind.PASSING) {
                     throw failure;
@@ -69,8 +69,8 @@ final class LaneRunner {
         }
     }
 
-    private void runEpoch() throws InterruptedException {
-        ToLane.Assigned assigned = nextEpoch();
+    private void runEpoch(Consumer<ToCoordinator> coordinator) throws InterruptedException {
+        ToLane.Assigned assigned = nextEpoch(coordinator);
 
         AtomicReference<@Nullable Opening> opened = new AtomicReference<>();
         try (Loop loop = new Loop("lane " + name)) {
@@ -96,10 +96,11 @@ final class LaneRunner {
         }
     }
 
-    private ToLane.Assigned nextEpoch() throws InterruptedException {
-        coordinator.accept(new ToCoordinator.Start(name));
+    private ToLane.Assigned nextEpoch(Consumer<ToCoordinator> coordinator) throws InterruptedException {
+        long ticket = ThreadLocalRandom.current().nextLong();
+        coordinator.accept(new ToCoordinator.Start(name, ticket));
         while (true) {
-            if (inbox.take() instanceof ToLane.Assigned assigned) {
+            if (inbox.take() instanceof ToLane.Assigned assigned && assigned.ticket() == ticket) {
                 return assigned;
             }
         }

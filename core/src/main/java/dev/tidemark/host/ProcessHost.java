@@ -1,7 +1,5 @@
 package dev.tidemark.host;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.tidemark.coordinator.Claim;
 import dev.tidemark.coordinator.Coordinator;
 import dev.tidemark.coordinator.Goal;
@@ -9,6 +7,7 @@ import dev.tidemark.coordinator.Preflight;
 import dev.tidemark.coordinator.Setup;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
+import dev.tidemark.message.ToCoordinator;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.LaneStatus;
@@ -20,7 +19,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,14 +27,14 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a pipeline in this process: the coordinator on the calling thread, and each lane on a thread of its own. */
+/** Runs a pipeline's coordinator in this process, on the calling thread, and sees its lanes to their end. */
 public final class ProcessHost {
     private static final Duration SILENCE = Duration.ofSeconds(30);
 
     private final Setup setup;
     private final Preflight preflight;
     private final Goal goal;
-    private final Map<String, LaneRunner> lanes = new HashMap<>();
+    private final Lanes lanes;
     private final AtomicReference<@Nullable Finding> outage = new AtomicReference<>();
     private int running;
     private @Nullable Failure failure;
@@ -47,10 +45,16 @@ public final class ProcessHost {
         void observe(long resolved, Map<String, LaneStatus> lanes, List<Finding> waits);
     }
 
+    /** With all lanes in this process too. */
     public ProcessHost(Setup setup, Preflight preflight, Goal goal) {
+        this(setup, preflight, goal, new LocalLanes(setup, setup.sources().keySet()));
+    }
+
+    public ProcessHost(Setup setup, Preflight preflight, Goal goal, Lanes lanes) {
         this.setup = setup;
         this.preflight = preflight;
         this.goal = goal;
+        this.lanes = lanes;
     }
 
     /** This process, as the state names it. */
@@ -85,24 +89,20 @@ public final class ProcessHost {
 
     /** Runs until the goal is reached, and then returns true, or until it is asked to stop. */
     public boolean run(BooleanSupplier stopAsked, Observer observer) throws InterruptedException {
-        try (Loop loop = new Loop("coordinator")) {
+        try (Loop loop = new Loop("coordinator");
+                lanes) {
             InstantSource wallClock = InstantSource.system();
             PipelineState.Run run = new PipelineState.Run(self(), Stamp.nanosOf(wallClock.instant()));
             StateStore store = new PatientStore(setup.state(), stopAsked, outage);
             Claim claim = new Claim(setup.pipeline(), preflight.anchors(), store, setup.sink(), run, loop);
-            Coordinator coordinator = new Coordinator(
-                    setup.pipeline(),
-                    claim,
-                    goal,
-                    wallClock,
-                    loop,
-                    (lane, message) -> requireNonNull(lanes.get(lane)).deliver(message));
-            setup.sources().keySet().forEach(name -> start(name, coordinator, loop));
+            Coordinator coordinator = new Coordinator(setup.pipeline(), claim, goal, wallClock, loop, lanes::deliver);
+            start(coordinator, loop);
             try {
-                while (running > 0) {
+                for (boolean stopping = false; running > 0; ) {
                     failure = failure == null ? coordinator.impasse().orElse(null) : failure;
-                    if (failure != null || coordinator.reachedGoal() || stopAsked.getAsBoolean()) {
-                        lanes.values().forEach(LaneRunner::stop);
+                    if (!stopping && (failure != null || coordinator.reachedGoal() || stopAsked.getAsBoolean())) {
+                        stopping = true;
+                        lanes.stop();
                     }
                     turn(coordinator, loop, observer);
                 }
@@ -145,22 +145,21 @@ public final class ProcessHost {
         return onlyCopies && coordinator.reachedGoal() ? PipelineState.Phase.FINISHED : PipelineState.Phase.STOPPED;
     }
 
-    private void start(String name, Coordinator coordinator, Loop loop) {
-        LaneRunner lane = new LaneRunner(name, setup, message -> loop.post(() -> coordinator.receive(message)));
-        lanes.put(name, lane);
-        running++;
-        loop.call(
-                () -> {
-                    try {
-                        lane.run();
-                        return Optional.<Failure>empty();
-                    } catch (RuntimeException | OutOfMemoryError thrown) {
-                        return Optional.of(Failure.of(thrown));
-                    }
-                },
-                ended -> {
+    private void start(Coordinator coordinator, Loop loop) {
+        running = setup.sources().size();
+        lanes.start(new Lanes.Listener() {
+            @Override
+            public void receive(ToCoordinator message) {
+                loop.post(() -> coordinator.receive(message));
+            }
+
+            @Override
+            public void ended(String lane, @Nullable Failure cause) {
+                loop.post(() -> {
                     running--;
-                    failure = failure == null ? ended.orElse(null) : failure;
+                    failure = failure == null ? cause : failure;
                 });
+            }
+        });
     }
 }

@@ -10,8 +10,12 @@ public sealed interface ToCoordinator extends Serializable {
     /** The name of the lane's source. */
     String lane();
 
-    /** Asks for the lane's next epoch; {@link ToLane.Assigned} answers. */
-    record Start(String lane) implements ToCoordinator {}
+    /**
+     * Asks for the lane's next epoch; {@link ToLane.Assigned} answers.
+     *
+     * @param ticket tells the answer from one that was meant for the lane's last worker
+     */
+    record Start(String lane, long ticket) implements ToCoordinator {}
 
     /**
      * Asks to save a state; {@link ToLane.Saved} answers.

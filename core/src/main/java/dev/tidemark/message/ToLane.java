@@ -9,7 +9,7 @@ import java.io.Serializable;
 /** What the coordinator tells a lane. */
 public sealed interface ToLane extends Serializable {
     /** The lane's saved state, in its new epoch. {@code node} is its number in the pipeline. */
-    record Assigned(int node, LaneState state, Requests requests) implements ToLane {}
+    record Assigned(long ticket, int node, LaneState state, Requests requests) implements ToLane {}
 
     /** A reported state is durable. */
     record Saved(long epoch, long revision, Checkpoint checkpoint) implements ToLane {}

@@ -1,11 +1,13 @@
 package dev.tidemark.pipeline;
 
+import java.io.Serializable;
+
 /**
  * A rule that gives tables another name, and whether several may get the same one.
  *
  * @param shardColumn the column that tells each row's shard, or empty for none
  */
-public record Merging(TablePattern tables, When when, String shardColumn) {
+public record Merging(TablePattern tables, When when, String shardColumn) implements Serializable {
     /** When its tables are shards. */
     public enum When {
         NEVER,

@@ -1,6 +1,7 @@
 package dev.tidemark.pipeline;
 
 import dev.tidemark.failure.Failure;
+import java.io.Serializable;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;
@@ -8,10 +9,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** What a user asked for: sources, a sink, tables and options. Its URIs may hold secrets, so it is never printed. */
-public final class Pipeline {
+public final class Pipeline implements Serializable {
+    private static final long serialVersionUID = 1;
+
     /** The name of a pipeline's only source, unless the file gives it one. */
     public static final String SINGLE_SOURCE = "source";
 
@@ -31,6 +35,15 @@ public final class Pipeline {
 
     public Pipeline with(Selection other) {
         return new Pipeline(sources, sink, other, options);
+    }
+
+    /** With another spelling of each URI. */
+    public Pipeline withPlaces(UnaryOperator<String> spelling) {
+        Map<String, String> from = new LinkedHashMap<>(sources);
+        from.replaceAll((name, uri) -> spelling.apply(uri));
+        Map<String, String> all = new HashMap<>(options);
+        all.computeIfPresent(Option.STATE.key(), (key, uri) -> uri.isEmpty() ? uri : spelling.apply(uri));
+        return new Pipeline(from, spelling.apply(sink), selection, all);
     }
 
     /** With a value for an option that the user has not given. */

@@ -1,12 +1,13 @@
 package dev.tidemark.pipeline;
 
 import dev.tidemark.row.TableName;
+import java.io.Serializable;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** The name under which matching tables are written. {@code {schema}} and {@code {table}} stand for their own. */
-public record Renaming(TablePattern tables, String schema, String table) {
+public record Renaming(TablePattern tables, String schema, String table) implements Serializable {
     private static final String PART = "((?:\"(?:[^\"]|\"\")*+\"|\\{schema}|\\{table}|[^\".*?{}])++)";
     private static final Pattern NAME = Pattern.compile("(?:" + PART + "\\.)?" + PART);
     private static final Pattern QUOTED = Pattern.compile("\"((?:[^\"]|\"\")*+)\"");

@@ -2,6 +2,7 @@ package dev.tidemark.pipeline;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.row.TableName;
+import java.io.Serializable;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -21,12 +22,13 @@ public record Selection(
         List<Renaming> renamings,
         List<Merging> mergings,
         boolean explicit,
-        Set<String> homes) {
+        Set<String> homes)
+        implements Serializable {
     public static final Selection EVERYTHING =
             new Selection(List.of(new TablePattern("*.*")), List.of(), List.of(), List.of(), false, Set.of());
 
     /** Columns to leave out of the tables that match. */
-    public record Exclusion(TablePattern tables, List<String> columns) {}
+    public record Exclusion(TablePattern tables, List<String> columns) implements Serializable {}
 
     /** The same, where a pattern without a schema also means the given ones. */
     public Selection at(Set<String> schemas) {

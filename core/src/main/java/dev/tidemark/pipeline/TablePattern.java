@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.row.TableName;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -14,7 +15,9 @@ import java.util.regex.Pattern;
  * {@code schema.table}, where {@code *} and {@code ?} are wildcards and letter case matters. Double quotes make dots and
  * wildcards plain characters. Without a schema, the table is in {@code public} or in a source's home.
  */
-public final class TablePattern {
+public final class TablePattern implements Serializable {
+    private static final long serialVersionUID = 1;
+
     private final String text;
     private final Pattern schema;
     private final Pattern table;

@@ -2,6 +2,7 @@ package dev.tidemark.row;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.Serializable;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.Predicate;
@@ -9,7 +10,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The shape of a table's rows at one place in the log. */
-public final class Schema {
+public final class Schema implements Serializable {
+    private static final long serialVersionUID = 1;
+
     private static final int LONGEST_SHOWN = 200;
 
     private final TableName name;

@@ -1,5 +1,6 @@
 package dev.tidemark.row;
 
+import java.io.Serializable;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.Optional;
@@ -7,7 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A table of one source. As text it is what a shard column holds: {@code eu/public.orders_07}. */
-public record ShardName(String source, TableName table) {
+public record ShardName(String source, TableName table) implements Serializable {
     private static final Pattern TABLE = Pattern.compile("(?s)(?:\"((?:[^\"]|\"\")*+)\"|([^\".]*+))\\.(.*)");
 
     /** Empty if it belongs to none of the sources. */

@@ -58,4 +58,7 @@ public interface Sink {
 
     /** Fences off the coordinator's earlier epochs (P7) and returns what publishes a resolved stamp. */
     Consumer<Stamp> resolver(long epoch);
+
+    /** Ends the connections that it keeps between calls. */
+    default void close() {}
 }

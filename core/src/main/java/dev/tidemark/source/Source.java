@@ -109,6 +109,9 @@ public interface Source {
     /** Removes all that was created on the server, also if the anchor is lost, and names each thing removed. */
     List<String> drop(@Nullable Map<String, String> anchor);
 
+    /** Ends the connections that it keeps between calls. */
+    default void close() {}
+
     /**
      * Where a lane stands at its source.
      *

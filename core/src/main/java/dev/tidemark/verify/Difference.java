@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.row.Bytes;
 import dev.tidemark.row.Column;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -24,7 +25,7 @@ public record Difference(
         List<Column> keyColumns,
         List<@Nullable String> key,
         List<String> columns,
-        @Nullable Finding detail) {
+        @Nullable Finding detail) implements Serializable {
     private static final int USUAL_KEY = 200;
 
     /** From the output's side. */

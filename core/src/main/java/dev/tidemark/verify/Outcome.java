@@ -4,6 +4,7 @@ import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.row.ShardName;
 import dev.tidemark.row.TableName;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -14,7 +15,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What the comparison of one table has found. Spans add to it from several threads. */
-public final class Outcome {
+public final class Outcome implements Serializable {
+    private static final long serialVersionUID = 1;
+
     /** No more of a table's differences are listed, or repaired one by one. */
     static final int MOST_LISTED = 10_000;
 
@@ -33,8 +36,7 @@ public final class Outcome {
     private @Nullable Failure obstacle;
 
     /** How it was compared, once that is known. */
-    @Nullable
-    Pairing pairing;
+    transient @Nullable Pairing pairing;
 
     /** Whether only a new copy can mend it. */
     boolean needsCopy;
@@ -49,7 +51,17 @@ public final class Outcome {
 
     /** Equal rows of a keyless table are told apart by {@code twin}. A key that two checks find counts once. */
     synchronized void add(Difference difference, int twin) {
-        Object identity = List.of(difference.detail() == null ? difference.key() : difference, twin);
+        list(List.of(difference.detail() == null ? difference.key() : difference, twin), difference);
+    }
+
+    /** Takes in what a span has found elsewhere. */
+    synchronized void absorb(Outcome part) {
+        part.differences.forEach(this::list);
+        count(part.rows, part.pending, part.unlisted, part.kept);
+        part.obstacle().ifPresent(this::giveUp);
+    }
+
+    private void list(Object identity, Difference difference) {
         if (differences.containsKey(identity)) {
             return;
         } else if (difference.detail() != null || (differences.size() < MOST_LISTED && room.get() > 0)) {

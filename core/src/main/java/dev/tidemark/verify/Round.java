@@ -19,6 +19,7 @@ import dev.tidemark.state.LaneState;
 import dev.tidemark.state.TableState;
 import dev.tidemark.view.Contents;
 import dev.tidemark.view.View;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -29,10 +30,12 @@ import java.util.Set;
 
 /** One attempt at some tables: the connections to both sides, and each source's log from where its output stands. */
 final class Round implements AutoCloseable {
+    private static final Duration TRIM_EVERY = Duration.ofSeconds(1);
+
     final Setup setup;
     final SavedState saved;
     final Output output;
-    final Journal journal;
+
     final Throttle sourceThrottle;
     final Throttle targetThrottle;
 
@@ -43,15 +46,17 @@ final class Round implements AutoCloseable {
     private final Map<String, History> histories = new HashMap<>();
     private final Map<String, Contents> blind = new HashMap<>();
     private final boolean stopped;
+    private long trimmedAt = System.nanoTime();
 
-    Round(Setup setup, Journal journal, Set<ShardName> misordered) {
+    /** {@code share} is the part of {@code copy_rate} that it may use. */
+    Round(Setup setup, Set<ShardName> misordered, double share) {
         this.setup = setup;
         this.saved = SavedState.read(setup.state()).orElseThrow();
         this.output = new Output(setup, saved);
-        this.journal = journal;
+
         this.misordered = misordered;
-        this.sourceThrottle = new Throttle(setup.pipeline().get(Option.COPY_RATE));
-        this.targetThrottle = new Throttle(setup.pipeline().get(Option.COPY_RATE));
+        this.sourceThrottle = new Throttle(setup.pipeline().get(Option.COPY_RATE), share);
+        this.targetThrottle = new Throttle(setup.pipeline().get(Option.COPY_RATE), share);
         this.stopped = !ProcessHost.isRunning(saved.pipeline(), Instant.now());
     }
 
@@ -86,6 +91,14 @@ final class Round implements AutoCloseable {
                             .asObstacle());
             blind.put(name, source.contents());
         }
+    }
+
+    /** For spans of some sources only. A feed is still read as far as each of its lanes has come. */
+    void openOnly(Set<String> names) {
+        setup.sources().keySet().stream()
+                .filter(name -> !output.isReplica() && !names.contains(name))
+                .forEach(output::start);
+        names.forEach(this::open);
     }
 
     Optional<History> history(String source) {
@@ -124,8 +137,11 @@ final class Round implements AutoCloseable {
                         .isPresent();
     }
 
-    /** Lets go of changes that no comparison needs. A failure here shows where the log is needed. */
+    /** Now and then, lets go of changes that no comparison needs. A failure here shows where the log is needed. */
     void trim() {
+        if (System.nanoTime() - trimmedAt < TRIM_EVERY.toNanos()) {
+            return;
+        }
         histories.forEach((name, history) -> {
             try {
                 history.trim(output.place(name));
@@ -133,6 +149,7 @@ final class Round implements AutoCloseable {
                 history.fail(failure);
             }
         });
+        trimmedAt = System.nanoTime();
     }
 
     /** Gives a running pipeline the time to look at its sources' catalogs, or to find that it must copy something. */

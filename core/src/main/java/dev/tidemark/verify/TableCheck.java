@@ -1,10 +1,12 @@
 package dev.tidemark.verify;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.tidemark.apply.Customs;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
+import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.Column;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.ShardName;
@@ -22,6 +24,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -40,11 +43,15 @@ final class TableCheck {
     private volatile boolean misordered;
     private long estimate;
 
-    TableCheck(Round round, ShardName name, Optional<TableState> carried, Outcome outcome) {
+    /** Under which the journal has its spans. */
+    private String entry = "";
+
+    TableCheck(Round round, ShardName name, Optional<TableState> carried, AtomicInteger room) {
+        Selection selection = round.setup.pipeline().selection();
         this.round = round;
         this.name = name;
         this.carried = carried;
-        this.outcome = outcome;
+        this.outcome = new Outcome(name, selection.into(name.table()), selection.isShard(name.table()), room);
     }
 
     /** About how many rows it has, once it is planned. */
@@ -53,21 +60,75 @@ final class TableCheck {
     }
 
     /** Returns the work that is left. */
-    List<Runnable> plan() {
-        List<Runnable> work = new ArrayList<>();
+    List<Span> plan(Journal journal) {
+        List<Span> work = new ArrayList<>();
+        attempt(() -> pairUp().ifPresent(pairing -> work.addAll(spans(pairing, journal))));
+        return work;
+    }
+
+    /** Empty unless there are rows to compare. */
+    private Optional<Pairing> pairUp() {
+        TableState table = carried.orElseThrow(this::uncarried);
+        if (round.saved.requests().openFor(table)) {
+            throw Pairing.unsettled("The table " + name.table() + " is to be copied again.");
+        }
+        Pairing.requireWhole(round.output.startOf(name.source()), table);
+        outcome.pairing = pair(table);
+        return Optional.ofNullable(outcome.pairing).filter(Pairing::comparable);
+    }
+
+    /** Takes up a table that another process has planned. */
+    void pairAs(String signature) {
         attempt(() -> {
-            TableState table = carried.orElseThrow(this::uncarried);
-            if (round.saved.requests().openFor(table)) {
-                throw Pairing.unsettled("The table " + name.table() + " is to be copied again.");
-            }
-            Pairing.requireWhole(round.output.startOf(name.source()), table);
-            Pairing pairing = pair(table);
-            outcome.pairing = pairing;
-            if (pairing != null && pairing.comparable()) {
-                work.addAll(spans(pairing));
+            if (pairUp().filter(pairing -> pairing.signature().equals(signature))
+                    .isEmpty()) {
+                throw Pairing.unsettled("The table " + name.table() + " has been altered during the verification.");
             }
         });
-        return work;
+    }
+
+    /** Compares a span, and notes it in the journal if it is equal. */
+    void check(Span span, Journal journal) {
+        note(span, compare(span), journal);
+    }
+
+    /** Compares a span for another process, which {@linkplain #absorb takes in} the result. */
+    Audit.Result examine(Span span, AtomicInteger room) {
+        TableCheck part = new TableCheck(round, name, carried, room);
+        part.outcome.pairing = outcome.pairing;
+        outcome.obstacle().ifPresent(part.outcome::giveUp);
+        Long equalRows = part.compare(span);
+        part.outcome.obstacle().ifPresent(outcome::giveUp);
+        return new Audit.Result(part.outcome, part.misordered, equalRows);
+    }
+
+    void absorb(Span span, Audit.Result result, Journal journal) {
+        outcome.absorb(result.outcome());
+        if (result.misordered()) {
+            misorder();
+        }
+        note(span, result.equalRows(), journal);
+    }
+
+    private void note(Span span, @Nullable Long equalRows, Journal journal) {
+        if (equalRows != null) {
+            journal.pass(entry, span.number(), equalRows);
+        }
+    }
+
+    /** Returns how many rows the span has, if they are all equal. */
+    private @Nullable Long compare(Span span) {
+        AtomicReference<@Nullable Long> equalRows = new AtomicReference<>();
+        attempt(() -> {
+            Pairing pairing = requireNonNull(outcome.pairing);
+            SpanCheck check = new SpanCheck(round, pairing, outcome);
+            if (span.number() == Span.PENDING_KEYS) {
+                check.check(pendingKeys(pairing));
+            } else {
+                check.check(span.range(), span.thorough()).ifPresent(equalRows::set);
+            }
+        });
+        return equalRows.get();
     }
 
     private Failure uncarried() {
@@ -86,15 +147,18 @@ final class TableCheck {
                 work.run();
                 return;
             } catch (SpanCheck.Misordered e) {
-                misordered = true;
-                outcome.retract(
-                        Pairing.unsettled("The two copies of " + name.table() + " order their keys differently."));
+                misorder();
             } catch (Failure failure) {
                 if (attempt == ATTEMPTS || failure.kind() != Failure.Kind.PASSING) {
                     outcome.giveUp(failure);
                 }
             }
         }
+    }
+
+    private void misorder() {
+        misordered = true;
+        outcome.retract(Pairing.unsettled("The two copies of " + name.table() + " order their keys differently."));
     }
 
     /** Whether it must be compared again, as one span. */
@@ -174,28 +238,27 @@ final class TableCheck {
         }
     }
 
-    private List<Runnable> spans(Pairing pairing) {
+    private List<Span> spans(Pairing pairing, Journal journal) {
         Journal.Entry saved;
         try (View view = round.source(name.source());
                 View copy = round.output.view()) {
             estimate = view.estimate(pairing.source());
             boolean divisible = pairing.source().keyed() && view.seeks() && copy.seeks() && !round.isMisordered(name);
-            saved = round.journal.open(
-                    pairing.signature() + divisible, () -> divisible ? bounds(pairing, view) : List.of());
+            entry = pairing.signature() + divisible;
+            saved = journal.open(entry, () -> divisible ? bounds(pairing, view) : List.of());
         }
         outcome.count(saved.rows(), 0, 0, 0);
         List<Range> ranges = Range.between(saved.bounds());
-        SpanCheck check = new SpanCheck(round, pairing, outcome);
+        String signature = pairing.signature();
         // Equal sums would hide a missing row that the log is about to delete, at which a replica stops.
         boolean waits = round.mayBeStuck(name);
-        List<Runnable> work = new ArrayList<>();
+        boolean keyed = pairing.source().keyed();
+        List<Span> work = new ArrayList<>();
         IntStream.range(0, ranges.size())
                 .filter(span -> !saved.equal().contains(span))
-                .forEach(span -> work.add(() -> attempt(() -> check.check(
-                                ranges.get(span), waits && !pairing.source().keyed())
-                        .ifPresent(rows -> round.journal.pass(saved.signature(), span, rows)))));
-        if (waits && pairing.source().keyed()) {
-            work.add(() -> attempt(() -> check.check(pendingKeys(pairing))));
+                .forEach(span -> work.add(new Span(name, signature, span, ranges.get(span), waits && !keyed)));
+        if (waits && keyed) {
+            work.add(new Span(name, signature, Span.PENDING_KEYS, Range.WHOLE, false));
         }
         return work;
     }
@@ -265,8 +328,7 @@ final class TableCheck {
     }
 
     private List<Difference> flawsNow(TableState table) {
-        TableCheck again = new TableCheck(
-                round, name, carried, new Outcome(name, outcome.table, outcome.merged, new AtomicInteger()));
+        TableCheck again = new TableCheck(round, name, carried, new AtomicInteger());
         var unused = again.pair(table);
         return again.flaws();
     }

@@ -11,9 +11,11 @@ final class Throttle {
     private static final int USUAL_ROW_BYTES = 200;
 
     private final Option.Rate rate;
+    private final double share;
     private long nextAt = System.nanoTime();
 
-    Throttle(Option.Rate rate) {
+    Throttle(Option.Rate rate, double share) {
+        this.share = share;
         this.rate = rate;
     }
 
@@ -35,7 +37,7 @@ final class Throttle {
 
     synchronized void pay(long rows, long bytes) {
         if (rate.perSecond() > 0) {
-            nextAt += Math.max(0, -debt()) + (long) (1e9 * (rate.inRows() ? rows : bytes) / rate.perSecond());
+            nextAt += Math.max(0, -debt()) + (long) (1e9 * (rate.inRows() ? rows : bytes) / rate.perSecond() / share);
         }
     }
 }

@@ -1,7 +1,9 @@
 package dev.tidemark.verify;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
 
+import dev.tidemark.coordinator.Blueprint;
 import dev.tidemark.coordinator.SavedState;
 import dev.tidemark.coordinator.Setup;
 import dev.tidemark.failure.Failure;
@@ -19,6 +21,7 @@ import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.Document;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.state.TableState;
+import dev.tidemark.task.Crew;
 import dev.tidemark.task.Workers;
 import java.time.Duration;
 import java.time.Instant;
@@ -32,7 +35,9 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Compares a pipeline's output with its sources. It reads the sources' logs by itself, so the pipeline need not be running, and
@@ -40,8 +45,7 @@ import java.util.stream.Stream;
  */
 public final class Verifier {
     private static final Duration PATIENCE = Duration.ofSeconds(30);
-    private static final Duration TRIM_EVERY = Duration.ofSeconds(1);
-    private static final int MOST_LISTED = 100_000;
+    static final int MOST_LISTED = 100_000;
 
     private final Setup setup;
     private final Gauge gauge;
@@ -51,10 +55,16 @@ public final class Verifier {
     private final Map<ShardName, Outcome> outcomes = new LinkedHashMap<>();
     private final Set<ShardName> misordered = new HashSet<>();
     private final Map<String, Finding> gaps = new LinkedHashMap<>();
-    private long trimmedAt = System.nanoTime();
+    private final @Nullable Crew crew;
 
     /** Unless it {@code resumes}, it forgets how far an unfinished verification had come. */
     public Verifier(Setup setup, boolean resumes, Gauge gauge) {
+        this(setup, resumes, gauge, null);
+    }
+
+    /** A crew compares the spans, which are still planned and judged here. */
+    public Verifier(Setup setup, boolean resumes, Gauge gauge, @Nullable Crew crew) {
+        this.crew = crew;
         this.setup = setup;
         this.gauge = gauge;
         this.journal = new Journal(setup.state(), resumes);
@@ -116,21 +126,13 @@ public final class Verifier {
 
     /** Returns whether the pipeline is running. */
     private boolean round() throws InterruptedException {
-        try (Round round = new Round(setup, journal, misordered)) {
+        try (Round round = new Round(setup, misordered, 1)) {
             setup.sources().keySet().forEach(round::open);
             gaps.putAll(round.gaps);
             List<TableCheck> checks = setup.sources().keySet().stream()
                     .flatMap(source -> checks(round, source))
                     .toList();
-            Map<TableCheck, List<Runnable>> spans = new ConcurrentHashMap<>();
-            Workers.run(workers, checks, check -> spans.put(check, check.plan()), () -> tick(round, List.of()));
-            Workers.run(
-                    workers,
-                    checks.stream()
-                            .flatMap(check -> requireNonNull(spans.get(check)).stream())
-                            .toList(),
-                    Runnable::run,
-                    () -> tick(round, checks));
+            compare(round, checks);
             if (checks.stream().anyMatch(TableCheck::needsSurvey)) {
                 round.awaitSurveys();
             }
@@ -144,6 +146,27 @@ public final class Verifier {
                 }
             }
             return round.output.running();
+        }
+    }
+
+    private void compare(Round round, List<TableCheck> checks) throws InterruptedException {
+        Map<TableCheck, List<Span>> plans = new ConcurrentHashMap<>();
+        Workers.run(workers, checks, check -> plans.put(check, check.plan(journal)), () -> tick(round, List.of()));
+        List<Span> spans = checks.stream()
+                .flatMap(check -> requireNonNull(plans.get(check)).stream())
+                .toList();
+        Map<ShardName, TableCheck> tables =
+                checks.stream().collect(toMap(check -> requireNonNull(check.outcome.origin), check -> check));
+        Function<Span, TableCheck> table = span -> requireNonNull(tables.get(span.table()));
+        if (crew == null) {
+            Workers.run(workers, spans, span -> table.apply(span).check(span, journal), () -> tick(round, checks));
+        } else {
+            crew.run(
+                    "verify " + setup.pipeline().get(Option.NAME),
+                    new Audit(Blueprint.of(setup), spans.size(), Set.copyOf(round.gaps.keySet())),
+                    spans,
+                    (span, result) -> table.apply(span).absorb(span, result, journal),
+                    () -> tick(round, checks));
         }
     }
 
@@ -164,22 +187,12 @@ public final class Verifier {
                 .forEach(table -> tables.put(table.name(), Optional.of(table)));
         return tables.entrySet().stream()
                 .filter(table -> !outcomes.containsKey(new ShardName(source, table.getKey())))
-                .map(table -> {
-                    ShardName name = new ShardName(source, table.getKey());
-                    return new TableCheck(
-                            round,
-                            name,
-                            table.getValue(),
-                            new Outcome(name, selection.into(name.table()), selection.isShard(name.table()), room));
-                });
+                .map(table -> new TableCheck(round, new ShardName(source, table.getKey()), table.getValue(), room));
     }
 
     private void tick(Round round, List<TableCheck> checks) {
         journal.save();
-        if (System.nanoTime() - trimmedAt > TRIM_EVERY.toNanos()) {
-            round.trim();
-            trimmedAt = System.nanoTime();
-        }
+        round.trim();
         gauge.show(
                 checks.stream().mapToLong(check -> check.outcome.rows()).sum(),
                 checks.stream().mapToLong(TableCheck::estimate).sum());

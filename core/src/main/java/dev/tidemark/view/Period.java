@@ -2,10 +2,11 @@ package dev.tidemark.view;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.stamp.Stamp;
+import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 
 /** The state at one stamp, by default the latest; or with {@code since}, all changes from one stamp to another. */
-public record Period(@Nullable Stamp since, @Nullable Stamp until) {
+public record Period(@Nullable Stamp since, @Nullable Stamp until) implements Serializable {
     public static final Period PRESENT = new Period(null, null);
 
     /** For {@code until}: the last resolved stamp. */

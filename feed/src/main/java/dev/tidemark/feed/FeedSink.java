@@ -120,4 +120,9 @@ public final class FeedSink implements Sink {
             new Export(store, root, pipeline).run();
         }
     }
+
+    @Override
+    public void close() {
+        root.close();
+    }
 }

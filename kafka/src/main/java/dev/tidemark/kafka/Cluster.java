@@ -1,12 +1,15 @@
 package dev.tidemark.kafka;
 
 import dev.tidemark.failure.Failure;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -44,6 +47,7 @@ import org.jspecify.annotations.Nullable;
 final class Cluster {
     final Settings settings;
     private final String address;
+    private final Queue<Runnable> closers = new ConcurrentLinkedQueue<>();
     private @Nullable Admin admin;
 
     Cluster(Settings settings, String address) {
@@ -143,8 +147,23 @@ final class Cluster {
     }
 
     private synchronized Admin admin() {
-        admin = admin == null ? client(() -> Admin.create(settings.admin())) : admin;
+        if (admin == null) {
+            Admin made = client(() -> Admin.create(settings.admin()));
+            closers.add(() -> made.close(Duration.ZERO));
+            admin = made;
+        }
         return admin;
+    }
+
+    /** A producer that lasts until {@link #close}. */
+    KafkaProducer<byte[], byte[]> keptProducer(Map<String, Object> properties) {
+        KafkaProducer<byte[], byte[]> producer = producer(properties);
+        closers.add(() -> producer.close(Duration.ZERO));
+        return producer;
+    }
+
+    void close() {
+        closers.forEach(Runnable::run);
     }
 
     KafkaProducer<byte[], byte[]> producer(Map<String, Object> properties) {

@@ -138,7 +138,7 @@ final class KafkaSink implements Sink {
     /** A stamp follows the commits that it covers, so a reader of any partition has met those first (P2). */
     @Override
     public Consumer<Stamp> resolver(long epoch) {
-        KafkaProducer<byte[], byte[]> producer = cluster.producer(cluster.settings.records());
+        KafkaProducer<byte[], byte[]> producer = cluster.keptProducer(cluster.settings.records());
         topics.ofStamps().ifPresent(topic -> cluster.create(topics.plan(topic, 1), false));
         return stamp -> {
             byte[] message = RecordEncoder.resolved(stamp).getBytes(UTF_8);
@@ -156,5 +156,11 @@ final class KafkaSink implements Sink {
             cluster.run(producer::flush);
             sent.forEach(answer -> cluster.call(answer::get));
         };
+    }
+
+    @Override
+    public void close() {
+        state.close();
+        cluster.close();
     }
 }

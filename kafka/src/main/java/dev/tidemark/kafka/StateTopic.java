@@ -15,6 +15,7 @@ import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -173,7 +174,7 @@ final class StateTopic implements StateStore {
         if (producer == null) {
             Map<String, Object> properties = cluster.settings.producer(LARGEST);
             properties.put("linger.ms", 0);
-            producer = cluster.producer(properties);
+            producer = cluster.keptProducer(properties);
         }
         return producer.send(
                 new ProducerRecord<>(name, documents.partition(), attempt.key().getBytes(UTF_8), value));
@@ -218,5 +219,11 @@ final class StateTopic implements StateStore {
                     record -> last.set(Arrays.equals(record.key(), key.getBytes(UTF_8)) ? record.value() : last.get()));
         }
         return Optional.ofNullable(last.get());
+    }
+
+    synchronized void close() {
+        if (consumer != null) {
+            consumer.close(CloseOptions.timeout(Duration.ZERO));
+        }
     }
 }

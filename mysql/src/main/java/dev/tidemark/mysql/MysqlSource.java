@@ -190,4 +190,9 @@ final class MysqlSource implements Source {
     public List<String> drop(@Nullable Map<String, String> anchor) {
         return List.of();
     }
+
+    @Override
+    public void close() {
+        lookups.close();
+    }
 }

@@ -264,4 +264,10 @@ final class PostgresSource implements Source {
         return Witness.remove(sql, owner).map(schema -> "event triggers and schema " + schema).stream()
                 .toList();
     }
+
+    @Override
+    public void close() {
+        lookups.close();
+        Optional.ofNullable(attached).ifPresent(Sql::abort);
+    }
 }

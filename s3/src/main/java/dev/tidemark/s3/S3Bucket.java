@@ -211,4 +211,9 @@ final class S3Bucket implements Bucket {
                 .filter(upload -> upload.key().startsWith(prefix) && abandoned.test(upload.key()))
                 .forEach(upload -> abort(upload.key(), upload.uploadId()));
     }
+
+    @Override
+    public void close() {
+        client.close();
+    }
 }

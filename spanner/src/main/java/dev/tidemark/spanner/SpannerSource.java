@@ -164,4 +164,9 @@ final class SpannerSource implements Source {
     public List<String> drop(@Nullable Map<String, String> anchor) {
         return List.of();
     }
+
+    @Override
+    public void close() {
+        lookups.close();
+    }
 }

@@ -71,7 +71,7 @@ public final class ServerProcess implements Closeable {
         }
     }
 
-    private Process launch(List<String> command, Map<String, String> environment) {
+    Process launch(List<String> command, Map<String, String> environment) {
         ProcessBuilder builder = new ProcessBuilder(command)
                 .directory(folder.toFile())
                 .redirectErrorStream(true)

@@ -8,6 +8,7 @@ import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.state.StateStore;
 import dev.tidemark.task.Tasks;
+import dev.tidemark.testkit.SimulatedTasks;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

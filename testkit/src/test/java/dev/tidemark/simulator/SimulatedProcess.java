@@ -17,6 +17,7 @@ import dev.tidemark.stamp.Rulings;
 import dev.tidemark.state.Checkpoint;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.state.PipelineState;
+import dev.tidemark.testkit.SimulatedTasks;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -139,7 +140,7 @@ final class SimulatedProcess {
 
         Slot(String name) {
             this.name = name;
-            outbox.add(new ToCoordinator.Start(name));
+            outbox.add(new ToCoordinator.Start(name, 0));
         }
 
         void step(long now) {
@@ -179,7 +180,7 @@ final class SimulatedProcess {
             if (lane != null) {
                 lane.close();
                 lane = null;
-                outbox.add(new ToCoordinator.Start(name));
+                outbox.add(new ToCoordinator.Start(name, 0));
             }
         }
     }
@@ -194,7 +195,7 @@ final class SimulatedProcess {
         Checkpoint checkpoint = floorless ? new Checkpoint(null, 0, List.of()) : plant(was.checkpoint());
         LaneState state = new LaneState(
                 was.epoch(), was.anchor(), checkpoint, was.reach(), rulings, was.selection(), was.tables());
-        return new ToLane.Assigned(assigned.node(), state, assigned.requests());
+        return new ToLane.Assigned(assigned.ticket(), assigned.node(), state, assigned.requests());
     }
 
     private Checkpoint plant(Checkpoint was) {

@@ -44,6 +44,9 @@ public interface Bucket {
     /** Ends unfinished uploads, where the vendor would keep them for good. */
     default void sweep(String prefix, Predicate<String> abandoned) {}
 
+    /** Ends the connections that the collector would not. */
+    default void close() {}
+
     /** An object that is not visible until it is complete. */
     interface Upload {
         /** Parts count from 1. All but the last have one size. */

@@ -45,6 +45,11 @@ public final class BucketStore implements ObjectStore {
             bucket = bucket == null ? connector.get() : bucket;
             return bucket;
         }
+
+        synchronized void close() {
+            Optional.ofNullable(bucket).ifPresent(Bucket::close);
+            bucket = null;
+        }
     }
 
     /** A third of the {@code memory} goes to parts that are on their way. */
@@ -188,5 +193,10 @@ public final class BucketStore implements ObjectStore {
     @Override
     public ObjectStore enduring(Consumer<Failure> observer) {
         return new BucketStore(connection, prefix, new Patience(observer));
+    }
+
+    @Override
+    public void close() {
+        connection.close();
     }
 }

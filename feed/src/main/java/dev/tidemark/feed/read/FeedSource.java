@@ -184,4 +184,9 @@ public final class FeedSource implements Recording {
     public List<String> drop(@Nullable Map<String, String> anchor) {
         return List.of();
     }
+
+    @Override
+    public void close() {
+        store.close();
+    }
 }

@@ -52,4 +52,7 @@ public interface ObjectStore {
     default ObjectStore enduring(Consumer<Failure> observer) {
         return this;
     }
+
+    /** Ends the connections of this store, and of all in the same bucket. */
+    default void close() {}
 }

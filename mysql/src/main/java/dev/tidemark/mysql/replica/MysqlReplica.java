@@ -155,4 +155,9 @@ public final class MysqlReplica implements Replica {
     public Consumer<Stamp> resolver(long epoch) {
         return stamp -> {};
     }
+
+    @Override
+    public void close() {
+        pool.close();
+    }
 }

@@ -181,4 +181,9 @@ public final class PostgresReplica implements Replica {
     public Consumer<Stamp> resolver(long epoch) {
         return stamp -> {};
     }
+
+    @Override
+    public void close() {
+        pool.close();
+    }
 }

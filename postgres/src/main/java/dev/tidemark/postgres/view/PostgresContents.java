@@ -13,8 +13,8 @@ import dev.tidemark.row.Schema;
 import dev.tidemark.state.MemoryStateStore;
 import dev.tidemark.state.StateStore;
 import dev.tidemark.task.Pool;
-import dev.tidemark.view.Contents;
 import dev.tidemark.view.Readers;
+import dev.tidemark.view.Shareable;
 import dev.tidemark.view.View;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,9 +22,10 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** One database's tables. */
-public final class PostgresContents implements Contents {
+public final class PostgresContents implements Shareable {
     final Pool<Sql> pool;
     final Selection selection;
     final Function<Sql, StateStore> state;
@@ -70,22 +71,39 @@ public final class PostgresContents implements Contents {
 
     @Override
     public PostgresView view(int workers) {
+        return open(null, workers);
+    }
+
+    @Override
+    public String share(View view) {
+        return ((PostgresView) view).export();
+    }
+
+    @Override
+    public View join(String shared, int workers) {
+        return open(shared, workers);
+    }
+
+    private PostgresView open(@Nullable String shared, int workers) {
         List<Sql> connections = new ArrayList<>();
         try {
-            String begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+            String snapshot = shared;
             while (connections.size() < workers) {
                 Sql sql = pool.take();
                 connections.add(sql);
-                sql.execute(begin);
-                if (connections.size() == 1 && workers > 1) {
-                    begin += "; SET TRANSACTION SNAPSHOT " + Sql.text(sql.value("SELECT pg_export_snapshot()"));
-                }
+                sql.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+                        + (snapshot == null ? "" : "; SET TRANSACTION SNAPSHOT " + Sql.text(snapshot)));
+                snapshot = snapshot == null && workers > 1 ? export(sql) : snapshot;
             }
             return new PostgresView(this, new Readers<>(pool, connections));
         } catch (Failure failure) {
             connections.forEach(pool::drop);
             throw failure;
         }
+    }
+
+    static String export(Sql sql) {
+        return sql.value("SELECT pg_export_snapshot()");
     }
 
     @Override

@@ -84,6 +84,10 @@ public final class PostgresView implements View {
         return snapshot;
     }
 
+    String export() {
+        return readers.with(PostgresContents::export);
+    }
+
     @Override
     public Stamp time() {
         return time;

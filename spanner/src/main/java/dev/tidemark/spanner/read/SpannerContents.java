@@ -9,7 +9,8 @@ import dev.tidemark.spanner.catalog.Look;
 import dev.tidemark.spanner.wire.Errors;
 import dev.tidemark.spanner.wire.Service;
 import dev.tidemark.spanner.wire.Times;
-import dev.tidemark.view.Contents;
+import dev.tidemark.view.Shareable;
+import dev.tidemark.view.View;
 import java.util.function.Function;
 
 /**
@@ -18,7 +19,7 @@ import java.util.function.Function;
  * @param known gives the ids that a lane has for tables and columns
  */
 public record SpannerContents(Service service, Selection selection, Function<Look, Catalog> known, long time)
-        implements Contents {
+        implements Shareable {
     @Override
     public SpannerView view(int workers) {
         try {
@@ -31,6 +32,16 @@ public record SpannerContents(Service service, Selection selection, Function<Loo
                             "The database no longer has its rows of " + Times.text(time) + ".",
                             "Give a time within its version_retention_period, which is an hour by default.");
         }
+    }
+
+    @Override
+    public String share(View view) {
+        return Long.toString(((SpannerView) view).nanos());
+    }
+
+    @Override
+    public View join(String shared, int workers) {
+        return new SpannerContents(service, selection, known, Long.parseLong(shared)).view(workers);
     }
 
     @Override

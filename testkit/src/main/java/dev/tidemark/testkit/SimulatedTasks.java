@@ -1,4 +1,4 @@
-package dev.tidemark.simulator;
+package dev.tidemark.testkit;
 
 import dev.tidemark.task.Tasks;
 import java.util.ArrayList;
@@ -8,11 +8,11 @@ import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 
 /** A state machine's unfinished tasks. Doing one's work and handing back its result are separate events, in any order. */
-final class SimulatedTasks implements Tasks {
+public final class SimulatedTasks implements Tasks {
     private final List<Runnable> events = new ArrayList<>();
     private final Random random;
 
-    SimulatedTasks(Random random) {
+    public SimulatedTasks(Random random) {
         this.random = random;
     }
 
@@ -30,11 +30,11 @@ final class SimulatedTasks implements Tasks {
         });
     }
 
-    void later(Runnable event) {
+    public void later(Runnable event) {
         events.add(event);
     }
 
-    void runAny() {
+    public void runAny() {
         if (!events.isEmpty()) {
             events.remove(random.nextInt(events.size())).run();
         }

@@ -1,0 +1,130 @@
+package dev.tidemark.bench;
+import dev.tidemark.testkit.SimulatedTasks;
+import static java.util.stream.Collectors.toMap;
+import dev.tidemark.coordinator.Goal;
+import java.util.List;
+import java.util.Locale;
+import java.util.Arrays;
+import java.util.ArrayList;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.state.Checkpoint;
+import dev.tidemark.state.LaneStatus;
+import java.util.stream.Stream;
+import dev.tidemark.coordinator.Coordinator;
+import java.util.concurrent.atomic.AtomicLong;
+import dev.tidemark.stamp.Stamp;
+import java.time.InstantSource;
+import java.util.function.Consumer;
+import java.time.Duration;
+import dev.tidemark.sink.Sink;
+import dev.tidemark.message.ToCoordinator;
+import dev.tidemark.failure.Finding;
+import java.util.stream.IntStream;
+import dev.tidemark.task.Tasks;
+import java.util.Map;
+import java.util.Random;
+import dev.tidemark.coordinator.Claim;
+import dev.tidemark.state.PipelineState;
+import dev.tidemark.state.MemoryStateStore;
+import dev.tidemark.stamp.Rulings;
+import java.util.Optional;
+import dev.tidemark.state.LaneState;
+import dev.tidemark.state.StateStore;
+import java.util.Collections;
+import dev.tidemark.sink.Writer;
+
+/** The coordinator under the simulator's scheduler, with lanes that only send what real ones do: each second, five pulses and a report. */
+final class CoordinatorTrial {
+    static final String LABEL = "coordinator";
+    private static final int MESSAGES = 600_000;
+    private static final int PULSES = 5;
+    private static final long SECOND = Duration.ofSeconds(1).toNanos();
+
+    private CoordinatorTrial() {}
+
+    /** It takes resolved stamps, and nothing else. */
+    private record Stamps(AtomicLong last) implements Sink {
+        @Override
+        public String address() {
+            return LABEL;
+        }
+
+        @Override
+        public List<Finding> inspect() {
+            return List.of();
+        }
+
+        @Override
+        public Optional<StateStore> state() {
+            return Optional.empty();
+        }
+
+        @Override
+        public Writer writer(int node, long epoch, long clock, Tasks tasks) {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public Consumer<Stamp> resolver(long epoch) {
+            return stamp -> last.set(stamp.nanos());
+        }
+    }
+
+    static void run(int rounds) {
+        List<Integer> sizes = List.of(10, 1000, 10_000);
+        var unusedWarmUp = microsPerMessage(100);
+        double[][] costs = new double[rounds][];
+        Arrays.setAll(costs, round -> sizes.stream().mapToDouble(CoordinatorTrial::microsPerMessage).toArray());
+        System.out.println("\n| Lanes | µs per message | Against 10 lanes | The logarithm would allow |\n|--:|--:|--:|--:|");
+        for (int size : sizes) {
+            int place = sizes.indexOf(size);
+            System.out.printf(
+                    Locale.ROOT,
+                    "| %,d | %.1f | %.1f× | %.0f× |%n",
+                    size,
+                    Results.median(Stream.of(costs).mapToDouble(round -> round[place])),
+                    Results.median(Stream.of(costs).mapToDouble(round -> round[place] / round[0])),
+                    Math.log10(size));
+        }
+    }
+
+    /** With the encoding of all state that it saves. */
+    private static double microsPerMessage(int size) {
+        Map<String, String> sources = IntStream.range(0, size).boxed().collect(toMap(lane -> "s" + lane, lane -> "simulated://"));
+        Pipeline pipeline = new Pipeline.Builder().sources(sources).sink(LABEL).build();
+        Random random = new Random(size);
+        SimulatedTasks tasks = new SimulatedTasks(random);
+        Stamps sink = new Stamps(new AtomicLong());
+        Claim claim = new Claim(
+                pipeline,
+                sources.keySet().stream().collect(toMap(lane -> lane, lane -> Map.of())),
+                new MemoryStateStore(),
+                sink,
+                new PipelineState.Run(new PipelineState.Runner(LABEL, 1), 0),
+                tasks);
+        Coordinator coordinator = new Coordinator(pipeline, claim, new Goal.Forever(), InstantSource.system(), tasks, (lane, message) -> {});
+        List<String> lanes = new ArrayList<>(sources.keySet());
+        int seconds = MESSAGES / (PULSES + 1) / size;
+        long began = System.nanoTime();
+        for (long now = SECOND; now <= seconds * SECOND; now += SECOND) {
+            Collections.shuffle(lanes, random);
+            for (String lane : lanes) {
+                for (int sent = 0; sent <= PULSES; sent++) {
+                    coordinator.receive(sent < PULSES ? new ToCoordinator.Pulse(lane, LaneStatus.STARTING) : report(lane, now + random.nextInt(1_000_000)));
+                    tasks.runAny();
+                    coordinator.step(now);
+                }
+            }
+        }
+        double micros = (System.nanoTime() - began) / 1e3 / MESSAGES;
+        if (sink.last.get() < (seconds - 2) * SECOND) {
+            throw new IllegalStateException("the resolved stamp has not kept up with " + size + " lanes");
+        }
+        return micros;
+    }
+
+    private static ToCoordinator report(String lane, long clock) {
+        LaneState state = new LaneState(1, Map.of(), new Checkpoint(Long.toString(clock), clock, List.of()), 0, Rulings.NONE, List.of(), List.of());
+        return new ToCoordinator.Report(lane, state, 0, new ToCoordinator.Complete(0, clock), 1, 0);
+    }
+}

@@ -1,0 +1,46 @@
+package dev.tidemark.cli;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.coordinator.Blueprint;
+import dev.tidemark.flink.Flink;
+
+import dev.tidemark.host.Cluster;
+
+/** Where a command does its work, if not in this process. */
+final class FlinkArguments {
+
+    /** Whether {@code flink run} has started this process. */
+    static volatile boolean ambient;
+
+    @CommandLine.Option(
+            names = "--flink",
+            paramLabel = "local|HOST:PORT",
+            description = "Work on Apache Flink: an embedded cluster, or the one with this REST address.")
+    private @Nullable String address;
+
+    @CommandLine.Option(
+            names = "--parallelism",
+            paramLabel = "N",
+            description = "With --flink, how many workers. Default: one for each task manager, or each core.")
+    private @Nullable Integer parallelism;
+
+    /** Only asking for Flink loads it. */
+    @Nullable Cluster cluster() {
+        if (parallelism != null && (parallelism < 1 || (address == null && !ambient))) {
+            throw Failure.input("--parallelism counts the workers on Flink.", "Give a number above 0 together with --flink, or leave it out.");
+        }
+        OptionalInt workers = parallelism == null ? OptionalInt.empty() : OptionalInt.of(parallelism);
+        return address != null ? Flink.at(address, workers, Terminal::log) : ambient ? Flink.ambient(workers, Terminal::log) : null;
+    }
+
+    /** Also refuses a pipeline that cannot run there. */
+    @Nullable Cluster clusterFor(Setup setup) {
+        if (address != null || ambient) {
+            var unused = Blueprint.of(setup);
+        }
+        return cluster();
+    }
+}

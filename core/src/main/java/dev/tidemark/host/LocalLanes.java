@@ -1,0 +1,51 @@
+package dev.tidemark.host;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.message.ToLane;
+import java.util.Collection;
+import java.util.Map;
+
+/** Some of a pipeline's lanes, each on a thread of this process. */
+public final class LocalLanes implements Lanes {
+    private final Map<String, LaneRunner> runners;
+    private final Loop threads = new Loop("lanes");
+
+    public LocalLanes(Setup setup, Collection<String> names) {
+        this.runners = names.stream().collect(toMap(name -> name, name -> new LaneRunner(name, setup)));
+    }
+
+    @Override
+    public void start(Listener listener) {
+        runners.forEach((name, runner) -> threads.call(
+                () -> {
+                    try {
+                        runner.run(listener::receive);
+                        listener.ended(name, null);
+                    } catch (RuntimeException | Error thrown) {
+                        listener.ended(name, Failure.of(thrown));
+                    }
+                    return true;
+                },
+                unused -> {}));
+    }
+
+    @Override
+    public void deliver(String lane, ToLane message) {
+        requireNonNull(runners.get(lane)).deliver(message);
+    }
+
+    @Override
+    public void stop() {
+        runners.values().forEach(LaneRunner::stop);
+    }
+
+    @Override
+    public void close() throws InterruptedException {
+        stop();
+        threads.close();
+    }
+}

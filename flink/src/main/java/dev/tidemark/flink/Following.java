@@ -1,0 +1,94 @@
+package dev.tidemark.flink;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
+import dev.tidemark.coordinator.Goal;
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.host.Cluster;
+import dev.tidemark.host.Lanes;
+import dev.tidemark.host.LocalLanes;
+import dev.tidemark.host.ProcessHost;
+import dev.tidemark.message.ToCoordinator;
+import dev.tidemark.message.ToLane;
+import dev.tidemark.state.LaneStatus;
+import java.io.Serializable;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.flink.metrics.MetricGroup;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a pipeline. The pieces are its lanes, by their sources' names. */
+record Following(Cluster.Order order) implements Mission<String> {
+    private static final long SHOW_EVERY = Duration.ofMillis(100).toNanos();
+
+    /** What a {@link ProcessHost.Observer} is told. */
+    record Progress(long resolved, Map<String, LaneStatus> lanes, List<Finding> waits) implements Serializable {
+        static final Progress NONE = new Progress(0, Map.of(), List.of());
+    }
+
+    /** Returns whether the goal is reached. */
+    @Override
+    public Boolean lead(List<String> names, Floor floor, Desk desk, MetricGroup metrics) throws InterruptedException {
+        Metrics.ofPipeline(metrics, desk::progress);
+        try (Setup setup = order.blueprint().open()) {
+            AtomicLong shownAt = new AtomicLong(System.nanoTime());
+            AtomicReference<Progress> latest = new AtomicReference<>(Progress.NONE);
+            Runnable show = () -> {
+                Progress now = requireNonNull(latest.get());
+                desk.show(new Progress(now.resolved, new LinkedHashMap<>(now.lanes), now.waits));
+                shownAt.set(System.nanoTime());
+            };
+            boolean reached = new ProcessHost(setup, order.preflight(), order.goal(), new RemoteLanes(names, floor))
+                    .run(desk::stopAsked, (resolved, lanes, waits) -> {
+                        latest.set(new Progress(resolved, lanes, waits));
+                        if (System.nanoTime() - shownAt.get() > SHOW_EVERY) {
+                            show.run();
+                        }
+                    });
+            show.run();
+            return reached;
+        }
+    }
+
+    @Override
+    public void work(Map<Integer, String> names, Post post, MetricGroup metrics) throws InterruptedException {
+        Map<String, Integer> splits = names.keySet().stream().collect(toMap(names::get, split -> split));
+        Map<String, LaneStatus> statuses = new ConcurrentHashMap<>();
+        names.values()
+                .forEach(name -> Metrics.ofLane(metrics, name, () -> statuses.getOrDefault(name, LaneStatus.STARTING)));
+        try (Setup setup = order.blueprint().join();
+                Lanes lanes = new LocalLanes(setup, names.values())) {
+            if (order.goal() instanceof Goal.Time time) {
+                var unused = setup.endRecordings(time.stamp());
+            }
+            lanes.start(new Lanes.Listener() {
+                @Override
+                public void receive(ToCoordinator message) {
+                    if (message instanceof ToCoordinator.Pulse pulse) {
+                        statuses.put(pulse.lane(), pulse.status());
+                    }
+                    post.tell(requireNonNull(splits.get(message.lane())), message);
+                }
+
+                @Override
+                public void ended(String lane, @Nullable Failure failure) {
+                    post.done(requireNonNull(splits.get(lane)), failure == null ? Boolean.TRUE : failure);
+                }
+            });
+            while (true) {
+                post.take()
+                        .ifPresentOrElse(
+                                note -> lanes.deliver(requireNonNull(names.get(note.split())), (ToLane) note.message()),
+                                lanes::stop);
+            }
+        }
+    }
+}
