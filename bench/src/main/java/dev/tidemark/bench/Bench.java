@@ -39,7 +39,12 @@ public final class Bench {
                                         ShardTrial.WORKLOADS.keySet(),
                                         ProofTrial.LABELS,
                                         SinkTrial.LABELS,
-                                        List.of(SpannerTrial.LABEL, LatencyTrial.LABEL, CutoverTrial.LABEL, CoordinatorTrial.LABEL)).flatMap(Collection::stream))
+                                        List.of(
+                                                SpannerTrial.LABEL,
+                                                LatencyTrial.LABEL,
+                                                CutoverTrial.LABEL,
+                                                CoordinatorTrial.LABEL))
+                                .flatMap(Collection::stream))
                 .toList();
         Set<String> chosen = new HashSet<>();
         for (String argument : List.of(arguments).subList(1, arguments.length)) {
@@ -105,8 +110,8 @@ public final class Bench {
         if (chosen.contains(CutoverTrial.LABEL)) {
             new CutoverTrial(rig).run(rounds, records);
         }
-if (chosen.contains(CoordinatorTrial.LABEL)) {
-CoordinatorTrial.run(rounds);
-}
+        if (chosen.contains(CoordinatorTrial.LABEL)) {
+            CoordinatorTrial.run(rounds);
+        }
     }
 }

@@ -1,37 +1,39 @@
 package dev.tidemark.bench;
-import dev.tidemark.testkit.SimulatedTasks;
+
 import static java.util.stream.Collectors.toMap;
+
+import dev.tidemark.coordinator.Claim;
+import dev.tidemark.coordinator.Coordinator;
 import dev.tidemark.coordinator.Goal;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.message.ToCoordinator;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.sink.Sink;
+import dev.tidemark.sink.Writer;
+import dev.tidemark.stamp.Rulings;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.Checkpoint;
+import dev.tidemark.state.LaneState;
+import dev.tidemark.state.LaneStatus;
+import dev.tidemark.state.MemoryStateStore;
+import dev.tidemark.state.PipelineState;
+import dev.tidemark.state.StateStore;
+import dev.tidemark.task.Tasks;
+import dev.tidemark.testkit.SimulatedTasks;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
-import java.util.Arrays;
-import java.util.ArrayList;
-import dev.tidemark.pipeline.Pipeline;
-import dev.tidemark.state.Checkpoint;
-import dev.tidemark.state.LaneStatus;
-import java.util.stream.Stream;
-import dev.tidemark.coordinator.Coordinator;
-import java.util.concurrent.atomic.AtomicLong;
-import dev.tidemark.stamp.Stamp;
-import java.time.InstantSource;
-import java.util.function.Consumer;
-import java.time.Duration;
-import dev.tidemark.sink.Sink;
-import dev.tidemark.message.ToCoordinator;
-import dev.tidemark.failure.Finding;
-import java.util.stream.IntStream;
-import dev.tidemark.task.Tasks;
 import java.util.Map;
-import java.util.Random;
-import dev.tidemark.coordinator.Claim;
-import dev.tidemark.state.PipelineState;
-import dev.tidemark.state.MemoryStateStore;
-import dev.tidemark.stamp.Rulings;
 import java.util.Optional;
-import dev.tidemark.state.LaneState;
-import dev.tidemark.state.StateStore;
-import java.util.Collections;
-import dev.tidemark.sink.Writer;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The coordinator under the simulator's scheduler, with lanes that only send what real ones do: each second, five pulses and a report. */
 final class CoordinatorTrial {
@@ -74,8 +76,13 @@ final class CoordinatorTrial {
         List<Integer> sizes = List.of(10, 1000, 10_000);
         var unusedWarmUp = microsPerMessage(100);
         double[][] costs = new double[rounds][];
-        Arrays.setAll(costs, round -> sizes.stream().mapToDouble(CoordinatorTrial::microsPerMessage).toArray());
-        System.out.println("\n| Lanes | µs per message | Against 10 lanes | The logarithm would allow |\n|--:|--:|--:|--:|");
+        Arrays.setAll(
+                costs,
+                round -> sizes.stream()
+                        .mapToDouble(CoordinatorTrial::microsPerMessage)
+                        .toArray());
+        System.out.println(
+                "\n| Lanes | µs per message | Against 10 lanes | The logarithm would allow |\n|--:|--:|--:|--:|");
         for (int size : sizes) {
             int place = sizes.indexOf(size);
             System.out.printf(
@@ -90,7 +97,8 @@ final class CoordinatorTrial {
 
     /** With the encoding of all state that it saves. */
     private static double microsPerMessage(int size) {
-        Map<String, String> sources = IntStream.range(0, size).boxed().collect(toMap(lane -> "s" + lane, lane -> "simulated://"));
+        Map<String, String> sources =
+                IntStream.range(0, size).boxed().collect(toMap(lane -> "s" + lane, lane -> "simulated://"));
         Pipeline pipeline = new Pipeline.Builder().sources(sources).sink(LABEL).build();
         Random random = new Random(size);
         SimulatedTasks tasks = new SimulatedTasks(random);
@@ -102,7 +110,8 @@ final class CoordinatorTrial {
                 sink,
                 new PipelineState.Run(new PipelineState.Runner(LABEL, 1), 0),
                 tasks);
-        Coordinator coordinator = new Coordinator(pipeline, claim, new Goal.Forever(), InstantSource.system(), tasks, (lane, message) -> {});
+        Coordinator coordinator = new Coordinator(
+                pipeline, claim, new Goal.Forever(), InstantSource.system(), tasks, (lane, message) -> {});
         List<String> lanes = new ArrayList<>(sources.keySet());
         int seconds = MESSAGES / (PULSES + 1) / size;
         long began = System.nanoTime();
@@ -110,7 +119,10 @@ final class CoordinatorTrial {
             Collections.shuffle(lanes, random);
             for (String lane : lanes) {
                 for (int sent = 0; sent <= PULSES; sent++) {
-                    coordinator.receive(sent < PULSES ? new ToCoordinator.Pulse(lane, LaneStatus.STARTING) : report(lane, now + random.nextInt(1_000_000)));
+                    coordinator.receive(
+                            sent < PULSES
+                                    ? new ToCoordinator.Pulse(lane, LaneStatus.STARTING)
+                                    : report(lane, now + random.nextInt(1_000_000)));
                     tasks.runAny();
                     coordinator.step(now);
                 }
@@ -124,7 +136,14 @@ final class CoordinatorTrial {
     }
 
     private static ToCoordinator report(String lane, long clock) {
-        LaneState state = new LaneState(1, Map.of(), new Checkpoint(Long.toString(clock), clock, List.of()), 0, Rulings.NONE, List.of(), List.of());
+        LaneState state = new LaneState(
+                1,
+                Map.of(),
+                new Checkpoint(Long.toString(clock), clock, List.of()),
+                0,
+                Rulings.NONE,
+                List.of(),
+                List.of());
         return new ToCoordinator.Report(lane, state, 0, new ToCoordinator.Complete(0, clock), 1, 0);
     }
 }

@@ -1,6 +1,4 @@
 package dev.tidemark.bench;
-import dev.tidemark.testkit.FlinkCluster;
-import java.util.Locale;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -9,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.tidemark.sandbox.Folders;
 import dev.tidemark.sandbox.PostgresServer;
+import dev.tidemark.testkit.FlinkCluster;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,6 +18,7 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
@@ -33,9 +33,12 @@ final class ShardTrial {
             Workload.BACKLOG_SMALL,
             "shards-apply-big",
             Workload.APPLY_BIG,
-            "shards-apply-small", Workload.APPLY_SMALL,
-"flink-backlog", Workload.BACKLOG_BIG,
-"flink-apply", Workload.APPLY_BIG));
+            "shards-apply-small",
+            Workload.APPLY_SMALL,
+            "flink-backlog",
+            Workload.BACKLOG_BIG,
+            "flink-apply",
+            Workload.APPLY_BIG));
     private static final int SOURCES = 4;
     private static final List<String> TABLES =
             IntStream.range(0, 64).mapToObj(number -> "t_" + number).toList();
@@ -62,40 +65,42 @@ final class ShardTrial {
                 servers.add(new PostgresServer(settings));
             }
             Side merged = new Side("merged", servers, TABLES, perShard);
-            (label.startsWith("flink") ? againstFlink(merged, rounds) : againstOneTable(merged, rounds, records)).print(records);
-} finally {
+            (label.startsWith("flink") ? againstFlink(merged, rounds) : againstOneTable(merged, rounds, records))
+                    .print(records);
+        } finally {
             for (PostgresServer server : servers) {
                 server.close();
             }
         }
     }
 
-    private Results againstOneTable(Side merged, int rounds, int records) throws SQLException, IOException, InterruptedException {
-    Side single = new Side("single", List.of(rig.source()), List.of("t"), records);
-    merged.prepare(rounds);
-    single.prepare(rounds);
-    Results results = new Results(label);
-    for (int round = 0; round < rounds; round++) {
-        results.add(Rig.TIDEMARK, merged.measure(round));
-        results.add("Tidemark, one table", single.measure(round));
-    }
-    rig.source().execute("postgres", "DROP DATABASE single WITH (FORCE)");
-    return results;
-}
-
-private Results againstFlink(Side merged, int rounds) throws SQLException, IOException, InterruptedException {
-    merged.prepare(2 * rounds);
-    Results results = new Results(label);
-    try (FlinkCluster cluster = new FlinkCluster(2)) {
+    private Results againstOneTable(Side merged, int rounds, int records)
+            throws SQLException, IOException, InterruptedException {
+        Side single = new Side("single", List.of(rig.source()), List.of("t"), records);
+        merged.prepare(rounds);
+        single.prepare(rounds);
+        Results results = new Results(label);
         for (int round = 0; round < rounds; round++) {
-            results.add(Rig.TIDEMARK, merged.onceStarted(2 * round, "--flink", cluster.address()));
-            results.add("one process", merged.onceStarted(2 * round + 1));
+            results.add(Rig.TIDEMARK, merged.measure(round));
+            results.add("Tidemark, one table", single.measure(round));
         }
+        rig.source().execute("postgres", "DROP DATABASE single WITH (FORCE)");
+        return results;
     }
-    return results;
-}
 
-private final class Side {
+    private Results againstFlink(Side merged, int rounds) throws SQLException, IOException, InterruptedException {
+        merged.prepare(2 * rounds);
+        Results results = new Results(label);
+        try (FlinkCluster cluster = new FlinkCluster(2)) {
+            for (int round = 0; round < rounds; round++) {
+                results.add(Rig.TIDEMARK, merged.onceStarted(2 * round, "--flink", cluster.address()));
+                results.add("one process", merged.onceStarted(2 * round + 1));
+            }
+        }
+        return results;
+    }
+
+    private final class Side {
         private final String database;
         private final List<PostgresServer> sources;
         private final List<String> tables;
@@ -145,29 +150,34 @@ private final class Side {
                             ? "sink: " + rig.target().uri(database + round)
                             : "initial_scan: no\nsink: " + feed(round))
                     + (tables.size() == 1 ? "" : "\ntables: [{match: t_*, into: t, shard_column: origin}]");
-            Stream<Object> command = Stream.of(rig.launcher(), "run", Files.writeString(rig.folder().resolve("shards.yaml"), file), "--until", "now");
-return rig.measure(Stream.concat(command, Stream.of(flags)).toArray());
+            Stream<Object> command = Stream.of(
+                    rig.launcher(),
+                    "run",
+                    Files.writeString(rig.folder().resolve("shards.yaml"), file),
+                    "--until",
+                    "now");
+            return rig.measure(Stream.concat(command, Stream.of(flags)).toArray());
         }
 
         Measurement measure(int round) throws SQLException, IOException, InterruptedException {
             rig.target().execute("postgres", "CHECKPOINT");
             Measurement measurement = run(round);
-check(round);
-return measurement;
-}
+            check(round);
+            return measurement;
+        }
 
-/** Less the time of a second run, which finds nothing to do. */
-Measurement onceStarted(int round, String... flags) throws SQLException, IOException, InterruptedException {
-    rig.target().execute("postgres", "CHECKPOINT");
-    double whole = run(round, flags).seconds();
-    double idle = run(round, flags).seconds();
-    System.err.printf(Locale.ROOT, "%s: start and end took %.2f s%n", label, idle);
-    check(round);
-    return new Measurement(whole - idle, 0, 0);
-}
+        /** Less the time of a second run, which finds nothing to do. */
+        Measurement onceStarted(int round, String... flags) throws SQLException, IOException, InterruptedException {
+            rig.target().execute("postgres", "CHECKPOINT");
+            double whole = run(round, flags).seconds();
+            double idle = run(round, flags).seconds();
+            System.err.printf(Locale.ROOT, "%s: start and end took %.2f s%n", label, idle);
+            check(round);
+            return new Measurement(whole - idle, 0, 0);
+        }
 
-private void check(int round) throws SQLException, IOException {
-if ((workload.toReplica ? sum(rig.target(), database + round, "t") : replay(feed(round))) != expected) {
+        private void check(int round) throws SQLException, IOException {
+            if ((workload.toReplica ? sum(rig.target(), database + round, "t") : replay(feed(round))) != expected) {
                 throw new IllegalStateException(database + round + " does not have its sources' rows");
             }
             rig.target().execute("postgres", "DROP DATABASE " + database + round + " WITH (FORCE)");

@@ -1,26 +1,18 @@
 package dev.tidemark.cli;
-import picocli.CommandLine.Mixin;
-import dev.tidemark.fingerprint.Census;
-import dev.tidemark.host.Cluster;
-
-import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.tidemark.coordinator.Setup;
 import dev.tidemark.failure.Failure;
+import dev.tidemark.fingerprint.Census;
 import dev.tidemark.fingerprint.Fingerprint;
-import dev.tidemark.fingerprint.Fingerprinter;
 import dev.tidemark.fingerprint.Plan;
 import dev.tidemark.fingerprint.PlanFile;
+import dev.tidemark.host.Cluster;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.pipeline.TablePattern;
-import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
-import dev.tidemark.view.Contents;
 import dev.tidemark.view.Period;
-import dev.tidemark.view.View;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
@@ -28,6 +20,7 @@ import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -93,8 +86,8 @@ final class FingerprintCommand implements Callable<Integer> {
     @CommandLine.Option(names = "--json", description = "Print one JSON object.")
     private boolean json;
 
-@Mixin
-private FlinkArguments flink = new FlinkArguments();
+    @Mixin
+    private FlinkArguments flink = new FlinkArguments();
 
     @Override
     public Integer call() throws InterruptedException {
@@ -102,14 +95,15 @@ private FlinkArguments flink = new FlinkArguments();
             throw Failure.input("--workers is " + workers + ".", "Give a number from 1 to " + MOST_WORKERS + ".");
         }
         Plan other = using == null ? null : PlanFile.read(using);
-        Census.Choice choice = tables != null ? Census.Choice.TABLES : schema != null ? Census.Choice.SCHEMA : Census.Choice.NOTHING;
-Census census = new Census(uri, selection(), choice, period(other), other, detailed || saved != null, workers);
-Cluster cluster = flink.cluster();
-Plan plan;
-try {
-    Bar bar = new Bar("Hashing", Terminal.interactive());
-    plan = cluster == null ? census.take(bar) : census.take(bar, cluster);
-} finally {
+        Census.Choice choice =
+                tables != null ? Census.Choice.TABLES : schema != null ? Census.Choice.SCHEMA : Census.Choice.NOTHING;
+        Census census = new Census(uri, selection(), choice, period(other), other, detailed || saved != null, workers);
+        Cluster cluster = flink.cluster();
+        Plan plan;
+        try {
+            Bar bar = new Bar("Hashing", Terminal.interactive());
+            plan = cluster == null ? census.take(bar) : census.take(bar, cluster);
+        } finally {
             Terminal.endBar();
         }
         if (saved != null) {
@@ -153,8 +147,6 @@ try {
                         .toList();
         return Selection.EVERYTHING.choosing(patterns).excluding(TablePattern.split(excluded));
     }
-
-
 
     private static void describe(Plan.Mismatch mismatch, ObjectNode into) {
         Fingerprint found = mismatch.found();

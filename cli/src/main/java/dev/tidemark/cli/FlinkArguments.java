@@ -1,13 +1,13 @@
 package dev.tidemark.cli;
+
+import dev.tidemark.coordinator.Blueprint;
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.flink.Flink;
+import dev.tidemark.host.Cluster;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
-import dev.tidemark.failure.Failure;
-import dev.tidemark.coordinator.Setup;
-import dev.tidemark.coordinator.Blueprint;
-import dev.tidemark.flink.Flink;
-
-import dev.tidemark.host.Cluster;
 
 /** Where a command does its work, if not in this process. */
 final class FlinkArguments {
@@ -28,16 +28,22 @@ final class FlinkArguments {
     private @Nullable Integer parallelism;
 
     /** Only asking for Flink loads it. */
-    @Nullable Cluster cluster() {
+    @Nullable
+    Cluster cluster() {
         if (parallelism != null && (parallelism < 1 || (address == null && !ambient))) {
-            throw Failure.input("--parallelism counts the workers on Flink.", "Give a number above 0 together with --flink, or leave it out.");
+            throw Failure.input(
+                    "--parallelism counts the workers on Flink.",
+                    "Give a number above 0 together with --flink, or leave it out.");
         }
         OptionalInt workers = parallelism == null ? OptionalInt.empty() : OptionalInt.of(parallelism);
-        return address != null ? Flink.at(address, workers, Terminal::log) : ambient ? Flink.ambient(workers, Terminal::log) : null;
+        return address != null
+                ? Flink.at(address, workers, Terminal::log)
+                : ambient ? Flink.ambient(workers, Terminal::log) : null;
     }
 
     /** Also refuses a pipeline that cannot run there. */
-    @Nullable Cluster clusterFor(Setup setup) {
+    @Nullable
+    Cluster clusterFor(Setup setup) {
         if (address != null || ambient) {
             var unused = Blueprint.of(setup);
         }

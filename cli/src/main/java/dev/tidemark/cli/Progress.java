@@ -20,11 +20,11 @@ final class Progress implements ProcessHost.Observer {
 
     private final long mostRetainedLog;
     private final boolean drawsBar;
-    
+
     private final Set<String> warned = new HashSet<>();
     private long began;
-private long lookedAt;
-private long printedAt;
+    private long lookedAt;
+    private long printedAt;
     private @Nullable Bar bar;
     private Map<String, LaneStatus> latest = Map.of();
     private long resolved;
@@ -40,11 +40,11 @@ private long printedAt;
         long now = System.nanoTime();
         resolved = resolvedClock;
         if (latest.isEmpty()) {
-began = now;
-lookedAt = now;
-printedAt = now;
-}
-latest = lanes;
+            began = now;
+            lookedAt = now;
+            printedAt = now;
+        }
+        latest = lanes;
         if (now - lookedAt < SECOND / 10) {
             return;
         }
@@ -123,7 +123,8 @@ latest = lanes;
     }
 
     private String summary() {
-        return Terminal.count(latest.values().stream().mapToLong(LaneStatus::changes).sum(), "change") + " written; "
+        return Terminal.count(
+                        latest.values().stream().mapToLong(LaneStatus::changes).sum(), "change") + " written; "
                 + (resolved == 0 ? "nothing is resolved yet." : "resolved to " + Terminal.time(resolved) + ".");
     }
 }

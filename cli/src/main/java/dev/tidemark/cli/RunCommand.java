@@ -1,29 +1,24 @@
 package dev.tidemark.cli;
-import picocli.CommandLine.Mixin;
-import dev.tidemark.coordinator.Blueprint;
-import dev.tidemark.host.Cluster;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import dev.tidemark.coordinator.Blueprint;
 import dev.tidemark.coordinator.Goal;
 import dev.tidemark.coordinator.Preflight;
 import dev.tidemark.coordinator.Setup;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
+import dev.tidemark.host.Cluster;
 import dev.tidemark.host.ProcessHost;
 import dev.tidemark.pipeline.Option;
-import dev.tidemark.source.Recording;
 import dev.tidemark.source.Source;
-import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.Cutover;
 import dev.tidemark.state.Document;
-import dev.tidemark.state.LaneState;
 import dev.tidemark.state.PipelineState;
 import dev.tidemark.state.Requests;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,6 +26,7 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 
 @Command(name = "run", description = "Sets up, copies, then follows the source. Resumes by itself.")
 final class RunCommand extends PipelineCommand {
@@ -49,8 +45,8 @@ final class RunCommand extends PipelineCommand {
             description = "Stop after this long; with --until, that is a failure.")
     private @Nullable String timeout;
 
-@Mixin
-private FlinkArguments flink = new FlinkArguments();
+    @Mixin
+    private FlinkArguments flink = new FlinkArguments();
 
     private final Instant started = Instant.now();
 
@@ -64,7 +60,7 @@ private FlinkArguments flink = new FlinkArguments();
                 : Moment.duration("--timeout", timeout).toNanos();
         BooleanSupplier stop = () -> Shutdown.asked() || System.nanoTime() - began > allowed;
         Cluster cluster = flink.clusterFor(setup);
-Shutdown.intercept();
+        Shutdown.intercept();
         if (onlyCopies && finishedBefore(setup)) {
             Terminal.log("The copy is already complete.");
             conclude(setup);
@@ -73,12 +69,14 @@ Shutdown.intercept();
         Preflight preflight = Preflight.of(setup);
         preflight.findings().forEach(Terminal::finding);
         // A feed is read exactly as far as the time, which makes the run a restore to that point.
-List<Finding> ends = preflight.passed() && goal instanceof Goal.Time time ? setup.endRecordings(time.stamp()) : List.of();
+        List<Finding> ends =
+                preflight.passed() && goal instanceof Goal.Time time ? setup.endRecordings(time.stamp()) : List.of();
         ends.forEach(Terminal::finding);
         if (!preflight.passed() || ends.stream().anyMatch(Finding::blocks)) {
             return Main.BAD_INPUT;
         }
-        boolean reached = awaitSources(setup, preflight, stop) && run(setup, preflight, goal, stop, cluster, timeout != null);
+        boolean reached =
+                awaitSources(setup, preflight, stop) && run(setup, preflight, goal, stop, cluster, timeout != null);
         if (reached && onlyCopies) {
             conclude(setup);
         }
@@ -104,14 +102,8 @@ List<Finding> ends = preflight.passed() && goal instanceof Goal.Time time ? setu
         if (until == null) {
             return onlyCopies ? new Goal.Now() : new Goal.Forever();
         }
-        return until.equalsIgnoreCase("now")
-                ? new Goal.Now()
-                : new Goal.Time(Moment.parse("--until", until, started));
+        return until.equalsIgnoreCase("now") ? new Goal.Now() : new Goal.Time(Moment.parse("--until", until, started));
     }
-
-
-
-
 
     private static boolean finishedBefore(Setup setup) {
         return savedState(setup)
@@ -146,8 +138,10 @@ List<Finding> ends = preflight.passed() && goal instanceof Goal.Time time ? setu
         return true;
     }
 
-    private static boolean run(Setup setup, Preflight preflight, Goal goal, BooleanSupplier stop, @Nullable Cluster cluster, boolean timed) throws InterruptedException {
-String sources = setup.sources().values().stream().map(Source::address).collect(joining(", "));
+    private static boolean run(
+            Setup setup, Preflight preflight, Goal goal, BooleanSupplier stop, @Nullable Cluster cluster, boolean timed)
+            throws InterruptedException {
+        String sources = setup.sources().values().stream().map(Source::address).collect(joining(", "));
         Terminal.log("Following " + Terminal.count(preflight.tables(), "table") + " of " + sources + " into "
                 + setup.sink().address() + ".");
         if (setup.temporary()) {
@@ -158,10 +152,14 @@ String sources = setup.sources().values().stream().map(Source::address).collect(
                 Terminal.interactive() && !setup.sink().address().equals("-"));
         try {
             Optional<Boolean> reached = cluster == null
-        ? Optional.of(new ProcessHost(setup, preflight, goal).run(stop, progress))
-        : cluster.follow(new Cluster.Order(Blueprint.of(setup), preflight, goal, timed || !(goal instanceof Goal.Forever)), stop, progress);
-reached.ifPresent(ended -> progress.finish());
-return reached.orElse(false);
+                    ? Optional.of(new ProcessHost(setup, preflight, goal).run(stop, progress))
+                    : cluster.follow(
+                            new Cluster.Order(
+                                    Blueprint.of(setup), preflight, goal, timed || !(goal instanceof Goal.Forever)),
+                            stop,
+                            progress);
+            reached.ifPresent(ended -> progress.finish());
+            return reached.orElse(false);
         } catch (Failure failure) {
             Optional<Cutover> cutover = closing(setup);
             if (cutover.isPresent()) {

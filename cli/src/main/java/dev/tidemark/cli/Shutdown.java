@@ -40,12 +40,12 @@ final class Shutdown {
     }
 
     /** For a command in a process that is not its own. */
-static void ended(int status) {
-STATUS.complete(status);
-}
+    static void ended(int status) {
+        STATUS.complete(status);
+    }
 
-static void exit(int status) {
-ended(status);
+    static void exit(int status) {
+        ended(status);
         System.exit(status);
     }
 }

@@ -1,6 +1,4 @@
 package dev.tidemark.cli;
-import picocli.CommandLine.Mixin;
-import dev.tidemark.host.Cluster;
 
 import static java.util.stream.Collectors.joining;
 
@@ -8,6 +6,7 @@ import dev.tidemark.coordinator.SavedState;
 import dev.tidemark.coordinator.Setup;
 import dev.tidemark.cutover.Drain;
 import dev.tidemark.failure.Failure;
+import dev.tidemark.host.Cluster;
 import dev.tidemark.host.ProcessHost;
 import dev.tidemark.row.TableName;
 import dev.tidemark.sink.Replica;
@@ -25,6 +24,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 
 @Command(
         name = "verify",
@@ -49,10 +49,10 @@ final class VerifyCommand extends PipelineCommand {
     @CommandLine.Option(names = "--json", description = "Print one JSON object.")
     private boolean json;
 
-@Mixin
-private FlinkArguments flink = new FlinkArguments();
+    @Mixin
+    private FlinkArguments flink = new FlinkArguments();
 
-private @Nullable Cluster cluster;
+    private @Nullable Cluster cluster;
 
     /** Why the pipeline stopped when this command last ran it. */
     private @Nullable Failure stoppage;
@@ -60,8 +60,8 @@ private @Nullable Cluster cluster;
     @Override
     int call(Setup setup) throws InterruptedException {
         refuse(setup);
-cluster = flink.clusterFor(setup);
-if (repairs) {
+        cluster = flink.clusterFor(setup);
+        if (repairs) {
             saved(setup).requests().requireOpen();
         }
         VerdictView view = repairs ? repair(setup) : new VerdictView(verify(setup, !restarts, List.of()), List.of());

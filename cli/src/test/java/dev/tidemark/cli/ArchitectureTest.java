@@ -49,8 +49,10 @@ class ArchitectureTest {
                         "com.google.cloud.spanner..",
                         "azure",
                         "com.azure..",
-                        "kafka", "org.apache.kafka..",
-"flink", "org.apache.flink..")
+                        "kafka",
+                        "org.apache.kafka..",
+                        "flink",
+                        "org.apache.flink..")
                 .forEach((module, sdk) -> noClasses()
                         .that()
                         .resideOutsideOfPackage("dev.tidemark." + module + "..")

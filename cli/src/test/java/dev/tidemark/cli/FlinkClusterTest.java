@@ -1,26 +1,27 @@
 package dev.tidemark.cli;
-import java.nio.charset.StandardCharsets;
+
 import static org.assertj.core.api.Assertions.assertThat;
-import dev.tidemark.testkit.Database;
-import java.util.List;
-import java.util.concurrent.locks.LockSupport;
-import java.nio.file.Path;
-import java.util.stream.Stream;
+
+import dev.tidemark.row.Engine;
 import dev.tidemark.testkit.Await;
-import java.time.Duration;
+import dev.tidemark.testkit.Database;
+import dev.tidemark.testkit.FeedReplay;
 import dev.tidemark.testkit.FlinkCluster;
 import dev.tidemark.testkit.Load;
-import java.util.Set;
-import org.junit.jupiter.api.Timeout;
 import dev.tidemark.testkit.TestDatabase;
-import dev.tidemark.testkit.FeedReplay;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.nio.file.Files;
-import java.util.concurrent.TimeUnit;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import dev.tidemark.row.Engine;
-
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** On a job manager and two task managers. It needs the job jar, which the build makes after its tests. */
@@ -52,7 +53,12 @@ class FlinkClusterTest extends Merging {
     }
 
     private List<String> jobs(String status) {
-        return cluster.get("jobs").path("jobs").valueStream().filter(job -> job.path("status").asText().equals(status)).map(job -> job.path("id").asText()).toList();
+        return cluster.get("jobs")
+                .path("jobs")
+                .valueStream()
+                .filter(job -> job.path("status").asText().equals(status))
+                .map(job -> job.path("id").asText())
+                .toList();
     }
 
     /** The path of the running job's only vertex. */
@@ -68,7 +74,9 @@ class FlinkClusterTest extends Merging {
     private void assertKeepsNoSecret() throws IOException {
         try (Stream<Path> all = Files.walk(cluster.folder())) {
             for (Path file : all.filter(Files::isRegularFile).toList()) {
-                assertThat(Files.readString(file, StandardCharsets.ISO_8859_1).contains(SECRET)).as("%s has the secret", file).isFalse();
+                assertThat(Files.readString(file, StandardCharsets.ISO_8859_1).contains(SECRET))
+                        .as("%s has the secret", file)
+                        .isFalse();
             }
         }
     }
@@ -84,8 +92,12 @@ class FlinkClusterTest extends Merging {
 
         Tidemark run = follow("--flink", cluster.address());
         assertThat(placesOfWorkers()).hasSize(2).doesNotHaveDuplicates();
-        run.runsUntil("Flink has our metrics", () -> cluster.get(vertex() + "/metrics").toString().contains("tidemark.source.jp.changes")
-                && cluster.get(vertex() + "/jm-operator-metrics").toString().contains("tidemark.lagMillis"));
+        run.runsUntil(
+                "Flink has our metrics",
+                () -> cluster.get(vertex() + "/metrics").toString().contains("tidemark.source.jp.changes")
+                        && cluster.get(vertex() + "/jm-operator-metrics")
+                                .toString()
+                                .contains("tidemark.lagMillis"));
         assertKeepsNoSecret();
 
         change("eu/ord_1", "jp/ord_1");
@@ -101,7 +113,8 @@ class FlinkClusterTest extends Merging {
 
         cluster.addTaskManager();
         String file = write("for-flink.yaml", pipeline()).toString();
-        Process detached = cluster.flink("run", "-d", "-p", "3", System.getProperty("flink.jar"), "run", file, "--resolved", "200ms");
+        Process detached = cluster.flink(
+                "run", "-d", "-p", "3", System.getProperty("flink.jar"), "run", file, "--resolved", "200ms");
         assertThat(detached.onExit().join().exitValue()).isZero();
         assertThat(placesOfWorkers()).hasSize(3);
         change("in/ord_1");
@@ -109,13 +122,21 @@ class FlinkClusterTest extends Merging {
         Verifying.assertFinds(Verifying.verify(this, 0, "--flink", cluster.address()));
         assertKeepsNoSecret();
 
-        assertThat(cluster.flink("cancel", jobs("RUNNING").get(0)).onExit().join().exitValue()).isZero();
-        Await.until("the pipeline has stopped", () -> status().path("state").asText().equals("stopped"));
+        assertThat(cluster.flink("cancel", jobs("RUNNING").get(0))
+                        .onExit()
+                        .join()
+                        .exitValue())
+                .isZero();
+        Await.until(
+                "the pipeline has stopped",
+                () -> status().path("state").asText().equals("stopped"));
         loads.forEach(Load::close);
         replicate();
         assertMerged();
         assertThat(columns()).containsExactlyInAnyOrder("id", "v", "a", "origin");
-        assertThat(FeedReplay.of(feed).changes("ord")).as("no shard is copied again").noneMatch(change -> change.record().has("truncate"));
+        assertThat(FeedReplay.of(feed).changes("ord"))
+                .as("no shard is copied again")
+                .noneMatch(change -> change.record().has("truncate"));
         assertThat(source().values("SELECT application_name FROM pg_stat_activity WHERE datname = current_database()"))
                 .as("the cluster keeps no connection")
                 .doesNotContain("tidemark");

@@ -1,16 +1,18 @@
 package dev.tidemark.cli;
+
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.List;
-import dev.tidemark.testkit.FeedReplay;
-import java.util.stream.Stream;
-import java.nio.file.Files;
+
 import com.fasterxml.jackson.databind.JsonNode;
-import java.io.IOException;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
 import dev.tidemark.row.Engine;
+import dev.tidemark.testkit.FeedReplay;
 import dev.tidemark.testkit.ServerProcess;
 import dev.tidemark.testkit.WebServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 
 /** On an embedded cluster, and what is refused before any job starts. */
 class FlinkTest extends Merging {
@@ -32,7 +34,8 @@ class FlinkTest extends Merging {
         replicate();
 
         Tidemark run = start("run", LOCAL);
-        Stream.of("eu/ord_1", "eu/ord_2").forEach(shard -> on(shard, "ALTER TABLE %s ADD a int", "UPDATE %s SET a = 1"));
+        Stream.of("eu/ord_1", "eu/ord_2")
+                .forEach(shard -> on(shard, "ALTER TABLE %s ADD a int", "UPDATE %s SET a = 1"));
         run.says("waits for " + label("us/ord_1"));
         assertThat(locks()).hasSize(1);
         on("us/ord_1", "ALTER TABLE %s ADD a int", "UPDATE %s SET a = 2");
@@ -40,7 +43,8 @@ class FlinkTest extends Merging {
 
         replica.execute("UPDATE ord SET v = 77 WHERE id = 102", "DELETE FROM ord WHERE id = 303");
         JsonNode verdict = Verifying.verify(this, 0, onFlink("--repair"));
-        assertThat(Verifying.lines(verdict.path("repaired"))).containsExactlyInAnyOrder("changed ord [102] [v]", "missing ord [303]");
+        assertThat(Verifying.lines(verdict.path("repaired")))
+                .containsExactlyInAnyOrder("changed ord [102] [v]", "missing ord [303]");
         assertThat(verdict.path("rows").asInt()).isEqualTo(9);
         assertThat(run.stop().err()).contains("on 2 workers.", "Stopped.");
 
@@ -57,11 +61,17 @@ class FlinkTest extends Merging {
         to = "feed";
         start("run", onFlink("--until", "now")).succeeds();
         assertMerged();
-        assertThat(files(".ndjson").stream().map(name -> name.split("/", -1)[1].split("-", -1)[2]).distinct()).containsExactlyInAnyOrder("1", "2");
+        assertThat(files(".ndjson").stream()
+                        .map(name -> name.split("/", -1)[1].split("-", -1)[2])
+                        .distinct())
+                .containsExactlyInAnyOrder("1", "2");
 
         for (String uri : List.of(source().uri(), "feed")) {
             tidemark("fingerprint", uri, "--save-plan", "plan").succeeds();
-            JsonNode plan = FeedReplay.json(tidemark(onFlink("fingerprint", uri, "--using", "plan", "--detailed", "--json")).succeeds().out());
+            JsonNode plan =
+                    FeedReplay.json(tidemark(onFlink("fingerprint", uri, "--using", "plan", "--detailed", "--json"))
+                            .succeeds()
+                            .out());
             assertThat(plan.path("equal").asBoolean()).isTrue();
             assertThat(plan.path("rows").asInt()).isEqualTo(uri.equals("feed") ? 120_009 : 120_006);
         }
@@ -99,6 +109,8 @@ class FlinkTest extends Merging {
         create("v int", "eu/ord_1");
         environment.put("_JAVA_OPTIONS", "-Xlog:class+load:file=classes");
         replicate();
-        assertThat(Files.readString(folder.resolve("classes"))).contains("dev.tidemark.host.ProcessHost").doesNotContain("org.apache.flink");
+        assertThat(Files.readString(folder.resolve("classes")))
+                .contains("dev.tidemark.host.ProcessHost")
+                .doesNotContain("org.apache.flink");
     }
 }

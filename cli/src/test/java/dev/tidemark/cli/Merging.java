@@ -37,7 +37,7 @@ abstract class Merging extends AnySink {
     }
 
     String pipeline() {
-return sources.entrySet().stream()
+        return sources.entrySet().stream()
                         .map(source -> "  " + source.getKey() + ": " + uri(source.getValue()) + "\n")
                         .collect(joining("", "sources:\n", ""))
                 + "sink: " + to + "\ntables:\n"
@@ -46,12 +46,12 @@ return sources.entrySet().stream()
                         .map(pattern -> "  - match: " + pattern + "\n    into: ord\n"
                                 + (column.isEmpty() ? "" : "    shard_column: " + column + "\n"))
                         .collect(joining());
-        }
+    }
 
-@Override
-Tidemark start(String command, String... more) {
-String text = pipeline();
-String file = write("pipeline" + text.hashCode() + ".yaml", text).toString();
+    @Override
+    Tidemark start(String command, String... more) {
+        String text = pipeline();
+        String file = write("pipeline" + text.hashCode() + ".yaml", text).toString();
         return tidemark(Stream.of(List.of(command.split(" ", -1)), List.of(file), flags, List.of(more))
                 .flatMap(List::stream)
                 .toArray(String[]::new));

@@ -19,6 +19,7 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
@@ -80,7 +81,8 @@ record Following(Cluster.Order order) implements Mission<String> {
 
                 @Override
                 public void ended(String lane, @Nullable Failure failure) {
-                    post.done(requireNonNull(splits.get(lane)), failure == null ? Boolean.TRUE : failure);
+                    post.done(
+                            requireNonNull(splits.get(lane)), Objects.<Serializable>requireNonNullElse(failure, true));
                 }
             });
             while (true) {
