@@ -49,7 +49,7 @@ class FlinkClusterTest extends Merging {
     }
 
     private void change(String... some) {
-        Stream.of(some).forEach(shard -> on(shard, "ALTER TABLE %s ADD a int DEFAULT 7", "UPDATE %s SET v = v + 100"));
+        Stream.of(some).forEach(shard -> on(shard, "ALTER TABLE %s ADD a int", "UPDATE %s SET a = v + 100"));
     }
 
     private List<String> jobs(String status) {
