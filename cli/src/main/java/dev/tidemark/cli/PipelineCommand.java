@@ -24,7 +24,9 @@ abstract class PipelineCommand implements Callable<Integer> {
 
     @Override
     public final Integer call() throws InterruptedException {
-        return call(arguments.setup(file));
+        try (Setup setup = arguments.setup(file)) {
+            return call(setup);
+        }
     }
 
     /** The pipeline's state, or empty if it has never run. Another pipeline's state is refused. */

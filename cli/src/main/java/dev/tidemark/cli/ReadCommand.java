@@ -75,14 +75,18 @@ final class ReadCommand implements Callable<Integer> {
         if (follow) {
             Shutdown.intercept();
         }
-        try (OutputStream out = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 64 << 10)) {
+        OutputStream out = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 64 << 10);
+        try {
             Stamp read = Stamp.ZERO;
             do {
                 Stamp resolved = reader.lastResolved().orElse(Stamp.ZERO);
                 if (resolved.isAfter(read)) {
                     read = resolved.isAfter(to) ? to : resolved;
-                    reader.readTo(read, out);
-                    out.flush();
+                    try {
+                        reader.readTo(read, out);
+                    } finally {
+                        out.flush();
+                    }
                 }
             } while (follow && !toLast && to.isAfter(read) && Shutdown.pause(FeedSession.poll(store)));
             if (!follow && !to.equals(END) && to.isAfter(read)) {
