@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tidemark.feed.name.FeedNames;
 import dev.tidemark.feed.store.LocalFolder;
+import dev.tidemark.sandbox.Folders;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.CopyProgress;
 import dev.tidemark.state.Document;
@@ -32,13 +33,11 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.io.TempDir;
 
-/** Gives each test a folder, and ways to run the command from a source into a feed there, or into a database. */
+/** Gives each test an empty folder, and ways to run the command from a source into a feed there, or into a database. */
 abstract class Commands {
 
-    @TempDir
-    Path folder;
+    final Path folder = Child.FOLDER;
 
     Path feed;
     String from;
@@ -77,6 +76,11 @@ abstract class Commands {
         for (AutoCloseable resource : resources) {
             resource.close();
         }
+        try (Stream<Path> left = Files.list(folder)) {
+            for (Path path : left.toList()) {
+                Folders.delete(path);
+            }
+        }
     }
 
     <T extends AutoCloseable> T closing(T resource) {
@@ -98,7 +102,7 @@ abstract class Commands {
 
     /** Starts the command with just these arguments. */
     Tidemark tidemark(String... arguments) {
-        Tidemark process = new Tidemark(folder, wrapper, environment, List.of(arguments));
+        Tidemark process = new Tidemark(wrapper, environment, List.of(arguments));
         started.add(process);
         return process;
     }

@@ -17,12 +17,23 @@ import java.util.stream.Stream;
 /** How tests start the command: with its own class path, in an odd time zone and locale, and quickly. */
 final class Jvm {
     private static final String CLASS_PATH = classPath();
+    private static final String WITH_TESTS = CLASS_PATH
+            + File.pathSeparator
+            + Path.of(System.getProperty("tidemark.classpath")).resolveSibling("test-classes");
     private static final Path ARCHIVE = archiveClasses();
 
     private Jvm() {}
 
-    static List<String> command() {
-        return java("-XX:SharedArchiveFile=" + ARCHIVE, Main.class.getName());
+    static List<String> command(Class<?> main, List<String> arguments) {
+        return Stream.concat(
+                        java(
+                                "-XX:SharedArchiveFile=" + ARCHIVE,
+                                "-cp",
+                                main == Main.class ? CLASS_PATH : WITH_TESTS,
+                                main.getName())
+                                .stream(),
+                        arguments.stream())
+                .toList();
     }
 
     private static List<String> java(String... more) {
@@ -96,9 +107,7 @@ final class Jvm {
             run(java(
                     "-XX:DumpLoadedClassList=" + list,
                     "-cp",
-                    CLASS_PATH
-                            + File.pathSeparator
-                            + Path.of(System.getProperty("tidemark.classpath")).resolveSibling("test-classes"),
+                    WITH_TESTS,
                     Training.class.getName(),
                     postgres.uri(),
                     replica.uri(),

@@ -1,6 +1,5 @@
 package dev.tidemark.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -8,48 +7,41 @@ import dev.tidemark.testkit.Await;
 import dev.tidemark.testkit.FeedReplay;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
-/** The command in a process of its own, so that it can be signalled and killed. */
+/** The command in another process, so that it can be signalled and killed. */
 final class Tidemark {
-
+    private final Child.Turn turn;
     private final Process process;
-    private final Path out;
-    private final Path err;
 
     /** {@code wrapper} is a command that ends by executing the rest. */
-    Tidemark(Path folder, List<String> wrapper, Map<String, String> environment, List<String> arguments) {
-        List<String> command = new ArrayList<>(wrapper);
-        command.addAll(Jvm.command());
-        command.addAll(arguments);
+    Tidemark(List<String> wrapper, Map<String, String> environment, List<String> arguments) {
         try {
-            out = Files.createTempFile(folder, "out", null);
-            err = Files.createTempFile(folder, "err", null);
-            ProcessBuilder builder = new ProcessBuilder(command)
-                    .directory(folder.toFile())
-                    .redirectOutput(out.toFile())
-                    .redirectError(err.toFile());
-            builder.environment().keySet().removeIf(name -> name.startsWith("PG"));
-            builder.environment().keySet().removeIf(name -> name.matches("(?:AWS|AZURE|GOOGLE|STORAGE)_.*"));
-            builder.environment()
-                    .putAll(Map.of(
-                            "HOME", folder.toString(), "AWS_EC2_METADATA_DISABLED", "true", "NO_GCE_CHECK", "true"));
-            builder.environment().putAll(environment);
-            process = builder.start();
+            turn = wrapper.isEmpty() && environment.isEmpty() && mayShareProcess(arguments)
+                    ? Child.resident(arguments)
+                    : Child.alone(wrapper, environment, arguments);
+            process = turn.child().process;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
+    /** Not a command that ends by a signal, nor a cutover, which others know by its process. */
+    private static boolean mayShareProcess(List<String> arguments) {
+        return Stream.of("cutover", "demo", "--follow", "--flink").noneMatch(arguments::contains)
+                && (!arguments.contains("run") || arguments.contains("--until"));
+    }
+
+    private boolean isAlive() {
+        return turn.status().isEmpty();
+    }
+
     Tidemark ended() {
         try {
-            Await.until("the command has ended", () -> !process.isAlive());
+            Await.until("the command has ended", () -> !isAlive());
         } catch (AssertionError e) {
             throw new AssertionError(e.getMessage() + "\n" + err(), e);
         }
@@ -58,7 +50,7 @@ final class Tidemark {
 
     /** Waits for the end, which must come with the given status. */
     Tidemark exits(int status) {
-        assertThat(ended().process.exitValue()).as(this::err).isEqualTo(status);
+        assertThat(ended().turn.status().orElseThrow()).as(this::err).isEqualTo(status);
         return this;
     }
 
@@ -77,7 +69,7 @@ final class Tidemark {
     /** Waits for something that needs the process to stay alive. */
     void runsUntil(String what, BooleanSupplier condition) {
         Await.until(what, () -> {
-            boolean alive = process.isAlive();
+            boolean alive = isAlive();
             boolean holds = condition.getAsBoolean();
             assertThat(alive || holds)
                     .as(() -> "it ended before " + what + ":\n" + err())
@@ -92,13 +84,17 @@ final class Tidemark {
 
     /** SIGTERM. */
     Tidemark stop() {
-        process.destroy();
+        if (isAlive()) {
+            process.destroy();
+        }
         return succeeds();
     }
 
     /** SIGKILL. */
     void kill() {
-        process.destroyForcibly().onExit().join();
+        if (isAlive()) {
+            process.destroyForcibly().onExit().join();
+        }
     }
 
     void signal(String name) throws IOException, InterruptedException {
@@ -113,7 +109,7 @@ final class Tidemark {
     }
 
     String out() {
-        return read(out);
+        return turn.out();
     }
 
     /** Each whole line of standard output. */
@@ -126,14 +122,6 @@ final class Tidemark {
     }
 
     String err() {
-        return read(err);
-    }
-
-    private static String read(Path file) {
-        try {
-            return new String(Files.readAllBytes(file), UTF_8);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return turn.err();
     }
 }

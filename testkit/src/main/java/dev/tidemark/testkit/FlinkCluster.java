@@ -70,10 +70,11 @@ public final class FlinkCluster implements Closeable {
     }
 
     /** Flink's own scripts open that package too. */
-private static List<String> java(String... arguments) {
+    private static List<String> java(String... arguments) {
         String jars = Path.of(System.getProperty("tidemark.servers"), "flink").toAbsolutePath() + "/*";
-        return ServerProcess.java(
-                Stream.concat(Stream.of("--add-opens=java.base/java.util=ALL-UNNAMED", "-cp", jars), Stream.of(arguments)).toArray(String[]::new));
+        return ServerProcess.java(Stream.concat(
+                        Stream.of("--add-opens=java.base/java.util=ALL-UNNAMED", "-cp", jars), Stream.of(arguments))
+                .toArray(String[]::new));
     }
 
     public String address() {
