@@ -2,6 +2,7 @@ package dev.tidemark.coordinator;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.pipeline.Places;
 import dev.tidemark.source.Source;
 import dev.tidemark.state.Document;
 import java.io.Serializable;
@@ -25,7 +26,7 @@ public record Blueprint(Pipeline pipeline, List<String> addresses) implements Se
                     setup.sink().address() + " holds no state, and a cluster's workers need one that they share.",
                     "Pass --state with a bucket, or a folder that all machines have.");
         }
-        return new Blueprint(setup.pipeline().withPlaces(Setup::absolute), addresses(setup));
+        return new Blueprint(setup.pipeline().withPlaces(Places::absolute), addresses(setup));
     }
 
     private static List<String> addresses(Setup setup) {

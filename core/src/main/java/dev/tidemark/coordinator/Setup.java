@@ -7,6 +7,7 @@ import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Connector;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.pipeline.Places;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.sink.Replica;
 import dev.tidemark.sink.Sink;
@@ -20,17 +21,13 @@ import dev.tidemark.state.MemoryStateStore;
 import dev.tidemark.state.StateStore;
 import dev.tidemark.view.Contents;
 import dev.tidemark.view.Period;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,7 +44,6 @@ public record Setup(
         @Nullable Sink keeper,
         boolean temporary)
         implements AutoCloseable {
-    private static final Pattern SCHEME = Pattern.compile("([A-Za-z][A-Za-z0-9+.-]*):(?=//)");
 
     /** Finds the connectors by the schemes of the pipeline's URIs. */
     public static Setup of(Pipeline asked) {
@@ -97,15 +93,6 @@ public record Setup(
         return sourceConnector(uri).home(uri);
     }
 
-    /** A folder's path that holds in any working directory. Other URIs stay as they are. */
-    public static String absolute(String uri) {
-        return SCHEME.matcher(uri).lookingAt()
-                ? uri
-                : Path.of(uri.startsWith("~/") ? System.getProperty("user.home") + uri.substring(1) : uri)
-                        .toAbsolutePath()
-                        .toString();
-    }
-
     /** Makes each feed among the sources end at a stamp, and lists what stands in the way of that. */
     public List<Finding> endRecordings(Stamp until) {
         List<Finding> findings = new ArrayList<>();
@@ -143,9 +130,7 @@ public record Setup(
     }
 
     private static <C extends Connector> C find(Class<C> kind, String uri, String role) {
-        Matcher prefix = SCHEME.matcher(uri);
-        boolean isUri = prefix.lookingAt();
-        String scheme = isUri ? prefix.group(1).toLowerCase(Locale.ROOT) : uri.equals("-") ? uri : "file";
+        String scheme = Places.scheme(uri).orElse(uri.equals("-") ? uri : "file");
         List<String> known = new ArrayList<>();
         for (C connector : ServiceLoader.load(kind)) {
             if (connector.schemes().contains(scheme) || connector.aliases().contains(scheme)) {
@@ -154,7 +139,9 @@ public record Setup(
             connector.schemes().forEach(other -> known.add(other.equals("-") ? other : other + "://"));
         }
         throw Failure.input(
-                isUri ? scheme + ":// is not a kind of " + role + "." : "The " + role + " is not a URI.",
+                Places.scheme(uri).isPresent()
+                        ? scheme + ":// is not a kind of " + role + "."
+                        : "The " + role + " is not a URI.",
                 "A " + role + " starts with one of: " + String.join(", ", known));
     }
 }

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.tidemark.coordinator.Setup;
 import dev.tidemark.failure.Failure;
+import dev.tidemark.pipeline.Places;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.pipeline.TablePattern;
 import dev.tidemark.row.Schema;
@@ -60,7 +61,7 @@ public record Census(
             }
         }
         List<Plan> plans = new ArrayList<>();
-        Census portable = new Census(Setup.absolute(uri), selection, choice, period, using, divides, workers);
+        Census portable = new Census(Places.absolute(uri), selection, choice, period, using, divides, workers);
         crew.run(TITLE, new Whole(), List.of(portable), (census, plan) -> plans.add(plan), () -> {});
         return plans.get(0);
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
+import dev.tidemark.pipeline.Places;
 import dev.tidemark.state.StateStore;
 import java.io.IOException;
 import java.io.InputStream;
@@ -36,10 +37,7 @@ public final class LocalFolder implements ObjectStore {
                         "Give a folder's path, or an s3://, gs:// or azure:// URI.");
             }
             String path = file.matches() ? URLDecoder.decode(file.group(1).replace("+", "%2B"), UTF_8) : uri;
-            if (path.startsWith("~/")) {
-                path = System.getProperty("user.home") + path.substring(1);
-            }
-            Path absolute = Path.of(path).toAbsolutePath().normalize();
+            Path absolute = Places.folder(path).normalize();
             Path existing = nearestExisting(absolute);
             return new LocalFolder(
                     existing.toRealPath().resolve(existing.relativize(absolute)).normalize());
