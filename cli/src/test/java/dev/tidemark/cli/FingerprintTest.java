@@ -166,6 +166,7 @@ class FingerprintTest extends Verifying {
                 }
             }
             assertThat(rows).hasValue(5 * 3000);
+            load.close();
             // No lock is left between two reads (P9).
             db.execute(
                     engine == Engine.MYSQL ? "SET lock_wait_timeout = 5" : "SET lock_timeout = 5000",
