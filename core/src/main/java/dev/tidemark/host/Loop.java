@@ -57,13 +57,18 @@ final class Loop implements Tasks, AutoCloseable {
         }
     }
 
-    /** Interrupts the tasks and waits for them, so that none can touch the next epoch's work. */
+    /**
+     * Interrupts the tasks and waits for them, so that none can touch the next epoch's work. It does so again each second, since a
+     * library may swallow an interrupt.
+     */
     @Override
     public void close() throws InterruptedException {
-        threads.shutdownNow();
-        if (!threads.awaitTermination(1, TimeUnit.MINUTES)) {
-            throw Failure.fatal(
-                    "A read or write has not ended a minute after it was cancelled.", "Start the run again.");
+        for (int seconds = 0; seconds < 60; seconds++) {
+            threads.shutdownNow();
+            if (threads.awaitTermination(1, TimeUnit.SECONDS)) {
+                return;
+            }
         }
+        throw Failure.fatal("A read or write has not ended a minute after it was cancelled.", "Start the run again.");
     }
 }

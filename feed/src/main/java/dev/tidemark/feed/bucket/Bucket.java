@@ -86,6 +86,10 @@ public interface Bucket {
         while (cause.getCause() != null && !(cause instanceof Failure)) {
             cause = cause.getCause();
         }
+        if (cause instanceof InterruptedException) {
+            // An SDK may not have said so again, and the request would then be repeated.
+            Thread.currentThread().interrupt();
+        }
         return cause instanceof Failure own
                 ? own
                 : new Failure(
