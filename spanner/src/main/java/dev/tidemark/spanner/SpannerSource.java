@@ -132,12 +132,12 @@ final class SpannerSource implements Source {
 
     @Override
     public Session open(Bookmark from, List<SourceTable> known) {
-        return SpannerSession.open(uri, surveyor, from, pipeline.laneMemory(), false);
+        return SpannerSession.open(uri, surveyor, from, pipeline.laneMemory() / 2, false);
     }
 
     @Override
     public Watch watch(Map<String, String> anchor, Supplier<Bookmark> from, List<SourceTable> known) {
-        return SpannerSession.open(uri, surveyor, from.get(), pipeline.laneMemory(), true);
+        return SpannerSession.open(uri, surveyor, from.get(), pipeline.laneMemory() / 2, true);
     }
 
     @Override

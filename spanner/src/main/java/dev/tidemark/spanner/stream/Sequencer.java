@@ -4,7 +4,9 @@ import dev.tidemark.failure.Failure;
 import dev.tidemark.spanner.wire.Times;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
@@ -15,6 +17,10 @@ final class Sequencer {
             Comparator.comparing(Entry.Changes::transaction).thenComparing(Entry.Changes::sequence);
 
     private final NavigableMap<Long, List<Entry.Changes>> commits = new TreeMap<>();
+
+    /** A recent record of each table. */
+    private final Map<String, Entry.Changes> samples = new HashMap<>();
+
     private long passed;
     private long bytes;
 
@@ -29,12 +35,30 @@ final class Sequencer {
                             + Times.text(record.commit()) + ", after it had declared that time complete.",
                     "Run `tidemark verify --repair` for this pipeline, and report this.");
         }
-        commits.computeIfAbsent(record.commit(), time -> new ArrayList<>()).add(record);
+        commits.computeIfAbsent(record.commit(), time -> new ArrayList<>()).add(thinned(record));
         bytes += size(record);
     }
 
+    /** Every record repeats its table's columns, which take more room than a row does. Here they share one copy. */
+    private Entry.Changes thinned(Entry.Changes record) {
+        Entry.Changes sample = samples.merge(
+                record.table(),
+                record,
+                (was, now) -> was.types().equals(now.types()) && was.capture().equals(now.capture()) ? was : now);
+        return new Entry.Changes(
+                record.commit(),
+                record.transaction(),
+                record.sequence(),
+                sample.table(),
+                record.op(),
+                sample.capture(),
+                sample.types(),
+                record.bytes(),
+                record.mods());
+    }
+
     private static int size(Entry.Changes record) {
-        return 400 + 90 * record.types().size() + record.bytes();
+        return 400 + record.bytes();
     }
 
     /** About how much memory the records take. */

@@ -35,11 +35,16 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import java.util.stream.IntStream;
 
 /** The read-only part of Spanner's API on loopback. Like Google's front ends, it takes 100 calls on each connection. */
 public final class FakeSpanner extends SpannerGrpc.SpannerImplBase implements Closeable {
     private static final int READ_PARTS = 4;
+
+    /** It would print a stack trace for each stream that a client drops. A logger keeps its level only while it is held. */
+    private static final Logger TRANSPORT = Logger.getLogger(NettyServerBuilder.class.getPackageName());
 
     private final Map<String, FakeDatabase> databases = new ConcurrentHashMap<>();
     private final Set<StreamQuery> open = ConcurrentHashMap.newKeySet();
@@ -47,6 +52,7 @@ public final class FakeSpanner extends SpannerGrpc.SpannerImplBase implements Cl
     private final Server server;
 
     public FakeSpanner() {
+        TRANSPORT.setLevel(Level.SEVERE);
         try {
             server = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
                     .maxConcurrentCallsPerConnection(100)
