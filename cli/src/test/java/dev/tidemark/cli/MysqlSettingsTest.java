@@ -1,7 +1,10 @@
 package dev.tidemark.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
+import dev.tidemark.testkit.MysqlDatabase;
+import dev.tidemark.testkit.MysqlServer;
 import dev.tidemark.testkit.TestDatabase;
 import java.util.List;
 import java.util.stream.Stream;
@@ -29,6 +32,11 @@ class MysqlSettingsTest extends Verifying {
 
     @Test
     void settingsFollowAndConvergeAfterAStop() {
+        if (!MysqlServer.MARIA) {
+            replica = closing(
+                    new MysqlDatabase(closing(new MysqlServer("--gtid-mode=OFF", "--enforce-gtid-consistency=OFF"))));
+            to = replica.uri();
+        }
         db.execute(
                 "CREATE TABLE t (id int PRIMARY KEY, v varchar(9)) ROW_FORMAT = COMPRESSED KEY_BLOCK_SIZE = 4 STATS_PERSISTENT = 0 COLLATE latin1_bin",
                 "CREATE TABLE m (id int PRIMARY KEY) ENGINE = MyISAM",
@@ -55,6 +63,26 @@ class MysqlSettingsTest extends Verifying {
         replicate();
         assertSameSettings();
         assertFinds(verify(0));
+    }
+
+    @Test
+    void aTargetThatEnforcesGtidsKeepsInnodb() {
+        assumeFalse(MysqlServer.MARIA, "MariaDB has no such setting");
+        db.execute("CREATE TABLE m (id int PRIMARY KEY) ENGINE = MyISAM", "INSERT INTO m VALUES (1)");
+        replica.execute("CREATE TABLE m (id int PRIMARY KEY) ENGINE = MyISAM");
+        start("check").fails(2, "ENGINE = InnoDB");
+
+        replica.execute("DROP TABLE m");
+        replicate();
+        db.execute("INSERT INTO m VALUES (2)");
+        replicate();
+
+        assertCopied("m");
+        assertThat(start("status").succeeds().out()).contains("is InnoDB on the target, and should be MyISAM");
+        assertThat(verify(3).path("drift").findValuesAsText("remedy"))
+                .singleElement()
+                .asString()
+                .contains("enforce_gtid_consistency");
     }
 
     @Test

@@ -56,7 +56,7 @@ final class Fitting {
     /** What would keep a table from showing whole transactions, and nothing else. Its source may be {@code noBetter}. */
     static List<Finding> conduct(Site site, Relation table, boolean noBetter) {
         Fitting fitting = new Fitting(table.name());
-        if (!table.hasSnapshots() && !noBetter) {
+        if (!table.hasSnapshots() && !(noBetter && site.mixesEngines)) {
             fitting.add(
                     "has an engine without transactions",
                     "ALTER TABLE " + Sql.name(table.name()) + " ENGINE = InnoDB;");

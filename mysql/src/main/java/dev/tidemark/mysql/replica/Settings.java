@@ -76,20 +76,28 @@ final class Settings {
                 .toList();
     }
 
-    private static Adjustment adjustment(Drift drift, boolean keyed) {
+    private Adjustment adjustment(Drift drift, boolean keyed) {
         String value = drift.source();
         return switch (drift.setting()) {
             case Partitioning.SETTING -> new Adjustment(drift, Objects.toString(value, Tuner.UNDIVIDED));
             case COLLATION -> new Adjustment(drift, "DEFAULT COLLATE " + value);
-            case ENGINE ->
-                String.valueOf(value).matches("(?i)InnoDB|RocksDB" + (keyed ? "|MyISAM|Aria" : ""))
-                        ? new Adjustment(drift, "ENGINE = " + value)
-                        : Adjustment.impossible(drift.needing("Rows cannot be kept exact in that engine"
-                                + (keyed ? "" : " without a key") + ". Change it by hand after a cutover."));
+            case ENGINE -> engine(drift, keyed);
             default ->
                 new Adjustment(
                         drift, drift.setting() + " = " + Objects.toString(value, TableOptions.unset(drift.setting())));
         };
+    }
+
+    private Adjustment engine(Drift drift, boolean keyed) {
+        String engine = String.valueOf(drift.source());
+        if (engine.matches("(?i)InnoDB|RocksDB" + (keyed && site.mixesEngines ? "|MyISAM|Aria" : ""))) {
+            return new Adjustment(drift, "ENGINE = " + engine);
+        }
+        String when = !engine.matches("(?i)MyISAM|Aria")
+                ? ""
+                : keyed ? " while the target has enforce_gtid_consistency on" : " without a key";
+        return Adjustment.impossible(drift.needing(
+                "Rows cannot be kept exact in that engine" + when + ". Change it by hand after a cutover."));
     }
 
     /** For each of the target's databases that gets its tables from just one of the source's. */

@@ -27,12 +27,15 @@ final class Site implements Inference.Server {
     final Server server;
     final Charsets charsets;
     final long largestPacket;
+    /** Whether a table without transactions can be written beside the state, which is in InnoDB. */
+    final boolean mixesEngines;
 
     Site(Sql sql, Pool<Sql> pool) {
         this.sql = sql;
         this.server = sql.server();
         this.charsets = new Charsets(pool, sql);
         this.largestPacket = Long.parseLong(sql.value("SELECT @@max_allowed_packet"));
+        this.mixesEngines = !sql.variables("enforce_gtid_consistency").containsValue("ON");
     }
 
     /** Its definition as text, which is empty if it does not exist. */
