@@ -1,26 +1,29 @@
 package dev.tidemark.feed.store;
 
-import dev.tidemark.failure.Failure;
 import dev.tidemark.state.StateStore;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
-import java.time.Duration;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Documents as files. A swap syncs a new file, then compares and renames under a lock that it holds only for that. */
+/**
+ * Documents as files, changed without a lock, which a frozen process would keep.
+ *
+ * <p>A writer makes a draft, deletes all other drafts of the document, compares, and commits by a rename that needs its
+ * draft. Of two writers, the one with the later draft finds the other's. So the other has committed before this one
+ * compares, or cannot commit at all.
+ */
 final class LocalState implements StateStore {
-    private static final Duration LOCK_PATIENCE = Duration.ofSeconds(30);
-
-    /** A file lock belongs to the whole process, so threads take turns first. */
-    private static final Object TURN = new Object();
+    private static final String REMOVED = "removed";
+    private static final long LONGEST_PAUSE_NANOS = 5_000_000;
 
     private final Path folder;
     /** Apart, since they are listed at each swap and there may be very many documents. */
@@ -31,70 +34,87 @@ final class LocalState implements StateStore {
         this.drafts = folder.resolve("drafts");
     }
 
-    @Override
-    public Optional<byte[]> read(String key) {
-        Path file = folder.resolve(key);
-        return Disk.attempt(
-                "read", file, () -> Files.exists(file) ? Optional.of(Files.readAllBytes(file)) : Optional.empty());
+    private interface Step {
+        void take(Path draft) throws IOException;
     }
 
     @Override
-    public boolean swap(String key, byte @Nullable [] expected, byte[] replacement) {
+    public Optional<byte[]> read(String key) {
         Path file = folder.resolve(key);
-        return Disk.attempt("write to", file, () -> {
-            Disk.createFolders(drafts);
-            Path next = drafts.resolve(key + "." + UUID.randomUUID() + ".part");
+        return Disk.attempt("read", file, () -> {
             try {
-                Disk.append(next, replacement, 0, replacement.length);
-                Disk.sync(next);
-                if (!replace(key, expected, next)) {
-                    return false;
-                }
-            } finally {
-                Files.deleteIfExists(next);
+                return Files.exists(file) ? Optional.of(Files.readAllBytes(file)) : Optional.empty();
+            } catch (NoSuchFileException justRemoved) {
+                return Optional.empty();
             }
-            Disk.sync(folder);
-            return true;
         });
     }
 
     @Override
-    public void remove(String key, byte[] expected) {
-        var unused = Disk.attempt("write to", folder.resolve(key), () -> replace(key, expected, null));
+    public boolean swap(String key, byte @Nullable [] expected, byte[] replacement) {
+        return change(
+                key,
+                expected,
+                draft -> {
+                    Disk.append(draft, replacement, 0, replacement.length);
+                    Disk.sync(draft);
+                },
+                draft -> {
+                    Files.move(draft, folder.resolve(key), StandardCopyOption.ATOMIC_MOVE);
+                    Disk.sync(folder);
+                });
     }
 
-    /** With no next file, the document goes. */
-    private boolean replace(String key, byte @Nullable [] expected, @Nullable Path next) throws IOException {
-        synchronized (TURN) {
-            try (FileChannel lock =
-                    FileChannel.open(folder.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
-                acquire(lock);
-                if (!Arrays.equals(read(key).orElse(null), expected)) {
-                    return false;
-                } else if (next == null) {
-                    return Files.deleteIfExists(folder.resolve(key));
-                }
-                Files.move(next, folder.resolve(key), StandardCopyOption.ATOMIC_MOVE);
-                // Any other draft was left by a crash, or expects what has just been replaced.
-                for (String name : Disk.children(drafts)) {
-                    if (name.startsWith(key + ".")) {
-                        Files.deleteIfExists(drafts.resolve(name));
+    /** The draft of a removal is a folder, into which the document moves. */
+    @Override
+    public void remove(String key, byte[] expected) {
+        var unused = change(
+                key,
+                expected,
+                Files::createDirectory,
+                draft -> Files.move(folder.resolve(key), draft.resolve(REMOVED), StandardCopyOption.ATOMIC_MOVE));
+    }
+
+    private boolean change(String key, byte @Nullable [] expected, Step prepare, Step commit) {
+        return Disk.attempt("write to", folder.resolve(key), () -> {
+            while (holds(key, expected)) {
+                Disk.createFolders(drafts);
+                Path draft = drafts.resolve(key + "." + UUID.randomUUID() + ".part");
+                try {
+                    prepare.take(draft);
+                    discardRivals(key, draft);
+                    if (holds(key, expected)) {
+                        commit.take(draft);
+                        return true;
                     }
+                } catch (NoSuchFileException discardedByARival) {
+                    LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(LONGEST_PAUSE_NANOS));
+                } finally {
+                    discard(draft);
                 }
-                return true;
+            }
+            return false;
+        });
+    }
+
+    private boolean holds(String key, byte @Nullable [] expected) {
+        return Arrays.equals(read(key).orElse(null), expected);
+    }
+
+    private void discardRivals(String key, Path own) throws IOException {
+        for (String name : Disk.children(drafts)) {
+            if (name.startsWith(key + ".") && !own.endsWith(name)) {
+                discard(drafts.resolve(name));
             }
         }
     }
 
-    private void acquire(FileChannel lock) throws IOException {
-        long began = System.nanoTime();
-        while (lock.tryLock() == null) {
-            if (System.nanoTime() - began > LOCK_PATIENCE.toNanos()) {
-                throw Failure.fatal(
-                        "Another process has held " + folder.resolve("lock") + " for half a minute.",
-                        "End the frozen copy of this pipeline, and run again.");
-            }
-            LockSupport.parkNanos(1_000_000);
+    private static void discard(Path draft) throws IOException {
+        try {
+            Files.deleteIfExists(draft);
+        } catch (DirectoryNotEmptyException committedRemoval) {
+            Files.deleteIfExists(draft.resolve(REMOVED));
+            Files.deleteIfExists(draft);
         }
     }
 
