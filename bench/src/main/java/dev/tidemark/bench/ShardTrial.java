@@ -24,7 +24,7 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** One backlog, spread over 256 shards on 4 servers and merged, against the same backlog on one table; or on Flink against one process. */
+/** One backlog, spread over 256 shards on 4 servers and merged, against the same backlog on one table; or, as also one table's copy, on Flink against one process. */
 final class ShardTrial {
     static final Map<String, Workload> WORKLOADS = new TreeMap<>(Map.of(
             "shards-backlog-big",
@@ -38,6 +38,10 @@ final class ShardTrial {
             "flink-backlog",
             Workload.BACKLOG_BIG,
             "flink-apply",
+            Workload.APPLY_BIG,
+            "flink-copy",
+            Workload.BACKLOG_BIG,
+            "flink-clone",
             Workload.APPLY_BIG));
     private static final int SOURCES = 4;
     private static final List<String> TABLES =
@@ -47,6 +51,7 @@ final class ShardTrial {
     private final Rig rig;
     private final String label;
     private final Workload workload;
+    private final boolean copies;
     private final int perShard;
     private final List<PostgresServer> servers = new ArrayList<>();
 
@@ -54,6 +59,7 @@ final class ShardTrial {
         this.rig = rig;
         this.label = label;
         this.workload = requireNonNull(WORKLOADS.get(label));
+        this.copies = label.equals("flink-copy") || label.equals("flink-clone");
         // So that each shard's backlog comes out even.
         this.perShard = Math.max(1, Math.round(records / 2000f / SOURCES / TABLES.size())) * 2000;
     }
@@ -61,11 +67,13 @@ final class ShardTrial {
     void run(int rounds, Map<String, String> settings) throws SQLException, IOException, InterruptedException {
         int records = perShard * SOURCES * TABLES.size();
         try {
-            for (int source = 0; source < SOURCES; source++) {
+            for (int source = 0; source < (copies ? 1 : SOURCES); source++) {
                 servers.add(new PostgresServer(settings));
             }
-            Side merged = new Side("merged", servers, TABLES, perShard);
-            (label.startsWith("flink") ? againstFlink(merged, rounds) : againstOneTable(merged, rounds, records))
+            Side side = copies
+                    ? new Side("copied", servers, List.of("t"), records)
+                    : new Side("merged", servers, TABLES, perShard);
+            (label.startsWith("flink") ? againstFlink(side, rounds) : againstOneTable(side, rounds, records))
                     .print(records);
         } finally {
             for (PostgresServer server : servers) {
@@ -88,13 +96,13 @@ final class ShardTrial {
         return results;
     }
 
-    private Results againstFlink(Side merged, int rounds) throws SQLException, IOException, InterruptedException {
-        merged.prepare(2 * rounds);
+    private Results againstFlink(Side side, int rounds) throws SQLException, IOException, InterruptedException {
+        side.prepare(2 * rounds);
         Results results = new Results(label);
         try (FlinkCluster cluster = new FlinkCluster(2)) {
             for (int round = 0; round < rounds; round++) {
-                results.add(Rig.TIDEMARK, merged.onceStarted(2 * round, "--flink", cluster.address()));
-                results.add("one process", merged.onceStarted(2 * round + 1));
+                results.add(Rig.TIDEMARK, side.onceStarted(2 * round, "--flink", cluster.address()));
+                results.add("one process", side.onceStarted(2 * round + 1));
             }
         }
         return results;
@@ -124,7 +132,9 @@ final class ShardTrial {
             }
             for (int round = 0; round < rounds; round++) {
                 rig.target().execute("postgres", "CREATE DATABASE " + database + round);
-                var unused = run(round);
+                if (!copies) {
+                    var unused = run(round);
+                }
                 rig.target().execute(database + round, "VACUUM ANALYZE");
             }
             for (PostgresServer source : sources) {
@@ -148,7 +158,7 @@ final class ShardTrial {
                             .collect(joining("", "sources:\n", ""))
                     + (workload.toReplica
                             ? "sink: " + rig.target().uri(database + round)
-                            : "initial_scan: no\nsink: " + feed(round))
+                            : "initial_scan: " + (copies ? "yes" : "no") + "\nsink: " + feed(round))
                     + (tables.size() == 1 ? "" : "\ntables: [{match: t_*, into: t, shard_column: origin}]");
             Stream<Object> command = Stream.of(
                     rig.launcher(),

@@ -85,6 +85,17 @@ class CopyTest extends EndToEnd {
     }
 
     @Test
+    void aKeylessCopyWhoseSnapshotIsEndedStartsAgain() {
+        fill("t", 8000, false);
+        Tidemark run = copySlowly(4000, 1000);
+        assertThat(db.values("""
+                        SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+                        WHERE datname = current_database() AND state = 'idle in transaction'
+                          AND query LIKE '%pg_current_snapshot%'""")).contains("t");
+        assertInStep(settle(run), "t");
+    }
+
+    @Test
     void theServerOrdersTheKeys() {
         db.execute(
                 "CREATE EXTENSION citext",

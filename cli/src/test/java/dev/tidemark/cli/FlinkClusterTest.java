@@ -81,6 +81,32 @@ class FlinkClusterTest extends Merging {
         }
     }
 
+    /** P3, P7. */
+    @Test
+    void aCopyThatTwoTaskManagersShareOutlivesOneOfThem() {
+        cluster = closing(new FlinkCluster(2));
+        useSources(Engine.POSTGRES, Engine.POSTGRES);
+        useReplica(Engine.POSTGRES);
+        source().execute(
+                        "CREATE TABLE ord_1 (id int PRIMARY KEY, v int)",
+                        "INSERT INTO ord_1 SELECT -n, 0 FROM " + source().numbers(100_000));
+        String file = write("plain.yaml", "source: " + source().uri() + "\nsink: " + replica.uri())
+                .toString();
+        Load load = load("eu/ord_1");
+        Tidemark run = tidemark("run", file, "--flink", cluster.address(), "--copy-rate", "8000");
+        run.runsUntil(
+                "both workers write",
+                () -> replica.values("SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND mode = 'ShareLock'")
+                                .size()
+                        == 2);
+        cluster.killTaskManager();
+        load.close();
+        awaitApplied(run, replica);
+        assertSameRows(replica.rows("ord_1"), source().rows("ord_1"));
+        assertThat(copiesOf(replica, "ord_1")).isEqualTo(1);
+        run.stop();
+    }
+
     @Test
     void fourShardsOutliveATaskManagerAndAnotherParallelismInTheMiddleOfASchemaChange() throws IOException {
         cluster = closing(new FlinkCluster(2));

@@ -10,6 +10,7 @@ import dev.tidemark.row.Rows;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.Sharding;
 import dev.tidemark.row.Table;
+import dev.tidemark.sink.Annex;
 import dev.tidemark.sink.Replica;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.Checkpoint;
@@ -137,9 +138,20 @@ final class Applier {
         referring.clear();
     }
 
+    private String relation(Table table) {
+        Schema schema = table.schema();
+        return schema.id().isEmpty() ? table.name().toString() : flat ? schema.id() : schema.relation();
+    }
+
+    /** Where the rows of the table that it has just been told of go. */
+    Annex.Berth berth(Table table) {
+        Binding binding = requireNonNull(bindings.get(relation(table)));
+        return new Annex.Berth(binding.into().name(), binding.fresh());
+    }
+
     private TargetTable bind(Table table) {
         Schema schema = table.schema();
-        String relation = schema.id().isEmpty() ? table.name().toString() : flat ? schema.id() : schema.relation();
+        String relation = relation(table);
         Binding binding = bindings.get(relation);
         boolean fresh = untouched.contains(schema.id());
         if (binding == null || !binding.digest().equals(schema.digest()) || binding.fresh() != fresh) {

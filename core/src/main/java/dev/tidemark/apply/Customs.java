@@ -9,6 +9,7 @@ import dev.tidemark.row.Bytes;
 import dev.tidemark.row.Column;
 import dev.tidemark.row.Engine;
 import dev.tidemark.row.Schema;
+import dev.tidemark.row.TableName;
 import dev.tidemark.row.Tuple;
 import java.util.List;
 import java.util.function.Consumer;
@@ -64,6 +65,11 @@ public final class Customs implements TargetTable {
         return Stream.of(Engine.POSTGRES, Engine.MYSQL)
                 .flatMap(target -> Oddity.of(column, target).stream())
                 .anyMatch(oddity -> oddity.isIn(new Tuple().wrap(packed.array(), 0, 1), 0));
+    }
+
+    @Override
+    public TableName name() {
+        return table.name();
     }
 
     @Override

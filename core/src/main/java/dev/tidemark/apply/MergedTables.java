@@ -65,7 +65,7 @@ final class MergedTables {
 
     private TargetTable open(Table table) {
         return table.sharding() == Sharding.COLUMN
-                ? target.merged(table.name(), table.schema())
+                ? target.existing(table.name(), table.schema())
                 : new Owned(
                         target, table, owners(table), witnesses, pipeline.existingRows() == Option.ExistingRows.KEEP);
     }

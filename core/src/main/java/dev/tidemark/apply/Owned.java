@@ -44,8 +44,8 @@ final class Owned implements TargetTable {
         this.columns = schema.columns().size();
         this.key = merged.shown().key().stream().mapToInt(Integer::intValue).toArray();
         this.claimKey = IntStream.range(0, key.length).toArray();
-        this.table = target.merged(merged.name(), merged.shown());
-        this.owners = target.merged(
+        this.table = target.existing(merged.name(), merged.shown());
+        this.owners = target.existing(
                 ownersName,
                 new Schema(
                         ownersName,
@@ -103,6 +103,11 @@ final class Owned implements TargetTable {
             throw new Rejection("has a key that the target spells otherwise");
         }
         return sorted;
+    }
+
+    @Override
+    public TableName name() {
+        return table.name();
     }
 
     @Override

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.row.Table;
+import dev.tidemark.sink.Annex;
 import dev.tidemark.sink.Replica;
 import dev.tidemark.sink.Writer;
 import dev.tidemark.source.Witnesses;
@@ -140,6 +142,11 @@ public final class ReplicaWriter implements Writer {
             target.commit(this::note, !applier.takeChanged());
         }
         return target.warnings();
+    }
+
+    @Override
+    public Annex.Berth berth(Table table) {
+        return applier.berth(table);
     }
 
     @Override

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * is tried by itself, in order. A single change is valid as it was at the source, so one that is rejected stops the run.
  */
 final class Run {
-    private final Target target;
+    private final Dock target;
     private final Function<Cascade, Optional<TargetTable>> referring;
     private final List<Span> spans = new ArrayList<>();
 
@@ -34,7 +34,7 @@ final class Run {
         }
     }
 
-    Run(Target target, Function<Cascade, Optional<TargetTable>> referring) {
+    Run(Dock target, Function<Cascade, Optional<TargetTable>> referring) {
         this.target = target;
         this.referring = referring;
     }
@@ -120,12 +120,12 @@ final class Run {
         };
         Tuple tuple = rows.hasBefore(row) ? rows.before(row, new Tuple()) : rows.after(row, new Tuple());
         return Failure.fatal(
-                "The %s of %s in %s, after position %s at stamp %s, %s"
+                "The %s of %s in %s, %sat stamp %s, %s"
                         .formatted(
                                 verb,
                                 table.schema().identify(tuple),
                                 table.name(),
-                                span.position(),
+                                span.position().isEmpty() ? "" : "after position " + span.position() + " ",
                                 new Stamp(batch.nanos(span.from()), batch.count(span.from())),
                                 how.endsWith(".") ? how : how + " on the target."),
                 "Mend the target's row or table and run again; or `tidemark verify --repair` the pipeline, or `tidemark recopy` the table. Nothing is lost.");

@@ -1,9 +1,7 @@
 package dev.tidemark.apply;
 
-import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.row.Cascade;
-import dev.tidemark.row.Engine;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.Table;
 import dev.tidemark.row.TableName;
@@ -13,13 +11,8 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A lane's connection to a replica: all that an engine supplies for applying. Whatever is done through it belongs to one
- * transaction, until {@link #commit}. Every method blocks, and fails with a {@link Failure}.
- */
-public interface Target {
-    Engine engine();
-
+/** A lane's connection to a replica: all that an engine supplies for applying. */
+public interface Target extends Dock {
     /** Sets what to write before a change of structure that commits the open transaction by itself. */
     default void beforeEarlyCommit(Runnable last) {}
 
@@ -38,9 +31,6 @@ public interface Target {
     /** Where the changes of a {@link Cascade} go, unless that table's rows are outdated. Valid as a {@link #table} is. */
     Optional<TargetTable> referring(Schema schema);
 
-    /** Where rows go in a table that the coordinator has made. Valid for one version of it. */
-    TargetTable merged(TableName table, Schema schema);
-
     /**
      * Deletes the rows of a merged table that a shard has.
      *
@@ -56,9 +46,6 @@ public interface Target {
 
     void truncate(Table table);
 
-    /** Does some work, or undoes it and returns why if it fails with a {@link Rejection}. */
-    Optional<String> attempt(Runnable work);
-
     /**
      * Makes what was waiting for copies to end, does some last work, and commits.
      *
@@ -68,7 +55,4 @@ public interface Target {
 
     /** What of the source's structure it could not follow. */
     List<Finding> warnings();
-
-    /** Ends the connection, and its open transaction. Any thread may call it, and a call that is waiting fails. */
-    void close();
 }

@@ -1,7 +1,11 @@
 package dev.tidemark.apply;
 
+import dev.tidemark.row.TableName;
+
 /** Set-based statements on one relation of a replica, for rows of one schema. They may fail with a {@link Rejection}. */
 public interface TargetTable {
+    TableName name();
+
     /** False if it may have kept changes that were never committed, which then come again. */
     default boolean rollsBack() {
         return true;

@@ -3,6 +3,7 @@ package dev.tidemark.coordinator;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.pipeline.Places;
+import dev.tidemark.source.Recording;
 import dev.tidemark.source.Source;
 import dev.tidemark.state.Document;
 import java.io.Serializable;
@@ -13,8 +14,9 @@ import java.util.stream.Stream;
  * A pipeline on its way to another machine. It holds secrets.
  *
  * @param addresses what its URIs mean on the machine that it comes from: the sources, then the sink
+ * @param lends whether its lanes can use copyists
  */
-public record Blueprint(Pipeline pipeline, List<String> addresses) implements Serializable {
+public record Blueprint(Pipeline pipeline, List<String> addresses, boolean lends) implements Serializable {
 
     public static Blueprint of(Setup setup) {
         if (setup.sink().address().equals("-")) {
@@ -26,7 +28,11 @@ public record Blueprint(Pipeline pipeline, List<String> addresses) implements Se
                     setup.sink().address() + " holds no state, and a cluster's workers need one that they share.",
                     "Pass --state with a bucket, or a folder that all machines have.");
         }
-        return new Blueprint(setup.pipeline().withPlaces(Places::absolute), addresses(setup));
+        // While rows wait at a lock, a lane's files are named for an earlier cut than a copyist's would be.
+        boolean lends = setup.sink().takesCopyists()
+                && !setup.pipeline().selection().merges()
+                && setup.sources().values().stream().noneMatch(Recording.class::isInstance);
+        return new Blueprint(setup.pipeline().withPlaces(Places::absolute), addresses(setup), lends);
     }
 
     private static List<String> addresses(Setup setup) {

@@ -35,12 +35,12 @@ final class Alignment {
     /**
      * The chunk's rows as they stand at the barrier, or empty if it must be read again.
      *
+     * @param pages the changes that its snapshot does not see
      * @param moved told of each key that a row moved to without all its values, too late for the snapshot
      */
-    static Optional<Rows> of(TableReader.Chunk chunk, HeldChanges held, Consumer<List<String>> moved) {
+    static Optional<Rows> of(TableReader.Chunk chunk, Iterable<Rows> pages, Consumer<List<String>> moved) {
         Alignment alignment = new Alignment(chunk);
-        for (int page = 0; page < held.pages(); page++) {
-            Rows missed = held.missedBy(chunk.snapshot(), page).rows();
+        for (Rows missed : pages) {
             for (int row = 0; row < missed.size(); row++) {
                 if (!alignment.apply(missed, row, moved)) {
                     return Optional.empty();

@@ -2,16 +2,20 @@ package dev.tidemark.copy;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tidemark.message.ToLane;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.Cascade;
 import dev.tidemark.row.Rows;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.Table;
 import dev.tidemark.row.TableName;
 import dev.tidemark.source.Barrier;
 import dev.tidemark.source.Range;
 import dev.tidemark.source.Session;
 import dev.tidemark.source.SourceTable;
 import dev.tidemark.source.TableReader;
+import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.CopyProgress;
 import dev.tidemark.state.LaneStatus;
 import dev.tidemark.state.Requests;
@@ -42,10 +46,18 @@ public final class Copier {
     /** Takes rows for the stamp at which the lane stands. */
     public interface Output {
         void emit(TableName table, Rows rows);
+
+        /** Prepares the sink for rows that copyists will write, and sets their stamps aside. Null if the table is to be copied anew. */
+        @Nullable
+        Grant reserve(TableName table, Schema schema, int rows);
     }
+
+    /** What reserved rows are written as, and the first of their stamps. */
+    public record Grant(Table table, Stamp first) {}
 
     private final Session session;
     private final Tasks tasks;
+    private final Lender lender;
     private final Pace pace;
     private final int workers;
     private final Map<TableName, TableCopy> all = new LinkedHashMap<>();
@@ -71,23 +83,11 @@ public final class Copier {
     /** By a table's id, those of the tables through whose rows cascades reach it. */
     private final Map<String, Set<String>> paths = new HashMap<>();
 
-    /** A copy that is being worked on. Once it has left {@link #jobs}, the results of its tasks are ignored. */
-    private static final class Job {
-        final TableCopy copy;
-        boolean preparing;
-
-        @Nullable
-        TableReader reader;
-
-        Job(TableCopy copy) {
-            this.copy = copy;
-        }
-    }
-
     /** At its barrier it hands over the rows to emit, at once or after a second read. */
     private record Arrival(Job job, Consumer<Consumer<Iterator<Rows>>> rows) {}
 
-    public Copier(Session session, Tasks tasks, Pipeline pipeline) {
+    public Copier(Session session, Lender lender, Tasks tasks, Pipeline pipeline) {
+        this.lender = lender;
         this.session = session;
         this.tasks = tasks;
         this.pace = new Pace(pipeline);
@@ -186,15 +186,38 @@ public final class Copier {
             if (job.reader == null && !job.preparing && !job.copy.finished()) {
                 prepare(job);
             }
-            // One chunk more than there are workers may wait for its barrier.
-            while (job.reader != null
-                    && job.copy.hasUnread()
-                    && reading < workers
-                    && reading + barriers.size() <= workers
-                    && pace.allows(now)) {
-                read(job, job.reader, now);
+            while (job.reader != null && job.copy.hasUnread() && pace.allows(now)) {
+                if (!readNext(job, job.reader, now)) {
+                    break;
+                }
             }
         }
+        lender.gather(this::placeBarrier);
+        if (idle()) {
+            lender.rest();
+        }
+    }
+
+    /** Returns false if there is no room. Here as at a copyist, one chunk more than there are workers may wait for its barrier. */
+    private boolean readNext(Job job, TableReader reader, long now) {
+        if (lender.takes(job.copy)) {
+            Optional<Integer> copyist = lender.free(workers + 1);
+            if (copyist.isPresent()) {
+                pace.start(now);
+                lender.lend(copyist.get(), job, reader, pace);
+            }
+            return copyist.isPresent();
+        }
+        boolean room = reading < workers && reading + barriers.size() <= workers;
+        if (room) {
+            read(job, reader, now);
+        }
+        return room;
+    }
+
+    /** A copy ends at a barrier, so one whose last rows a copyist has written gets one more. */
+    public void receive(ToLane.Replied message) {
+        lender.receive(message).filter(job -> job.copy.finished()).ifPresent(job -> place(job, emit -> {}));
     }
 
     private boolean isDue(TableCopy copy) {
@@ -219,7 +242,7 @@ public final class Copier {
         job.copy.hold(pace.chunkBytes());
         tasks.call(() -> session.reader(table), opened -> {
             job.reader = opened.orElse(null);
-            if (job.reader != null && jobs.contains(job)) {
+            if (job.reader != null && !job.ended) {
                 job.copy.opened(job.reader.snapshot());
             } else {
                 pause(job);
@@ -235,7 +258,7 @@ public final class Copier {
         reading++;
         if (read.range.unsplit()) {
             tasks.call(
-                    () -> reader.split(read.range, workers),
+                    () -> reader.split(read.range, job.copy.table().keyed() ? workers * lender.places() : workers),
                     plan -> finish(job, plan, pieces -> job.copy.split(read, pieces)));
             return;
         }
@@ -245,7 +268,7 @@ public final class Copier {
             pace.pay(got.size(), got.data().size());
             finish(job, result, chunk -> {
                 if (!job.copy.halves(read, chunk)) {
-                    TableCopy.Read done = job.copy.returned(read, chunk);
+                    TableCopy.Read done = job.copy.returned(read, chunk.snapshot(), chunk.extent());
                     place(job, emit -> align(job, reader, done, chunk, emit));
                 }
             });
@@ -255,14 +278,14 @@ public final class Copier {
     /** A chunk that has missed a cascade is read once more, while the lane waits at its barrier. */
     private void align(
             Job job, TableReader reader, TableCopy.Read read, TableReader.Chunk chunk, Consumer<Iterator<Rows>> emit) {
-        if (!job.copy.doubts(chunk)) {
+        if (!job.copy.doubts(chunk.rows().size(), chunk.snapshot())) {
             emit.accept(job.copy.emit(read, chunk));
             return;
         }
         rereading = true;
         tasks.call(() -> reader.reread(read.range, 2 * chunk.rows().size(), 2 * pace.chunkBytes()), again -> {
             rereading = false;
-            if (jobs.contains(job)) {
+            if (!job.ended) {
                 emit.accept(job.copy.emit(
                         read, chunk, again.map(TableReader.Chunk::rows).orElseGet(() -> new Rows(0))));
             }
@@ -276,22 +299,26 @@ public final class Copier {
 
     private <T> void finish(Job job, Optional<T> result, Consumer<T> use) {
         reading--;
-        if (jobs.contains(job)) {
+        if (!job.ended) {
             result.ifPresentOrElse(use, () -> pause(job));
         }
     }
 
     private void place(Job job, Consumer<Consumer<Iterator<Rows>>> rows) {
-        if (jobs.contains(job)) {
-            Barrier barrier = new Barrier(Barrier.Purpose.COPY, ++lastBarrier);
-            barriers.put(barrier.number(), new Arrival(job, rows));
-            tasks.run(() -> session.place(barrier), () -> {});
+        if (!job.ended) {
+            barriers.put(placeBarrier(), new Arrival(job, rows));
         }
+    }
+
+    private long placeBarrier() {
+        Barrier barrier = new Barrier(Barrier.Purpose.COPY, ++lastBarrier);
+        tasks.run(() -> session.place(barrier), () -> {});
+        return barrier.number();
     }
 
     /** The table is not as it was surveyed. */
     private void pause(Job job) {
-        if (jobs.contains(job)) {
+        if (!job.ended) {
             paused.add(job.copy);
             if (job.copy.withholds() && job.reader != null) {
                 spoiled.add(job.copy.table().name());
@@ -302,6 +329,7 @@ public final class Copier {
 
     private void end(Job job) {
         if (jobs.remove(job)) {
+            job.ended = true;
             barriers.values().removeIf(arrival -> arrival.job().equals(job));
             job.copy.release();
         }
@@ -312,7 +340,8 @@ public final class Copier {
     }
 
     /** The lane has met a barrier, and will call {@link #emitNext} until that returns false. */
-    public void meet(long barrier) {
+    public void meet(long barrier, Output output) {
+        lender.meet(barrier, output);
         Arrival arrival = barriers.remove(barrier);
         if (arrival != null) {
             emitter = arrival.job();

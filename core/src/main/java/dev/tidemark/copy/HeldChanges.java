@@ -11,6 +11,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -58,6 +59,13 @@ final class HeldChanges implements AutoCloseable {
 
     int pages() {
         return spilledEnds.size() + (page.size() > 0 ? 1 : 0);
+    }
+
+    /** The changes that a snapshot does not see, page by page. */
+    Iterable<Rows> missedBy(Snapshot snapshot) {
+        return () -> IntStream.range(0, pages())
+                .mapToObj(index -> missedBy(snapshot, index).rows())
+                .iterator();
     }
 
     /** The changes of one page that a snapshot does not see. */

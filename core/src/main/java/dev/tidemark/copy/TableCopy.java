@@ -36,15 +36,24 @@ public final class TableCopy {
     /** With more single rows than this to read, the whole table is read once more instead. */
     private static final int MOST_POINTS = 1000;
 
+    /** A smaller table is not worth the copyists' round trips. */
+    private static final int FULL_CHUNKS_BEFORE_LENDING = 2;
+
     private final TableState.Order order;
     private final Set<String> parts;
     private final Set<Range> unread;
     private final List<Read> reads = new ArrayList<>();
+    /** Ranges that copyists are writing. */
+    private final List<Range> consigned = new ArrayList<>();
+    /** Unread ranges that a copyist could not deal with. */
+    private final Set<Range> takenBack = new HashSet<>();
+
     private SourceTable table;
     private boolean awaitsClearing;
     private long rows;
     private long repaired;
     private long estimatedRows;
+    private long fullChunks;
     private int lastRows;
     private long lastBytes;
     private @Nullable HeldChanges held;
@@ -110,8 +119,9 @@ public final class TableCopy {
         return table.keyed();
     }
 
-    boolean doubts(TableReader.Chunk chunk) {
-        return cascading != null && chunk.rows().size() > 0 && !chunk.snapshot().sees(cascading);
+    /** Whether a read of so many rows may have missed a cascade. */
+    boolean doubts(int read, Snapshot snapshot) {
+        return cascading != null && read > 0 && !snapshot.sees(cascading);
     }
 
     private void readKey(List<String> key) {
@@ -210,6 +220,7 @@ public final class TableCopy {
     Read take() {
         Read read = new Read(unread.iterator().next(), requireNonNull(newest));
         unread.remove(read.range);
+        takenBack.remove(read.range);
         reads.add(read);
         return read;
     }
@@ -222,20 +233,61 @@ public final class TableCopy {
     }
 
     /** Takes a chunk's snapshot into account, and lets another worker go on with the rest of its range. */
-    Read returned(Read read, TableReader.Chunk chunk) {
-        newest = chunk.snapshot();
+    Read returned(Read read, Snapshot snapshot, TableReader.Extent chunk) {
+        newest = snapshot;
         lastSchema = chunk.schema();
-        if (chunk.rows().size() > 0) {
-            lastRows = chunk.rows().size();
-            lastBytes = chunk.rows().bytes();
+        if (chunk.rows() > 0) {
+            lastRows = chunk.rows();
+            lastBytes = chunk.bytes();
         }
         Range rest = read.range.listed() ? null : chunk.rest();
-        Read done = new Read(rest == null ? read.range : read.range.through(rest.after()), chunk.snapshot());
+        fullChunks += rest == null ? 0 : 1;
+        Read done = new Read(rest == null ? read.range : read.range.through(rest.after()), snapshot);
         reads.set(reads.indexOf(read), done);
         if (rest != null) {
             unread.add(rest);
         }
         return done;
+    }
+
+    /** Whether a copyist may read the next range. */
+    boolean isLendable() {
+        Range next = unread.iterator().next();
+        return table.keyed()
+                && fullChunks >= FULL_CHUNKS_BEFORE_LENDING
+                && next.kind() == Range.Kind.BETWEEN
+                && !takenBack.contains(next);
+    }
+
+    void takeBack(Read read) {
+        reads.remove(read);
+        unread.add(read.range);
+        takenBack.add(read.range);
+    }
+
+    /** At the barrier of a copyist's chunk: what aligns it, or empty if it is to be taken back. */
+    Optional<Errata> consign(Read read, TableReader.Extent chunk) {
+        HeldChanges changes = requireNonNull(held);
+        Iterable<Rows> missed = changes.missedBy(read.floor);
+        Optional<Errata> errata = doubts(chunk.rows(), read.floor)
+                ? Optional.empty()
+                : Alignment.of(
+                                new TableReader.Chunk(chunk.schema(), new Rows(0), read.floor, null),
+                                missed,
+                                this::readKey)
+                        .flatMap(possible -> Errata.of(missed));
+        if (errata.isPresent()) {
+            reads.remove(read);
+            consigned.add(read.range);
+            rows += chunk.rows();
+            held = changes.without(this::seenByAllReads);
+        }
+        return errata;
+    }
+
+    /** The copyists have written all that was consigned. */
+    void delivered() {
+        consigned.clear();
     }
 
     /** What to emit at a chunk's barrier, piece by piece. */
@@ -256,12 +308,13 @@ public final class TableCopy {
                             : changes.missedBy(chunk.snapshot(), page).rows())
                     .iterator();
         }
-        Optional<Rows> aligned = Alignment.of(chunk, changes, this::readKey);
+        Iterable<Rows> missed = changes.missedBy(chunk.snapshot());
+        Optional<Rows> aligned = Alignment.of(chunk, missed, this::readKey);
         Absences absences = new Absences(listed(read, chunk.schema()), whole);
         if (aligned.filter(absences::mayHit).isPresent()) {
             unread.addAll(Range.ofKeys(absences.keys()));
         } else if (!absences.keys().isEmpty()) {
-            aligned = aligned.flatMap(rest -> Alignment.of(absences.before(chunk), changes, key -> {}));
+            aligned = aligned.flatMap(rest -> Alignment.of(absences.before(chunk), missed, key -> {}));
         }
         held = changes.without(this::seenByAllReads);
         if (aligned.isEmpty()) {
@@ -322,7 +375,7 @@ public final class TableCopy {
     }
 
     boolean finished() {
-        return !awaitsClearing && unread.isEmpty() && reads.isEmpty();
+        return !awaitsClearing && unread.isEmpty() && reads.isEmpty() && consigned.isEmpty();
     }
 
     SourceTable table() {
@@ -343,7 +396,8 @@ public final class TableCopy {
 
     /** What a checkpoint keeps. Before the truncate record there is nothing to keep. */
     Optional<CopyProgress> progress() {
-        List<Range> remaining = Stream.concat(reads.stream().map(read -> read.range), unread.stream())
+        List<Range> remaining = Stream.of(consigned.stream(), reads.stream().map(read -> read.range), unread.stream())
+                .flatMap(ranges -> ranges)
                 .toList();
         return awaitsClearing
                 ? Optional.empty()

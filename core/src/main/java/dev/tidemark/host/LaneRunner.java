@@ -1,6 +1,7 @@
 package dev.tidemark.host;
 
 import dev.tidemark.coordinator.Setup;
+import dev.tidemark.copy.Copyists;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.lane.Lane;
 import dev.tidemark.lane.Opening;
@@ -26,12 +27,14 @@ final class LaneRunner {
 
     private final String name;
     private final Setup setup;
+    private final Copyists copyists;
 
     private final CountDownLatch stop = new CountDownLatch(1);
     private final BlockingQueue<ToLane> inbox = new LinkedBlockingQueue<>();
     private volatile @Nullable Loop current;
 
-    LaneRunner(String name, Setup setup) {
+    LaneRunner(String name, Setup setup, Copyists copyists) {
+        this.copyists = copyists;
         this.name = name;
         this.setup = setup;
     }
@@ -83,7 +86,7 @@ final class LaneRunner {
             Opening opening = opened.get();
             if (opening != null) {
                 try (Session session = opening.session()) {
-                    drive(new Lane(name, setup.pipeline(), opening, loop, coordinator), session, loop);
+                    drive(new Lane(name, setup.pipeline(), opening, loop, coordinator, copyists), session, loop);
                 } finally {
                     opening.writer().interrupt();
                 }

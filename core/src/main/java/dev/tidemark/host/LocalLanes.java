@@ -4,18 +4,21 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import dev.tidemark.coordinator.Setup;
+import dev.tidemark.copy.Copyists;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.message.ToLane;
 import java.util.Collection;
 import java.util.Map;
+import java.util.function.Function;
 
 /** Some of a pipeline's lanes, each on a thread of this process. */
 public final class LocalLanes implements Lanes {
     private final Map<String, LaneRunner> runners;
     private final Loop threads = new Loop("lanes");
 
-    public LocalLanes(Setup setup, Collection<String> names) {
-        this.runners = names.stream().collect(toMap(name -> name, name -> new LaneRunner(name, setup)));
+    public LocalLanes(Setup setup, Collection<String> names, Function<String, Copyists> copyists) {
+        this.runners =
+                names.stream().collect(toMap(name -> name, name -> new LaneRunner(name, setup, copyists.apply(name))));
     }
 
     @Override

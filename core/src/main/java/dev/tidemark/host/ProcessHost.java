@@ -5,6 +5,7 @@ import dev.tidemark.coordinator.Coordinator;
 import dev.tidemark.coordinator.Goal;
 import dev.tidemark.coordinator.Preflight;
 import dev.tidemark.coordinator.Setup;
+import dev.tidemark.copy.Copyists;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.message.ToCoordinator;
@@ -47,7 +48,7 @@ public final class ProcessHost {
 
     /** With all lanes in this process too. */
     public ProcessHost(Setup setup, Preflight preflight, Goal goal) {
-        this(setup, preflight, goal, new LocalLanes(setup, setup.sources().keySet()));
+        this(setup, preflight, goal, new LocalLanes(setup, setup.sources().keySet(), name -> Copyists.NONE));
     }
 
     public ProcessHost(Setup setup, Preflight preflight, Goal goal, Lanes lanes) {

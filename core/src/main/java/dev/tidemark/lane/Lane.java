@@ -3,6 +3,8 @@ package dev.tidemark.lane;
 import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.copy.Copier;
+import dev.tidemark.copy.Copyists;
+import dev.tidemark.copy.Lender;
 import dev.tidemark.merge.Gate;
 import dev.tidemark.message.ToCoordinator;
 import dev.tidemark.message.ToLane;
@@ -55,6 +57,7 @@ public final class Lane {
 
     private final Outbox outbox;
     private final LaneClock clock;
+    private final Lender lender;
     private final Copier copier;
     private final Gate gate;
     private final Roster roster;
@@ -87,7 +90,13 @@ public final class Lane {
     private boolean stopped;
 
     /** Times are nanoseconds on any clock that starts at or above zero and never goes back. */
-    public Lane(String name, Pipeline pipeline, Opening opening, Tasks tasks, Consumer<ToCoordinator> coordinator) {
+    public Lane(
+            String name,
+            Pipeline pipeline,
+            Opening opening,
+            Tasks tasks,
+            Consumer<ToCoordinator> coordinator,
+            Copyists copyists) {
         LaneState start = opening.start();
         this.name = name;
         this.kind = opening.kind();
@@ -105,7 +114,8 @@ public final class Lane {
         this.outbox = new Outbox(
                 opening.writer(), start.checkpoint(), pipeline.get(Option.CHECKPOINT_LIMIT), pipeline.laneMemory() / 8);
         this.clock = new LaneClock(start.checkpoint().clock(), start.rulings(), session.keepsTime(), outbox::pledge);
-        this.copier = new Copier(session, tasks, pipeline);
+        this.lender = new Lender(copyists, opening.node(), epoch, tasks);
+        this.copier = new Copier(session, lender, tasks, pipeline);
         boolean toFeed = kind == Opening.Kind.LOG_TO_FEED;
         this.gate = new Gate(
                 new Gate.Site(
@@ -143,6 +153,7 @@ public final class Lane {
                 && !stopped
                 && atBarrier == null
                 && atGate == null
+                && !lender.holdsLane()
                 && !gate.busy()
                 && savedClock >= awaitedClock
                 && outbox.hasRoom();
@@ -156,7 +167,7 @@ public final class Lane {
         }
         stamp(log, 0, committed(log));
         if (barrier != null && barrier.purpose() == Barrier.Purpose.COPY) {
-            copier.meet(barrier.number());
+            copier.meet(barrier.number(), stamper);
             atBarrier = log;
             return;
         }
@@ -246,7 +257,7 @@ public final class Lane {
         if (clock.nanos() > Math.max(reach, outbox.lastCut().clock())) {
             gate.evict(() -> new Stamp(clock.nanos(), clock.nextCount()), roster::copyAgain);
         }
-        if (obey() || due || cutIsWanted()) {
+        if (obey() || due || cutIsWanted() || lender.holdsLane()) {
             cut();
         }
         if (due) {
@@ -324,6 +335,8 @@ public final class Lane {
             requests = requested.requests().of(name);
             heartbeats.hear(requests);
             heartbeats.hurry();
+        } else if (message instanceof ToLane.Replied replied) {
+            copier.receive(replied);
         } else if (message instanceof ToLane.Ruled ruled) {
             gate.offer(ruled.mergers());
         } else if (message instanceof ToLane.Saved saved && saved.epoch() == epoch) {
@@ -353,6 +366,7 @@ public final class Lane {
             heartbeats.step(
                     now, copier.idle() && reporter.owes(requests.drain()), roster::surveyBegins, this::surveyed);
             tendGate();
+            lender.release(cutsEagerly() ? outbox.durable().clock() : savedClock, outbox::berth);
             copier.schedule(now, roster::copyAgain, gate.enrolment()::defers);
         }
         outbox.pump();

@@ -3,6 +3,8 @@ package dev.tidemark.lane;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.merge.Gate;
 import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.row.Table;
+import dev.tidemark.sink.Annex;
 import dev.tidemark.sink.Writer;
 import dev.tidemark.state.Checkpoint;
 import dev.tidemark.state.LaneState;
@@ -160,6 +162,10 @@ final class Outbox implements Gate.Downstream {
     /** The last cut before which all is durable. */
     Checkpoint durable() {
         return tracker.durable();
+    }
+
+    Annex.Berth berth(Table table) {
+        return writer.berth(table);
     }
 
     List<Finding> warnings() {

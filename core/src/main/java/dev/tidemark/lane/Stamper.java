@@ -12,6 +12,7 @@ import dev.tidemark.row.Table;
 import dev.tidemark.row.TableName;
 import dev.tidemark.stamp.LaneClock;
 import dev.tidemark.stamp.Stamp;
+import org.jspecify.annotations.Nullable;
 
 /** Stamps rows with the lane's clock, selects those that the lane carries, and gathers them into batches. */
 final class Stamper implements Copier.Output {
@@ -90,6 +91,20 @@ final class Stamper implements Copier.Output {
             add(batch, row, table, count);
         }
         gate.send(batch, true);
+    }
+
+    @Override
+    public Copier.@Nullable Grant reserve(TableName name, Schema schema, int rows) {
+        int count = clock.nextCount();
+        Table table = roster.table(name, Op.INSERT, schema, new Stamp(clock.nanos(), count));
+        if (table == null) {
+            return null;
+        }
+        ChangeBatch notice = new ChangeBatch(Rows.of(Op.REDEFINE, schema), true);
+        add(notice, 0, table, count);
+        gate.send(notice, true);
+        changes += rows;
+        return new Copier.Grant(table, clock.reserve(rows));
     }
 
     private void add(ChangeBatch batch, int row, Table table, int count) {

@@ -17,6 +17,11 @@ public sealed interface ToLane extends Serializable {
     /** What has been decided about merged tables. It is saved, and the replica has it. */
     record Ruled(Mergers mergers) implements ToLane {}
 
+    /** News of one of its copyists. */
+    record Replied(int copyist, long epoch, FromCopyist news) implements ToLane {
+        public static final long ANY_EPOCH = 0;
+    }
+
     /** Users have asked for more. */
     record Requested(Requests requests) implements ToLane {}
 }

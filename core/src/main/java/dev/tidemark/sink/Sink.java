@@ -47,6 +47,16 @@ public interface Sink {
      */
     Writer writer(int node, long epoch, long clock, Tasks tasks);
 
+    /** Whether it has an {@link #annex}. */
+    default boolean takesCopyists() {
+        return this instanceof Replica;
+    }
+
+    /** Opens the way for one copyist of a lane, or fails if that epoch of the lane has been replaced. */
+    default Annex annex(int node, long epoch, int copyist) {
+        throw new UnsupportedOperationException();
+    }
+
     /**
      * The rows that it holds, under their names in the output.
      *

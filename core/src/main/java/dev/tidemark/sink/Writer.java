@@ -2,6 +2,7 @@ package dev.tidemark.sink;
 
 import dev.tidemark.failure.Finding;
 import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.row.Table;
 import dev.tidemark.source.Witnesses;
 import dev.tidemark.state.Checkpoint;
 import dev.tidemark.state.LaneState;
@@ -43,6 +44,11 @@ public interface Writer {
 
     /** Tells that a checkpoint with this {@linkplain Checkpoint#floor floor} is saved. */
     void saved(long floor);
+
+    /** Where copyists are to put the rows of the table that it was last told of. It is asked while all is durable. */
+    default Annex.Berth berth(Table table) {
+        return new Annex.Berth(table.name(), false);
+    }
 
     /** What is amiss without stopping the rows. */
     default List<Finding> warnings() {

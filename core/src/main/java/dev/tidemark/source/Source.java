@@ -73,6 +73,11 @@ public interface Source {
         return attach(lost.anchor(), true);
     }
 
+    /** This does not block. */
+    default Borrower borrower() {
+        throw new UnsupportedOperationException();
+    }
+
     /** The selected tables, with the columns that the log carries. */
     default Contents contents() {
         throw new UnsupportedOperationException();

@@ -2,6 +2,7 @@ package dev.tidemark.source;
 
 import dev.tidemark.row.Rows;
 import dev.tidemark.row.Schema;
+import java.io.Serializable;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -28,8 +29,30 @@ public interface TableReader extends AutoCloseable {
         return read(range, rows, bytes);
     }
 
+    /** Prepares one read of a keyed table by a {@link Borrower}. */
+    default Loan lend() {
+        throw new UnsupportedOperationException();
+    }
+
+    /** Whether the table is still the one that was lent, if only the log can tell. */
+    default boolean holds() {
+        return true;
+    }
+
     @Override
     void close();
+
+    /**
+     * Leave to read a range elsewhere.
+     *
+     * @param terms all that a borrower needs, in the source's own form
+     * @param floor sees no more than its read will. That is enough, since a change that is wrongly taken for unseen is merely made again
+     */
+    record Loan(Serializable terms, Snapshot floor) {}
+
+    /** What is known of a chunk without its rows. */
+    record Extent(
+            Schema schema, int rows, long bytes, @Nullable Range rest) implements Serializable {}
 
     /** Ranges that together cover the one that was split. */
     record Plan(List<Range> ranges, long estimatedRows) {}
@@ -39,5 +62,9 @@ public interface TableReader extends AutoCloseable {
             Schema schema,
             Rows rows,
             Snapshot snapshot,
-            @Nullable Range rest) {}
+            @Nullable Range rest) {
+        public Extent extent() {
+            return new Extent(schema, rows.size(), rows.bytes(), rest);
+        }
+    }
 }

@@ -82,6 +82,13 @@ public final class LaneClock {
         return count++;
     }
 
+    /** Takes the counts of some changes in a transaction that has only just begun, and returns the first stamp. */
+    public Stamp reserve(int changes) {
+        Stamp first = new Stamp(nanos, count);
+        count = Math.addExact(count, changes);
+        return first;
+    }
+
     /** The stamp that was taken last. */
     public Stamp last() {
         return new Stamp(nanos, Math.max(count - 1, 0));

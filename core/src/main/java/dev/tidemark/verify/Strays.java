@@ -64,7 +64,7 @@ final class Strays {
         Target target = ((Replica) setup.sink()).target(NODE, 0);
         try {
             scan((schema, rows) -> {
-                var unused = target.merged(merger.name(), schema).delete(rows);
+                var unused = target.existing(merger.name(), schema).delete(rows);
                 target.commit(() -> {}, false);
             });
         } finally {

@@ -14,6 +14,7 @@ import dev.tidemark.feed.view.FeedContents;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.pipeline.Selection;
+import dev.tidemark.sink.Annex;
 import dev.tidemark.sink.Forms;
 import dev.tidemark.sink.Sink;
 import dev.tidemark.sink.Writer;
@@ -84,14 +85,27 @@ public final class FeedSink implements Sink {
     @Override
     public Writer writer(int node, long epoch, long clock, Tasks tasks) {
         Staging staging = store.staging(FeedNames.owner(node), epoch);
+        // A copyist's files are named for the checkpoint itself.
         List<FeedFile.Data> published = new Listing(store)
-                .after(Stamp.resolved(clock))
+                .after(Stamp.resolved(Math.max(0, clock - 1)))
                 .flatMap(file ->
                         file instanceof FeedFile.Data data && data.node() == node ? Stream.of(data) : Stream.of())
                 .toList();
-        Slips slips = new Slips(staging, node, epoch);
+        FeedNames.Author author = new FeedNames.Author(epoch, node);
+        Slips slips = new Slips(staging, author);
         long reach = slips.complete(store, published).nanos();
-        return new FeedWriter(pipeline, staging, slips::publish, node, epoch, reach, tasks);
+        return new FeedWriter(pipeline, staging, slips::publish, author, reach, tasks);
+    }
+
+    @Override
+    public boolean takesCopyists() {
+        return true;
+    }
+
+    @Override
+    public Annex annex(int node, long epoch, int copyist) {
+        return new FeedAnnex(
+                pipeline, store.staging(FeedNames.owner(node), epoch), FeedNames.Author.copyist(epoch, node, copyist));
     }
 
     @Override

@@ -66,8 +66,7 @@ final class FeedWriter implements Writer {
     /** Whether an open file takes memory even after its buffer is written out. */
     private final boolean holds;
 
-    private final int node;
-    private final long epoch;
+    private final FeedNames.Author author;
     private final long reach;
     private final Tasks tasks;
     private final Tasks writes;
@@ -112,16 +111,14 @@ final class FeedWriter implements Writer {
             Pipeline pipeline,
             Staging staging,
             BiConsumer<List<Staging.Draft>, List<Seal.Entry>> publisher,
-            int node,
-            long epoch,
+            FeedNames.Author author,
             long reach,
             Tasks tasks) {
         this.staging = staging;
         this.publisher = publisher;
         this.packing = Packing.of(pipeline);
         this.holds = staging.holds() || packing.parquet();
-        this.node = node;
-        this.epoch = epoch;
+        this.author = author;
         this.reach = reach;
         this.tasks = tasks;
         this.writes = tasks.limitedTo(PARALLEL_WRITES);
@@ -157,8 +154,7 @@ final class FeedWriter implements Writer {
             if (output.file == null) {
                 Table table = batch.table(change);
                 output.file = begin(
-                        FeedNames.data(format, new Stamp(cut + 1, 0), epoch, node, number++, table)
-                                + packing.extension(),
+                        FeedNames.data(format, new Stamp(cut + 1, 0), author, number++, table) + packing.extension(),
                         out -> packing.packer(table, out));
                 open.add(output);
             }
@@ -185,7 +181,8 @@ final class FeedWriter implements Writer {
             var unused = outputFor(table, receipt);
         }
         if (op != Op.REDEFINE) {
-            CopyNote note = new CopyNote(stamp, FeedNames.tableId(node, Topic.of(table.name())), op == Op.CLEAR);
+            CopyNote note =
+                    new CopyNote(stamp, FeedNames.tableId(author.node(), Topic.of(table.name())), op == Op.CLEAR);
             note(note.path(), "\n", receipt);
         }
     }
@@ -228,7 +225,9 @@ final class FeedWriter implements Writer {
             outputs.put(table.name(), output);
             note(
                     FeedNames.schema(
-                            node, Topic.of(table.name()), table.version().number()),
+                            author.node(),
+                            Topic.of(table.name()),
+                            table.version().number()),
                     SchemaFile.of(table),
                     receipt);
         } else if (!output.encoder.fits(table)) {
@@ -315,9 +314,13 @@ final class FeedWriter implements Writer {
 
     @Override
     public void cut(LaneState state, Runnable done) {
-        flush();
-        cut = state.checkpoint().floor();
+        cut(state.checkpoint().floor());
         done.run();
+    }
+
+    void cut(long floor) {
+        flush();
+        cut = floor;
     }
 
     @Override

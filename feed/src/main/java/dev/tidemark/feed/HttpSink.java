@@ -62,7 +62,8 @@ final class HttpSink implements Sink, Staging {
 
     @Override
     public Writer writer(int node, long epoch, long clock, Tasks tasks) {
-        return new FeedWriter(pipeline, this, (files, entries) -> publish(files), node, epoch, 0, tasks);
+        return new FeedWriter(
+                pipeline, this, (files, entries) -> publish(files), new FeedNames.Author(epoch, node), 0, tasks);
     }
 
     @Override

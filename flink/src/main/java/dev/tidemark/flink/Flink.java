@@ -66,8 +66,8 @@ public final class Flink implements Cluster {
         }
     }
 
-    private Job submit(String title, Desk.Brief<?> brief) throws InterruptedException {
-        int workers = Math.min(venue.workers(parallelism), brief.pieces().size());
+    private Job submit(String title, int offered, Desk.Brief<?> brief) throws InterruptedException {
+        int workers = Math.min(offered, brief.pieces().size());
         Job job = Job.submit(venue, "tidemark " + title, workers, brief);
         log.accept(venue.name() + " runs the job " + job.id() + " on " + workers
                 + (workers == 1 ? " worker." : " workers."));
@@ -78,10 +78,10 @@ public final class Flink implements Cluster {
     public Optional<Boolean> follow(Order order, BooleanSupplier stopAsked, ProcessHost.Observer observer)
             throws InterruptedException {
         Pipeline pipeline = order.blueprint().pipeline();
-        Job job = submit(
-                "run " + pipeline.get(Option.NAME),
-                new Desk.Brief<>(
-                        new Following(order), List.copyOf(pipeline.sources().keySet())));
+        int offered = venue.workers(parallelism);
+        List<Seat> seats = Seat.of(
+                List.copyOf(pipeline.sources().keySet()), order.blueprint().lends() ? offered : 1);
+        Job job = submit("run " + pipeline.get(Option.NAME), offered, new Desk.Brief<>(new Following(order), seats));
         boolean leaves = venue.detaches() && !order.attended();
         for (long heardAt = System.nanoTime(); ; ) {
             Desk.News news = job.poll(stopAsked.getAsBoolean()).orElse(null);
@@ -119,7 +119,7 @@ public final class Flink implements Cluster {
         if (pieces.isEmpty()) {
             return;
         }
-        Job job = submit(title, new Desk.Brief<>(new Batch<>(trade), pieces));
+        Job job = submit(title, venue.workers(parallelism), new Desk.Brief<>(new Batch<>(trade), pieces));
         BitSet told = new BitSet();
         boolean ended = false;
         Thread onSignal = new Thread(job::cancel);

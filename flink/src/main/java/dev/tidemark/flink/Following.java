@@ -5,13 +5,16 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.tidemark.coordinator.Goal;
 import dev.tidemark.coordinator.Setup;
+import dev.tidemark.copy.Copyists;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.host.Cluster;
+import dev.tidemark.host.CopyistRunner;
 import dev.tidemark.host.Lanes;
 import dev.tidemark.host.LocalLanes;
 import dev.tidemark.host.ProcessHost;
 import dev.tidemark.message.ToCoordinator;
+import dev.tidemark.message.ToCopyist;
 import dev.tidemark.message.ToLane;
 import dev.tidemark.state.LaneStatus;
 import java.io.Serializable;
@@ -23,11 +26,12 @@ import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import org.apache.flink.metrics.MetricGroup;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a pipeline. The pieces are its lanes, by their sources' names. */
-record Following(Cluster.Order order) implements Mission<String> {
+/** Runs a pipeline. */
+record Following(Cluster.Order order) implements Mission<Seat> {
     private static final long SHOW_EVERY = Duration.ofMillis(100).toNanos();
 
     /** What a {@link ProcessHost.Observer} is told. */
@@ -37,7 +41,7 @@ record Following(Cluster.Order order) implements Mission<String> {
 
     /** Returns whether the goal is reached. */
     @Override
-    public Boolean lead(List<String> names, Floor floor, Desk desk, MetricGroup metrics) throws InterruptedException {
+    public Boolean lead(List<Seat> seats, Floor floor, Desk desk, MetricGroup metrics) throws InterruptedException {
         Metrics.ofPipeline(metrics, desk::progress);
         try (Setup setup = order.blueprint().open()) {
             AtomicLong shownAt = new AtomicLong(System.nanoTime());
@@ -47,7 +51,7 @@ record Following(Cluster.Order order) implements Mission<String> {
                 desk.show(new Progress(now.resolved, new LinkedHashMap<>(now.lanes), now.waits));
                 shownAt.set(System.nanoTime());
             };
-            boolean reached = new ProcessHost(setup, order.preflight(), order.goal(), new RemoteLanes(names, floor))
+            boolean reached = new ProcessHost(setup, order.preflight(), order.goal(), new RemoteLanes(seats, floor))
                     .run(desk::stopAsked, (resolved, lanes, waits) -> {
                         latest.set(new Progress(resolved, lanes, waits));
                         if (System.nanoTime() - shownAt.get() > SHOW_EVERY) {
@@ -60,13 +64,20 @@ record Following(Cluster.Order order) implements Mission<String> {
     }
 
     @Override
-    public void work(Map<Integer, String> names, Post post, MetricGroup metrics) throws InterruptedException {
-        Map<String, Integer> splits = names.keySet().stream().collect(toMap(names::get, split -> split));
+    public void work(Map<Integer, Seat> seats, Post post, MetricGroup metrics) throws InterruptedException {
+        Map<String, Integer> splits = seats.entrySet().stream()
+                .filter(seat -> seat.getValue().hasLane())
+                .collect(toMap(seat -> seat.getValue().source(), Map.Entry::getKey));
         Map<String, LaneStatus> statuses = new ConcurrentHashMap<>();
-        names.values()
+        splits.keySet()
                 .forEach(name -> Metrics.ofLane(metrics, name, () -> statuses.getOrDefault(name, LaneStatus.STARTING)));
+        Function<String, Copyists> copyists = name -> {
+            int split = requireNonNull(splits.get(name));
+            return new Copyists(requireNonNull(seats.get(split)).copyists(), message -> post.tell(split, message));
+        };
         try (Setup setup = order.blueprint().join();
-                Lanes lanes = new LocalLanes(setup, names.values())) {
+                Lanes lanes = new LocalLanes(setup, splits.keySet(), copyists);
+                CopyistRunner copyist = startCopyist(setup, seats, post)) {
             if (order.goal() instanceof Goal.Time time) {
                 var unused = setup.endRecordings(time.stamp());
             }
@@ -86,11 +97,27 @@ record Following(Cluster.Order order) implements Mission<String> {
                 }
             });
             while (true) {
-                post.take()
-                        .ifPresentOrElse(
-                                note -> lanes.deliver(requireNonNull(names.get(note.split())), (ToLane) note.message()),
-                                lanes::stop);
+                Note note = post.take().orElse(null);
+                if (note == null) {
+                    lanes.stop();
+                    seats.keySet().stream()
+                            .filter(split -> !splits.containsValue(split))
+                            .forEach(split -> post.done(split, true));
+                } else if (note.message() instanceof ToCopyist errand) {
+                    requireNonNull(copyist).deliver(errand);
+                } else {
+                    lanes.deliver(requireNonNull(seats.get(note.split())).source(), (ToLane) note.message());
+                }
             }
         }
+    }
+
+    /** Where there are copyists, each worker has one seat. */
+    private static @Nullable CopyistRunner startCopyist(Setup setup, Map<Integer, Seat> seats, Post post) {
+        int split = seats.keySet().iterator().next();
+        Seat seat = requireNonNull(seats.get(split));
+        return seat.copyists() == 0
+                ? null
+                : new CopyistRunner(setup, seat.source(), seat.number(), message -> post.tell(split, message));
     }
 }

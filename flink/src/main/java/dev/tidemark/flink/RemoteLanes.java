@@ -6,12 +6,15 @@ import static java.util.stream.Collectors.toMap;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.host.Lanes;
+import dev.tidemark.message.FromCopyist;
 import dev.tidemark.message.ToCoordinator;
+import dev.tidemark.message.ToCopyist;
 import dev.tidemark.message.ToLane;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** A pipeline's lanes on the task managers. One whose worker is lost starts again from its checkpoint, in its next epoch. */
 final class RemoteLanes implements Lanes {
@@ -19,13 +22,20 @@ final class RemoteLanes implements Lanes {
             "A Flink worker has been lost, and its sources wait for a free slot.",
             "Start another task manager if the cluster has none. Nothing is lost.");
 
-    private final List<String> names;
+    private final List<Seat> seats;
+    /** Of the lanes. A further seat of a source lies a multiple of their number after its first. */
     private final Map<String, Integer> splits;
-    private final Mission.Floor floor;
 
-    RemoteLanes(List<String> names, Mission.Floor floor) {
-        this.names = names;
-        this.splits = IntStream.range(0, names.size()).boxed().collect(toMap(names::get, split -> split));
+    private final Mission.Floor floor;
+    /** Of a worker that has no lane. It stops them all. */
+    private @Nullable Failure failure;
+
+    RemoteLanes(List<Seat> seats, Mission.Floor floor) {
+        this.seats = seats;
+        this.splits = IntStream.range(0, seats.size())
+                .filter(split -> seats.get(split).hasLane())
+                .boxed()
+                .collect(toMap(split -> seats.get(split).source(), split -> split));
         this.floor = floor;
     }
 
@@ -34,21 +44,37 @@ final class RemoteLanes implements Lanes {
         floor.open(new Mission.Listener() {
             @Override
             public void heard(int split, Serializable message) {
-                listener.receive((ToCoordinator) message);
+                if (message instanceof ToCopyist errand) {
+                    floor.send(split + errand.copyist() * splits.size(), errand);
+                } else if (message instanceof ToLane reply) {
+                    deliver(seats.get(split).source(), reply);
+                } else {
+                    listener.receive((ToCoordinator) message);
+                }
             }
 
             @Override
             public void lost(int split, boolean forGood) {
+                Seat seat = seats.get(split);
                 if (forGood) {
-                    listener.ended(names.get(split), null);
+                    done(split, true);
+                } else if (seat.hasLane()) {
+                    listener.receive(new ToCoordinator.Trouble(seat.source(), LOST));
                 } else {
-                    listener.receive(new ToCoordinator.Trouble(names.get(split), LOST));
+                    deliver(
+                            seat.source(),
+                            new ToLane.Replied(seat.number(), ToLane.Replied.ANY_EPOCH, new FromCopyist.Lost()));
                 }
             }
 
             @Override
             public void done(int split, Serializable result) {
-                listener.ended(names.get(split), result instanceof Failure failure ? failure : null);
+                if (seats.get(split).hasLane()) {
+                    listener.ended(seats.get(split).source(), result instanceof Failure own ? own : failure);
+                } else if (result instanceof Failure other) {
+                    failure = other;
+                    floor.stop();
+                }
             }
         });
     }

@@ -82,7 +82,7 @@ final class MysqlSession implements Session, Watch {
     }
 
     /** Places in the log mean nothing on another server, such as one that the address leads to after a failover. */
-    private static Supplier<Sql> toOneServer(MysqlUri uri) {
+    static Supplier<Sql> toOneServer(MysqlUri uri) {
         Set<String> servers = ConcurrentHashMap.newKeySet();
         return () -> {
             Sql sql = Sql.connectToRead(uri);

@@ -8,6 +8,7 @@ import dev.tidemark.mysql.catalog.Catalog;
 import dev.tidemark.mysql.catalog.Description;
 import dev.tidemark.mysql.catalog.Dictionary;
 import dev.tidemark.mysql.copy.Lookup;
+import dev.tidemark.mysql.copy.MysqlBorrower;
 import dev.tidemark.mysql.cutover.MysqlPrimary;
 import dev.tidemark.mysql.log.LogReader;
 import dev.tidemark.mysql.log.Position;
@@ -18,6 +19,7 @@ import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.Digest;
 import dev.tidemark.row.TableName;
+import dev.tidemark.source.Borrower;
 import dev.tidemark.source.Session;
 import dev.tidemark.source.Source;
 import dev.tidemark.source.SourceConnector;
@@ -135,6 +137,11 @@ final class MysqlSource implements Source {
     @Override
     public Session open(Bookmark from, List<SourceTable> known) {
         return MysqlSession.open(uri, pipeline, from, use.replica() != null, false);
+    }
+
+    @Override
+    public Borrower borrower() {
+        return new MysqlBorrower(new Pool<>(MysqlSession.toOneServer(uri)), pipeline.selection());
     }
 
     @Override

@@ -4,11 +4,13 @@ import dev.tidemark.cutover.Primary;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.postgres.copy.Lookup;
+import dev.tidemark.postgres.copy.PostgresBorrower;
 import dev.tidemark.postgres.cutover.PostgresPrimary;
 import dev.tidemark.postgres.view.PostgresContents;
 import dev.tidemark.postgres.wire.PostgresUri;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.row.TableName;
+import dev.tidemark.source.Borrower;
 import dev.tidemark.source.Session;
 import dev.tidemark.source.Source;
 import dev.tidemark.source.SourceConnector;
@@ -208,6 +210,11 @@ final class PostgresSource implements Source {
         attached = null;
         return PostgresSession.open(
                 new Pool<>(() -> Sql.connect(uri)), log, pipeline, from, known, names.temporary(), forReplica);
+    }
+
+    @Override
+    public Borrower borrower() {
+        return new PostgresBorrower(new Pool<>(() -> Sql.connect(uri)), pipeline.selection());
     }
 
     @Override

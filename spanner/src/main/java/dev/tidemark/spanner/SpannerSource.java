@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.TableName;
+import dev.tidemark.source.Borrower;
 import dev.tidemark.source.Session;
 import dev.tidemark.source.Source;
 import dev.tidemark.source.SourceTable;
@@ -15,6 +16,7 @@ import dev.tidemark.spanner.catalog.Dictionary;
 import dev.tidemark.spanner.catalog.Look;
 import dev.tidemark.spanner.catalog.Surveyor;
 import dev.tidemark.spanner.read.Scanner;
+import dev.tidemark.spanner.read.SpannerBorrower;
 import dev.tidemark.spanner.read.SpannerContents;
 import dev.tidemark.spanner.wire.Service;
 import dev.tidemark.spanner.wire.SpannerUri;
@@ -138,6 +140,11 @@ final class SpannerSource implements Source {
     @Override
     public Watch watch(Map<String, String> anchor, Supplier<Bookmark> from, List<SourceTable> known) {
         return SpannerSession.open(uri, surveyor, from.get(), pipeline.laneMemory() / 2, true);
+    }
+
+    @Override
+    public Borrower borrower() {
+        return new SpannerBorrower(new Service(uri));
     }
 
     @Override

@@ -51,9 +51,9 @@ public final class FeedReplay implements Replay {
             .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
             .build();
 
-    private static final Pattern NAME =
-            Pattern.compile("(?:\\d{4}-\\d\\d-\\d\\d/(?:\\d\\d/)?)?(\\d{14})(\\d{9})(\\d{10})"
-                    + "(?:\\.RESOLVED|-[0-9a-f]{16}-(\\d+)-1-[0-9a-f]{8}-(.+)-([0-9a-f]+)\\.ndjson(?:\\.gz|\\.zst)?)");
+    private static final Pattern NAME = Pattern.compile(
+            "(?:\\d{4}-\\d\\d-\\d\\d/(?:\\d\\d/)?)?(\\d{14})(\\d{9})(\\d{10})"
+                    + "(?:\\.RESOLVED|-[0-9a-f]{16}-(\\d+)-(?:1|[1-7]\\d)-[0-9a-f]{8}-(.+)-([0-9a-f]+)\\.ndjson(?:\\.gz|\\.zst)?)");
     private static final DateTimeFormatter SECONDS = DateTimeFormatter.ofPattern("uuuuMMddHHmmss", Locale.ROOT);
 
     private final Function<String, String> contents;

@@ -15,6 +15,8 @@ enum Fault {
     NO_FENCE,
     /** A snapshot is taken to see all that is in the log. */
     SNAPSHOT_AS_A_PREFIX_OF_THE_LOG,
+    /** A copyist is not told of the changes that its chunk has missed. */
+    ERRATA_FORGOTTEN,
     /** Idle jumps of the clock are not saved. */
     JUMPS_FORGOTTEN,
     /** A second read clamps commit times by its own wall clock. */

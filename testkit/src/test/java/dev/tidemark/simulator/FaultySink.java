@@ -2,6 +2,7 @@ package dev.tidemark.simulator;
 
 import dev.tidemark.failure.Finding;
 import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.sink.Annex;
 import dev.tidemark.sink.Sink;
 import dev.tidemark.sink.Writer;
 import dev.tidemark.stamp.Stamp;
@@ -36,6 +37,11 @@ record FaultySink(Sink sink, Fault fault) implements Sink {
         Consumer<Stamp> resolver = sink.resolver(epoch);
         long ahead = fault == Fault.MARKER_AHEAD_OF_THE_FILES ? 1 : 0;
         return stamp -> resolver.accept(Stamp.resolved(stamp.nanos() + ahead));
+    }
+
+    @Override
+    public Annex annex(int node, long epoch, int copyist) {
+        return sink.annex(node, epoch, copyist);
     }
 
     @Override

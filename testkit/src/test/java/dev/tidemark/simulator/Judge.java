@@ -78,10 +78,13 @@ final class Judge {
             lastMarker = path.compareTo(lastMarker) > 0 ? path : lastMarker;
         } else if (file instanceof FeedFile.Data data) {
             assertThat(path).as("P2: nothing appears before a marker").isGreaterThan(lastMarker);
-            assertThat(path)
-                    .as("P1, P7: name order is writing order")
-                    .isGreaterThan(lastNames.getOrDefault(data.node(), floors.getOrDefault(data.node(), "")));
-            lastNames.put(data.node(), path);
+            // The files of one round of copyists share no key, and have no order among themselves.
+            String round = path.replaceFirst("(-[0-9a-f]{16}-\\d+-)\\d\\d-.*", "$1copyists");
+            String last = lastNames.getOrDefault(data.node(), floors.getOrDefault(data.node(), ""));
+            if (round.equals(path) || !round.equals(last)) {
+                assertThat(path).as("P1, P7: name order is writing order").isGreaterThan(last);
+            }
+            lastNames.put(data.node(), round);
             new String(contents, UTF_8).lines().map(FeedReplay::json).forEach(record -> {
                 record(data.topic().equals(MERGED) ? MERGED + data.node() : data.topic(), record);
                 if (data.topic().equals(MERGED)

@@ -4,6 +4,7 @@ import dev.tidemark.coordinator.Claim;
 import dev.tidemark.coordinator.Coordinator;
 import dev.tidemark.coordinator.Goal;
 import dev.tidemark.coordinator.Setup;
+import dev.tidemark.copy.Copyists;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.lane.Lane;
 import dev.tidemark.lane.Opening;
@@ -32,7 +33,9 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
+import java.util.stream.IntStream;
 
 /** A host that runs the real coordinator and lanes one event at a time, in an order that the seed chooses. */
 final class SimulatedProcess {
@@ -79,6 +82,7 @@ final class SimulatedProcess {
                     coordinator.receive(slot.outbox.remove());
                 }
             }
+            case 3 -> slot.anyCopyist().ifPresentOrElse(SimulatedCopyist::step, () -> slot.step(now));
             default -> slot.step(now);
         }
         if (stopping && lanes.values().stream().allMatch(lane -> lane.lane != null && lane.lane.finished())) {
@@ -92,7 +96,10 @@ final class SimulatedProcess {
     }
 
     void loseConnection() {
-        anyLane().restart();
+        Slot slot = anyLane();
+        slot.anyCopyist()
+                .filter(copyist -> random.nextBoolean())
+                .ifPresentOrElse(SimulatedCopyist::lose, slot::restart);
     }
 
     void stop() {
@@ -134,13 +141,23 @@ final class SimulatedProcess {
 
         final Deque<ToLane> inbox = new ArrayDeque<>();
         final Deque<ToCoordinator> outbox = new ArrayDeque<>();
+        final List<SimulatedCopyist> copyists;
         SimulatedTasks laneTasks;
         SimulatedSession session;
         Lane lane;
 
         Slot(String name) {
             this.name = name;
+            this.copyists = IntStream.range(
+                            0, pipeline.selection().merges() || random.nextBoolean() ? 0 : 2 + random.nextInt(2))
+                    .mapToObj(number -> new SimulatedCopyist(
+                            number, setup.sources().get(name), sink, random, fault, reply -> inbox.add(travel(reply))))
+                    .toList();
             outbox.add(new ToCoordinator.Start(name, 0));
+        }
+
+        Optional<SimulatedCopyist> anyCopyist() {
+            return copyists.isEmpty() ? Optional.empty() : Optional.of(copyists.get(random.nextInt(copyists.size())));
         }
 
         void step(long now) {
@@ -151,7 +168,15 @@ final class SimulatedProcess {
                     laneTasks = new SimulatedTasks(random);
                     Opening opening = Opening.of(name, plant(assigned), setup, laneTasks);
                     session = (SimulatedSession) opening.session();
-                    lane = new Lane(name, pipeline, opening, laneTasks, message -> outbox.add(travel(plant(message))));
+                    lane = new Lane(
+                            name,
+                            pipeline,
+                            opening,
+                            laneTasks,
+                            message -> outbox.add(travel(plant(message))),
+                            new Copyists(
+                                    copyists.size(),
+                                    errand -> copyists.get(errand.copyist()).deliver(travel(errand))));
                 }
             } catch (Failure failure) {
                 if (failure.kind() != Failure.Kind.PASSING) {

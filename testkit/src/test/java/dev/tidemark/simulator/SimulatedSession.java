@@ -188,6 +188,11 @@ final class SimulatedSession implements Session {
     @Override
     public Optional<TableReader> reader(SourceTable table) {
         find(table).ifPresent(database::awaitWriters);
+        return borrow(table);
+    }
+
+    /** Unlike a reader of its own, it waits for no writer. */
+    Optional<TableReader> borrow(SourceTable table) {
         return find(table).map(found -> new Reader(table, found));
     }
 
@@ -225,6 +230,11 @@ final class SimulatedSession implements Session {
         @Override
         public Snapshot snapshot() {
             return first;
+        }
+
+        @Override
+        public Loan lend() {
+            return new Loan(surveyed, snapshotNow());
         }
 
         @Override

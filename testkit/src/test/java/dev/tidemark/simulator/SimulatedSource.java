@@ -2,11 +2,16 @@ package dev.tidemark.simulator;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.row.TableName;
+import dev.tidemark.source.Borrower;
+import dev.tidemark.source.Range;
 import dev.tidemark.source.Session;
 import dev.tidemark.source.Source;
 import dev.tidemark.source.SourceTable;
+import dev.tidemark.source.TableReader;
+import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Random;
 import java.util.Set;
@@ -43,6 +48,20 @@ final class SimulatedSource implements Source {
             throw new Failure(Failure.Kind.GAP, "The log is discarded.", "None.", null);
         }
         return new SimulatedSession(database, position, random, fault, onConfirm);
+    }
+
+    @Override
+    public Borrower borrower() {
+        SimulatedSession session = new SimulatedSession(database, 0, random, fault, onConfirm);
+        return new Borrower() {
+            @Override
+            public Optional<TableReader.Chunk> read(Serializable terms, Range range, int rows, int bytes) {
+                return session.borrow((SourceTable) terms).flatMap(reader -> reader.read(range, rows, bytes));
+            }
+
+            @Override
+            public void close() {}
+        };
     }
 
     /** Its shards all have the same keys, which the judge tells apart. */

@@ -118,7 +118,12 @@ public final class Compactor {
 
         private void begin() {
             draft = staging.draft(Compaction.folder(stamp) + Topic.of(table.name()) + "/"
-                    + FeedNames.data(Option.PartitionFormat.FLAT, stamp, epoch, version.node(), entries.size(), table)
+                    + FeedNames.data(
+                            Option.PartitionFormat.FLAT,
+                            stamp,
+                            new FeedNames.Author(epoch, version.node()),
+                            entries.size(),
+                            table)
                     + FeedFile.PARQUET);
             out = new DraftStream(draft);
             packer = ParquetPacker.ofRows(table, out);

@@ -57,8 +57,7 @@ public final class Export {
                                 number -> FeedNames.data(
                                                 pipeline.get(Option.PARTITION_FORMAT),
                                                 stamp,
-                                                epoch,
-                                                version.node(),
+                                                new FeedNames.Author(epoch, version.node()),
                                                 number,
                                                 version.table())
                                         + ".csv" + compressor.extension()));

@@ -33,10 +33,29 @@ public final class FeedNames {
 
     private FeedNames() {}
 
+    /**
+     * Who writes a file.
+     *
+     * @param hand 1 for a lane. Its copyists have two digits each, so that their names sort by number
+     */
+    public record Author(long epoch, int node, int hand) {
+        public Author(long epoch, int node) {
+            this(epoch, node, 1);
+        }
+
+        public static Author copyist(long epoch, int node, int number) {
+            return new Author(epoch, node, 10 + number);
+        }
+
+        /** Its part of a name. */
+        public String fields() {
+            return HEX.toHexDigits(epoch) + "-" + node + "-" + hand;
+        }
+    }
+
     /** Without its extension. */
-    public static String data(
-            Option.PartitionFormat format, Stamp floor, long epoch, int node, int number, Table table) {
-        return prefix(format, floor) + "-" + HEX.toHexDigits(epoch) + "-" + node + "-1-" + HEX.toHexDigits(number) + "-"
+    public static String data(Option.PartitionFormat format, Stamp floor, Author author, int number, Table table) {
+        return prefix(format, floor) + "-" + author.fields() + "-" + HEX.toHexDigits(number) + "-"
                 + Topic.of(table.name()) + "-"
                 + Integer.toHexString(table.version().number());
     }

@@ -4,13 +4,13 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
 
 import dev.tidemark.feed.name.FeedFile;
+import dev.tidemark.feed.name.FeedNames;
 import dev.tidemark.feed.store.ObjectStore;
 import dev.tidemark.feed.store.Staging;
 import dev.tidemark.stamp.Stamp;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -25,21 +25,19 @@ import java.util.stream.Stream;
  */
 public final class Slips {
     static final String FOLDER = Seal.FOLDER + "open/";
-    private static final Pattern NAME = Pattern.compile("(\\d{1,19}\\.\\d{10})-[0-9a-f]{16}-(\\d{1,9})-\\d+\\.json");
+    private static final Pattern NAME = Pattern.compile("(\\d{1,19}\\.\\d{10})-[0-9a-f]{16}-(\\d{1,9})-[\\d-]+\\.json");
 
     private final Staging staging;
-    private final int node;
-    private final long epoch;
+    private final FeedNames.Author author;
     private long count;
 
     /** A slip as its name tells of it. All its files are named for its {@code floor}. */
     record Slip(String path, Stamp floor, int node) {}
 
     /** One thread uses it at a time. */
-    public Slips(Staging staging, int node, long epoch) {
+    public Slips(Staging staging, FeedNames.Author author) {
         this.staging = staging;
-        this.node = node;
-        this.epoch = epoch;
+        this.author = author;
     }
 
     /** Oldest first. */
@@ -59,7 +57,7 @@ public final class Slips {
         entries.stream()
                 .collect(groupingBy(entry -> entry.file().stamp(), TreeMap::new, java.util.stream.Collectors.toList()))
                 .forEach((floor, listed) -> all.add(staging.finished(
-                        FOLDER + floor + "-" + HexFormat.of().toHexDigits(epoch) + "-" + node + "-" + ++count + ".json",
+                        FOLDER + floor + "-" + author.fields() + "-" + ++count + ".json",
                         new Seal(floor, floor, listed).encode())));
         if (!all.isEmpty()) {
             staging.publish(all);
@@ -72,7 +70,7 @@ public final class Slips {
         Map<FeedFile.Data, Seal.Entry> known = new HashMap<>();
         (floors.isEmpty() ? List.<Slip>of() : listed(store))
                 .stream()
-                        .filter(slip -> slip.node() == node && floors.contains(slip.floor()))
+                        .filter(slip -> slip.node() == author.node() && floors.contains(slip.floor()))
                         .flatMap(slip -> Seal.read(store, slip.path()).files().stream())
                         .forEach(entry -> known.put(entry.file(), entry));
         List<Seal.Entry> lacking = published.stream()

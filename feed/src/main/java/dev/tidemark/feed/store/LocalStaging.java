@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,9 @@ final class LocalStaging implements Staging {
 
     private final Path root;
     private final Path folder;
+    /** A lane's copyists share its folder. */
+    private final String prefix = UUID.randomUUID() + "-";
+
     private final AtomicLong files = new AtomicLong();
 
     LocalStaging(Path root, Path epochs, long epoch) {
@@ -45,7 +49,7 @@ final class LocalStaging implements Staging {
 
     @Override
     public Draft draft(String name) {
-        Path path = folder.resolve(files.incrementAndGet() + ".part");
+        Path path = folder.resolve(prefix + files.incrementAndGet() + ".part");
         return new Draft() {
             @Override
             public String name() {
@@ -100,7 +104,11 @@ final class LocalStaging implements Staging {
     @Override
     public void discard() {
         try {
-            Disk.empty(folder);
+            for (String name : Disk.children(folder)) {
+                if (name.startsWith(prefix)) {
+                    Files.deleteIfExists(folder.resolve(name));
+                }
+            }
         } catch (IOException e) {
             // The next epoch removes them.
         }

@@ -25,8 +25,7 @@ class FeedNamesTest {
         assertThat(FeedNames.data(
                         Option.PartitionFormat.DAILY,
                         new Stamp(1773480413000000001L, 0),
-                        3,
-                        1,
+                        new FeedNames.Author(3, 1),
                         28,
                         table("public", "parcels")))
                 .isEqualTo("2026-03-14/202603140926530000000010000000000-0000000000000003-1-1-0000001c-parcels-1a");
@@ -45,7 +44,9 @@ class FeedNamesTest {
                 table("public", "x-1"),
                 table("é".repeat(31), "é".repeat(30) + "a"),
                 table("é".repeat(31), "é".repeat(30) + "b"))) {
-            String name = FeedNames.data(Option.PartitionFormat.FLAT, new Stamp(5, 0), 1, 2, 3, table) + ".ndjson";
+            String name =
+                    FeedNames.data(Option.PartitionFormat.FLAT, new Stamp(5, 0), new FeedNames.Author(1, 2), 3, table)
+                            + ".ndjson";
             assertThat(name).hasSizeLessThan(255).doesNotContain("/");
             assertThat(FeedNames.parse("", name))
                     .contains(new FeedFile.Data(name, new Stamp(5, 0), 1, 2, Topic.of(table.name()), 26));

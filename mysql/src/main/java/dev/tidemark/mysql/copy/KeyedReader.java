@@ -2,8 +2,6 @@ package dev.tidemark.mysql.copy;
 
 import dev.tidemark.mysql.wire.Cursor;
 import dev.tidemark.mysql.wire.Sql;
-import dev.tidemark.row.Bytes;
-import dev.tidemark.row.Rows;
 import dev.tidemark.source.Range;
 import dev.tidemark.source.Snapshot;
 import dev.tidemark.source.TableReader;
@@ -66,7 +64,8 @@ final class KeyedReader implements TableReader {
     @Override
     public Optional<Chunk> read(Range range, int rows, int bytes) {
         Snapshot snapshot = reading.pool.with(new Visibility(reading.progress)::await);
-        return reading.attempt(() -> select(range, rows, bytes, snapshot)).filter(chunk -> reading.holds());
+        return reading.attempt(() -> reading.query.chunk(reading.pool, range, rows, bytes, snapshot))
+                .filter(chunk -> reading.holds());
     }
 
     /** The lane stands still meanwhile, so this can wait neither for the log nor for long. */
@@ -74,33 +73,19 @@ final class KeyedReader implements TableReader {
     public Optional<Chunk> reread(Range range, int rows, int bytes) {
         return reading.pool
                 .with(sql -> new Visibility(reading.progress).await(sql, LOOKS_AT_A_BARRIER))
-                .flatMap(snapshot -> reading.attempt(() -> select(range, rows, bytes, snapshot)));
+                .flatMap(snapshot ->
+                        reading.attempt(() -> reading.query.chunk(reading.pool, range, rows, bytes, snapshot)));
     }
 
-    private Chunk select(Range range, int most, int bytes, Snapshot snapshot) {
-        Rows rows = new Rows((int) Math.min(bytes, 256L * most));
-        Bytes last = new Bytes(64);
-        Sql sql = reading.pool.take();
-        boolean drained = false;
-        try {
-            sql.open(reading.select(", " + key.columns()) + key.clauses(range) + " LIMIT " + most);
-            Cursor row = sql.nextRow();
-            for (; row != null && (rows.size() == 0 || rows.data().size() < bytes); row = sql.nextRow()) {
-                reading.add(row, rows);
-                last.truncate(0);
-                last.add(row.data, row.at, row.end - row.at);
-            }
-            drained = row == null;
-        } finally {
-            if (drained) {
-                reading.pool.giveBack(sql);
-            } else {
-                reading.pool.drop(sql);
-            }
-        }
-        boolean ended = range.kind() == Range.Kind.POINT || (drained && rows.size() < most);
-        return new Chunk(
-                reading.schema, rows, snapshot, ended ? null : range.after(key.bound(Cursor.of(last.array(), 0))));
+    @Override
+    public Loan lend() {
+        return reading.pool.with(sql ->
+                new Loan(new MysqlBorrower.Terms(reading.table, sql), new Visibility(reading.progress).await(sql)));
+    }
+
+    @Override
+    public boolean holds() {
+        return reading.holds();
     }
 
     @Override

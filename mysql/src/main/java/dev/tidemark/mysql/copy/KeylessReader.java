@@ -52,7 +52,7 @@ final class KeylessReader implements TableReader {
         }
         return reading.attempt(() -> {
                     if (!begun) {
-                        sql.open(reading.select(""));
+                        sql.open(reading.query.select(""));
                         begun = true;
                     }
                     Rows rows = new Rows((int) Math.min(bytes, 256L * most));
@@ -60,15 +60,16 @@ final class KeylessReader implements TableReader {
                         Cursor row = sql.nextRow();
                         if (row == null) {
                             close();
-                            return new Chunk(reading.schema, rows, snapshot, null);
+                            return new Chunk(reading.query.schema, rows, snapshot, null);
                         }
-                        reading.add(row, rows);
+                        reading.query.add(row, rows);
                     }
                     // A range only counts the chunks.
                     int number = range.after().isEmpty()
                             ? 1
                             : Integer.parseInt(range.after().get(0)) + 1;
-                    return new Chunk(reading.schema, rows, snapshot, range.after(List.of(Integer.toString(number))));
+                    return new Chunk(
+                            reading.query.schema, rows, snapshot, range.after(List.of(Integer.toString(number))));
                 })
                 .filter(chunk -> reading.holds());
     }

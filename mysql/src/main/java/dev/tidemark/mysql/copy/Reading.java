@@ -1,27 +1,17 @@
 package dev.tidemark.mysql.copy;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.tidemark.failure.Failure;
-import dev.tidemark.mysql.catalog.Field;
 import dev.tidemark.mysql.catalog.Relation;
 import dev.tidemark.mysql.catalog.Surveyor;
 import dev.tidemark.mysql.log.Position;
 import dev.tidemark.mysql.log.Progress;
 import dev.tidemark.mysql.value.Charsets;
-import dev.tidemark.mysql.value.Selected;
-import dev.tidemark.mysql.value.Unreadable;
-import dev.tidemark.mysql.wire.Cursor;
 import dev.tidemark.mysql.wire.ServerError;
 import dev.tidemark.mysql.wire.Sql;
 import dev.tidemark.pipeline.Selection;
-import dev.tidemark.row.Op;
-import dev.tidemark.row.Rows;
-import dev.tidemark.row.Schema;
 import dev.tidemark.source.SourceTable;
 import dev.tidemark.source.TableReader;
 import dev.tidemark.task.Pool;
-import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 
@@ -30,9 +20,7 @@ public final class Reading {
     final Pool<Sql> pool;
     final Progress progress;
     final Relation table;
-    final Schema schema;
-    final Charsets charsets;
-    private final List<Selected> columns;
+    final Query query;
     private final long since;
 
     private Reading(
@@ -40,9 +28,7 @@ public final class Reading {
         this.pool = pool;
         this.progress = progress;
         this.table = table;
-        this.schema = table.schema(selection);
-        this.charsets = charsets;
-        this.columns = table.chosen(selection).stream().map(this::selected).toList();
+        this.query = new Query(table, selection, charsets);
         this.since = since;
     }
 
@@ -60,25 +46,6 @@ public final class Reading {
                 .flatMap(reading -> surveyed.keyed()
                         ? Optional.of(new KeyedReader(reading, visible))
                         : KeylessReader.open(reading));
-    }
-
-    Selected selected(Field field) {
-        return Selected.of(field.name(), field.type(), charsets.transcoder(field.collation()));
-    }
-
-    /** The start of a query for the rows, with some more columns after theirs. */
-    String select(String more) {
-        return columns.stream()
-                .map(Selected::expression)
-                .collect(joining(", ", "SELECT ", more + " FROM " + Sql.name(table.name())));
-    }
-
-    void add(Cursor row, Rows rows) {
-        try {
-            rows.add(Op.INSERT, schema, Rows.NONE, Selected.pack(row, columns, rows.data()));
-        } catch (Unreadable e) {
-            throw e.inRowOf(table.name());
-        }
     }
 
     /** Empty if the table is gone, has changed or is being changed. */

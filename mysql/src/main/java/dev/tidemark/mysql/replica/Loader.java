@@ -20,6 +20,7 @@ import dev.tidemark.mysql.wire.Tokens;
 import dev.tidemark.row.Bytes;
 import dev.tidemark.row.Column;
 import dev.tidemark.row.Schema;
+import dev.tidemark.row.TableName;
 import dev.tidemark.row.Tuple;
 import java.util.ArrayList;
 import java.util.List;
@@ -95,6 +96,11 @@ final class Loader implements TargetTable {
             throw rejection;
         }
         return statements.total();
+    }
+
+    @Override
+    public TableName name() {
+        return table.name();
     }
 
     @Override

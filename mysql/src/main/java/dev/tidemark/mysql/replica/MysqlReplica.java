@@ -1,5 +1,6 @@
 package dev.tidemark.mysql.replica;
 
+import dev.tidemark.apply.ReplicaAnnex;
 import dev.tidemark.apply.ReplicaWriter;
 import dev.tidemark.apply.Target;
 import dev.tidemark.cutover.Standby;
@@ -16,6 +17,7 @@ import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
 import dev.tidemark.setting.Drift;
+import dev.tidemark.sink.Annex;
 import dev.tidemark.sink.Replica;
 import dev.tidemark.sink.Writer;
 import dev.tidemark.stamp.Stamp;
@@ -133,6 +135,11 @@ public final class MysqlReplica implements Replica {
     @Override
     public Writer writer(int node, long epoch, long clock, Tasks tasks) {
         return new ReplicaWriter(this, target(node, epoch), node, epoch, pipeline, tasks);
+    }
+
+    @Override
+    public Annex annex(int node, long epoch, int copyist) {
+        return new ReplicaAnnex(MysqlDock.ofCopyist(uri, pool, pipeline, node, epoch, copyist), pipeline);
     }
 
     @Override

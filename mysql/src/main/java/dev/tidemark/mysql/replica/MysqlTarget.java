@@ -1,89 +1,50 @@
 package dev.tidemark.mysql.replica;
 
-import dev.tidemark.apply.Rejection;
 import dev.tidemark.apply.Target;
 import dev.tidemark.apply.TargetTable;
-import dev.tidemark.cutover.Fence;
-import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.mysql.catalog.Field;
-import dev.tidemark.mysql.cutover.MysqlFence;
 import dev.tidemark.mysql.wire.MysqlUri;
-import dev.tidemark.mysql.wire.ServerError;
 import dev.tidemark.mysql.wire.Sql;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
-import dev.tidemark.row.Digest;
-import dev.tidemark.row.Engine;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.Table;
 import dev.tidemark.row.TableName;
-import dev.tidemark.state.Document;
 import dev.tidemark.state.StateStore;
 import dev.tidemark.structure.Definition;
 import dev.tidemark.structure.Revision;
 import dev.tidemark.structure.Standing;
 import dev.tidemark.task.Pool;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One lane's connection to a MySQL or MariaDB replica. Foreign keys do not act on it. */
-final class MysqlTarget implements Target {
-    private final Sql sql;
-    private final Site site;
+final class MysqlTarget extends MysqlDock implements Target {
     private final StateTable state;
     private final Structure structure;
     private final Copies copies;
 
     private MysqlTarget(Sql sql, Pool<Sql> pool, MysqlUri uri, Pipeline pipeline, int node) {
-        this.sql = sql;
-        this.site = new Site(sql, pool);
+        super(sql, pool);
         this.state = StateTable.on(sql, uri, pipeline.get(Option.NAME));
         this.structure = new Structure(site, state, node, pipeline);
         this.copies = new Copies(site, structure, pipeline, StateTable.name(uri).schema(), node);
     }
 
-    /** Ends the connection of an earlier epoch, which may be about to commit or be altering a table, and waits until it has. */
+    /** Ends the connections of earlier epochs, which may be about to commit or be altering a table, and waits until they have. */
     static MysqlTarget open(MysqlUri uri, Pool<Sql> pool, Pipeline pipeline, int node, long epoch) {
-        Sql sql = Sql.connectToWrite(uri);
-        try {
-            String name = pipeline.get(Option.NAME);
-            String lock = Sql.text("tidemark_" + Digest.of(StateTable.name(uri) + "\0" + name + "\0" + node, 32));
-            while (!sql.holds("GET_LOCK(" + lock + ", 0.05)")) {
-                if (Document.epochOf(StateTable.on(sql, uri, name), node) > epoch) {
-                    throw Failure.fenced();
-                }
-                sql.attempt("KILL " + sql.value("SELECT COALESCE(IS_USED_LOCK(" + lock + "), 0)"))
-                        .filter(refusal -> ServerError.code(refusal) == ServerError.NOT_OWNER)
-                        .ifPresent(refusal -> {
-                            throw Failure.fenced();
-                        });
-            }
-            // An index may take hours to build.
-            sql.wire().patience(Duration.ZERO);
-            // A list of keys is to be looked up, however long it is.
-            sql.execute(
-                    sql.server().maria()
-                            ? "SET in_predicate_conversion_threshold = 0"
-                            : "SET range_optimizer_max_mem_size = 0");
-            // Otherwise the server may add a key to a table that has none, or lock gaps that another lane needs.
-            var unused = sql.attempt("SET sql_generate_invisible_primary_key = OFF");
-            if (!sql.holds("@@log_bin AND @@binlog_format = 'STATEMENT'")) {
-                sql.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
-            }
-            sql.execute("SET autocommit = 0, " + MysqlFence.PASS + " = " + Sql.text(Fence.pass(name)));
-            return new MysqlTarget(sql, pool, uri, pipeline, node);
-        } catch (Failure failure) {
-            sql.abort();
-            throw failure;
-        }
-    }
-
-    @Override
-    public Engine engine() {
-        return Engine.MYSQL;
+        return open(
+                uri,
+                pipeline,
+                node,
+                epoch,
+                locks -> {
+                    locks.seize(Locks.LANE);
+                    locks.clearCopyists();
+                },
+                sql -> new MysqlTarget(sql, pool, uri, pipeline, node));
     }
 
     @Override
@@ -108,11 +69,6 @@ final class MysqlTarget implements Target {
                 ? borrow(table.name())
                 : copies.shadow(schema.id()).orElseGet(() -> follow(schema));
         return new Loader(site, site.require(name), schema);
-    }
-
-    @Override
-    public TargetTable merged(TableName table, Schema schema) {
-        return new Loader(site, site.require(table), schema);
     }
 
     @Override
@@ -182,38 +138,14 @@ final class MysqlTarget implements Target {
     }
 
     @Override
-    public Optional<String> attempt(Runnable work) {
-        sql.execute("SAVEPOINT changes");
-        String rejection;
-        try {
-            work.run();
-            return Optional.empty();
-        } catch (Rejection rejected) {
-            rejection = String.valueOf(rejected.getMessage());
-        } catch (Failure failure) {
-            if (!ServerError.isRefusal(failure)) {
-                throw failure;
-            }
-            rejection = "is rejected by the target: " + ServerError.reason(failure) + ".";
-        }
-        sql.execute("ROLLBACK TO changes");
-        return Optional.of(rejection);
-    }
-
-    @Override
     public void commit(Runnable last, boolean lazily) {
         structure.beforeCommit();
         last.run();
-        sql.execute("COMMIT");
+        commit();
     }
 
     @Override
     public List<Finding> warnings() {
         return structure.warnings();
-    }
-
-    @Override
-    public void close() {
-        sql.abort();
     }
 }

@@ -36,23 +36,42 @@ public final class PostgresReader implements TableReader {
     private final Pool<Sql> pool;
     private final Shapes shapes;
     private final Catalog catalog;
+    private final SourceTable surveyed;
     private final Relation table;
     private final Snapshot snapshot;
     private final @Nullable Frozen frozen;
 
     /** An open transaction that keeps a keyless table's snapshot alive. It holds no lock on the table. */
-    private record Frozen(Sql holder, String snapshotName) {}
+    private record Frozen(Sql holder, String snapshotName) {
+        /** As the server's releases say that a snapshot's transaction has ended. */
+        private static final List<String> ENDED = List.of("22023", "42704", "55000");
+
+        /** Begins a transaction under the snapshot, or returns false if the reader is closed or the server has ended the holder. */
+        boolean join(Sql sql) {
+            try {
+                sql.execute(BEGIN + " SET TRANSACTION SNAPSHOT " + Sql.text(snapshotName));
+                return true;
+            } catch (Failure failure) {
+                if (ENDED.stream().noneMatch(state -> ServerError.is(failure, state))) {
+                    throw failure;
+                }
+                return false;
+            }
+        }
+    }
 
     private PostgresReader(
             Pool<Sql> pool,
             Shapes shapes,
             Catalog catalog,
+            SourceTable surveyed,
             Relation table,
             Snapshot snapshot,
             @Nullable Frozen frozen) {
         this.pool = pool;
         this.shapes = shapes;
         this.catalog = catalog;
+        this.surveyed = surveyed;
         this.table = table;
         this.snapshot = snapshot;
         this.frozen = frozen;
@@ -77,14 +96,15 @@ public final class PostgresReader implements TableReader {
         return reader;
     }
 
-    private static Optional<TableReader> open(
+    static Optional<TableReader> open(
             Sql sql, Pool<Sql> pool, Shapes shapes, SourceTable surveyed, @Nullable Frozen frozen) {
         long oid = Long.parseLong(surveyed.id());
         Catalog catalog = Catalog.around(sql, oid);
         return catalog.find(oid)
                 .filter(table -> table.name().equals(surveyed.name()))
                 .filter(table -> surveyed.incarnation().startsWith(shapes.keyShape(table)))
-                .map(table -> new PostgresReader(pool, shapes, catalog, table, XidSnapshot.take(sql), frozen));
+                .map(table ->
+                        new PostgresReader(pool, shapes, catalog, surveyed, table, XidSnapshot.take(sql), frozen));
     }
 
     /**
@@ -176,6 +196,13 @@ public final class PostgresReader implements TableReader {
         });
     }
 
+    @Override
+    public Loan lend() {
+        return pool.with(sql -> new Loan(
+                new PostgresBorrower.Terms(surveyed, shapes.logHasGenerated(), PostgresBorrower.server(sql)),
+                XidSnapshot.take(sql)));
+    }
+
     /** Works on a range's relation under a lock and a snapshot, or returns empty if it is no longer as it was. */
     private <T> Optional<T> inTransaction(Range range, BiFunction<Sql, RangeQuery, T> work) {
         while (true) {
@@ -204,9 +231,11 @@ public final class PostgresReader implements TableReader {
         if (relation == null) {
             return Optional.empty();
         }
+        if (frozen != null && !frozen.join(sql)) {
+            return Optional.empty();
+        }
         // A keyed read takes its snapshot after the lock, so no rewriting ALTER can come between the two.
-        String imported = frozen == null ? "" : " SET TRANSACTION SNAPSHOT " + Sql.text(frozen.snapshotName()) + ";";
-        sql.execute(BEGIN + imported + " LOCK TABLE " + relation.from() + " IN ACCESS SHARE MODE");
+        sql.execute((frozen == null ? BEGIN : "") + " LOCK TABLE " + relation.from() + " IN ACCESS SHARE MODE");
         boolean same = isAsSeen(sql, relation, List.of(relation));
         Catalog now = Catalog.above(sql, table.oid());
         Optional<RangeQuery> query = now.find(table.oid())

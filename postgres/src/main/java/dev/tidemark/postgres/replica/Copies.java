@@ -53,7 +53,7 @@ final class Copies {
         } else if (standing.phase().isPartial()) {
             structure
                     .name(id)
-                    .map(name -> PostgresTarget.require(sql, name).from())
+                    .map(name -> PostgresDock.require(sql, name).from())
                     .ifPresent(table -> {
                         if (sql.attempt("TRUNCATE " + table).isPresent()) {
                             sql.execute("DELETE FROM " + table);
@@ -72,7 +72,7 @@ final class Copies {
         if (structure.name(id).isEmpty() || schema.columns().isEmpty()) {
             return;
         }
-        Existing table = PostgresTarget.require(sql, structure.follow(schema));
+        Existing table = PostgresDock.require(sql, structure.follow(schema));
         if (!holdsRows(table)) {
             fill(id);
         } else if (standing.theirs() && existingRows == Option.ExistingRows.STOP) {
@@ -153,8 +153,8 @@ final class Copies {
     }
 
     private void swap(String id, boolean keeps) {
-        Existing shadow = PostgresTarget.require(sql, shadowName(id));
-        Existing old = PostgresTarget.require(sql, structure.name(id).orElseThrow());
+        Existing shadow = PostgresDock.require(sql, shadowName(id));
+        Existing old = PostgresDock.require(sql, structure.name(id).orElseThrow());
         if (!keeps) {
             sql.execute("DELETE FROM " + old.from());
             fill(id);
@@ -169,7 +169,7 @@ final class Copies {
                                                     .unsized()))
                             .collect(joining(" AND ")));
         }
-        Existing table = PostgresTarget.require(sql, old.name());
+        Existing table = PostgresDock.require(sql, old.name());
         String columns = names(shadow.fields().keySet().stream()
                 .filter(name -> Optional.ofNullable(table.fields().get(name))
                         .filter(Existing.Field::generated)

@@ -12,6 +12,7 @@ import dev.tidemark.row.Bytes;
 import dev.tidemark.row.Cascade;
 import dev.tidemark.row.Column;
 import dev.tidemark.row.Schema;
+import dev.tidemark.row.TableName;
 import dev.tidemark.row.Tuple;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -59,6 +60,11 @@ final class Loader implements TargetTable {
                 .filter(index -> names.containsAll(index.keySet()))
                 .findFirst()
                 .orElse(Map.of());
+    }
+
+    @Override
+    public TableName name() {
+        return table.name();
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.tidemark.postgres.replica;
 
+import dev.tidemark.apply.ReplicaAnnex;
 import dev.tidemark.apply.ReplicaWriter;
 import dev.tidemark.apply.Target;
 import dev.tidemark.cutover.Standby;
@@ -19,6 +20,7 @@ import dev.tidemark.postgres.wire.StateTable;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
 import dev.tidemark.setting.Drift;
+import dev.tidemark.sink.Annex;
 import dev.tidemark.sink.Replica;
 import dev.tidemark.sink.Writer;
 import dev.tidemark.stamp.Stamp;
@@ -116,7 +118,7 @@ public final class PostgresReplica implements Replica {
     }
 
     private List<Finding> rehearse(Function<Rehearsal, List<Finding>> play) {
-        try (Sql sql = PostgresTarget.connect(uri)) {
+        try (Sql sql = PostgresDock.connect(uri)) {
             sql.execute("BEGIN");
             List<Finding> findings =
                     play.apply(new Rehearsal(sql, StateTable.on(sql, uri, pipeline.get(Option.NAME)), pipeline));
@@ -159,6 +161,11 @@ public final class PostgresReplica implements Replica {
     @Override
     public Writer writer(int node, long epoch, long clock, Tasks tasks) {
         return new ReplicaWriter(this, target(node, epoch), node, epoch, pipeline, tasks);
+    }
+
+    @Override
+    public Annex annex(int node, long epoch, int copyist) {
+        return new ReplicaAnnex(PostgresDock.ofCopyist(uri, pipeline, node, epoch), pipeline);
     }
 
     @Override

@@ -10,10 +10,11 @@ import dev.tidemark.row.Column;
 import dev.tidemark.row.Engine;
 import dev.tidemark.row.Literal;
 import dev.tidemark.row.ValueType;
+import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 
 /** A column. Its length is left out, since records do not tell when that grows. */
-public record Field(String name, Family family, boolean array, int id) {
+public record Field(String name, Family family, boolean array, int id) implements Serializable {
     /** A type as {@link #code} spells it. */
     public static String code(Type type) {
         return type.hasArrayElementType()

@@ -6,6 +6,7 @@ import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
 import dev.tidemark.view.View;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -26,7 +27,8 @@ public record Relation(
         boolean descending,
         List<String> hidden,
         int slots,
-        boolean watched) {
+        boolean watched)
+        implements Serializable {
     /** The default schema counts as {@code public} in both dialects. */
     public static TableName nameOf(String qualified) {
         int dot = qualified.indexOf('.');

@@ -68,5 +68,11 @@ public record RangeReader(Service service, Relation table, Schema schema, LongSu
     }
 
     @Override
+    public Loan lend() {
+        long time = clock.getAsLong();
+        return new Loan(new SpannerBorrower.Terms(table, schema, time), upTo(time));
+    }
+
+    @Override
     public void close() {}
 }

@@ -1,0 +1,18 @@
+package dev.tidemark.copy;
+
+import dev.tidemark.source.TableReader;
+import org.jspecify.annotations.Nullable;
+
+/** A copy that is being worked on. Once it has ended, the results of its tasks are ignored. */
+final class Job {
+    final TableCopy copy;
+    boolean preparing;
+    boolean ended;
+
+    @Nullable
+    TableReader reader;
+
+    Job(TableCopy copy) {
+        this.copy = copy;
+    }
+}

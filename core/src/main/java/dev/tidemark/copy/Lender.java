@@ -1,0 +1,260 @@
+package dev.tidemark.copy;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.message.FromCopyist;
+import dev.tidemark.message.ToCopyist;
+import dev.tidemark.message.ToLane;
+import dev.tidemark.row.Schema;
+import dev.tidemark.row.Table;
+import dev.tidemark.sink.Annex;
+import dev.tidemark.source.Snapshot;
+import dev.tidemark.source.TableReader;
+import dev.tidemark.task.Tasks;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.LongSupplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lends a lane's ranges to its {@linkplain Copyist copyists}, whose rows never pass the lane. The chunks that are read meet at one
+ * barrier, as a <em>round</em>. The lane cuts there and waits: first until the cut is safe, and then until the copyists have
+ * written. So each row follows the changes before the barrier, and precedes those after it (P1). Its range stays in the
+ * checkpoint until then (P3). A range with anything unusual goes back, for the lane to read itself.
+ */
+public final class Lender {
+    /** For each copyist, so that their errata fit into one message. */
+    private static final int MOST_CHUNKS = 8;
+
+    private final Copyists copyists;
+    private final int node;
+    private final long epoch;
+    private final Tasks tasks;
+    private final Map<Long, Loan> loans = new LinkedHashMap<>();
+    private final Set<Integer> ready = new TreeSet<>();
+    private @Nullable Round round;
+    private long lastChunk;
+    private boolean resting;
+
+    /** A range from when it is lent until its rows are written or dropped. */
+    private static final class Loan {
+        final long chunk;
+        final int copyist;
+        final Job job;
+        TableCopy.Read read;
+        Consumer<TableReader.@Nullable Extent> onFetch = extent -> {};
+        TableReader.@Nullable Extent extent;
+
+        Loan(long chunk, int copyist, Job job) {
+            this.chunk = chunk;
+            this.copyist = copyist;
+            this.job = job;
+            this.read = job.copy.take();
+        }
+    }
+
+    /** Chunks of one table, from when their barrier is placed. */
+    private static final class Round {
+        final long barrier;
+        final Job job;
+        final List<Loan> loans;
+        /** By copyist, what it has yet to write. */
+        final Map<Integer, List<ToCopyist.Piece>> pieces = new TreeMap<>();
+
+        Copier.@Nullable Grant grant;
+        boolean released;
+
+        Round(long barrier, Job job, List<Loan> loans) {
+            this.barrier = barrier;
+            this.job = job;
+            this.loans = loans;
+        }
+    }
+
+    public Lender(Copyists copyists, int node, long epoch, Tasks tasks) {
+        this.copyists = copyists;
+        this.node = node;
+        this.epoch = epoch;
+        this.tasks = tasks;
+        rest();
+    }
+
+    private void post(int copyist, ToCopyist.Errand errand) {
+        copyists.post().accept(new ToCopyist(copyist, node, epoch, errand));
+    }
+
+    /** Lets the copyists end their connections. */
+    void rest() {
+        if (!resting && loans.isEmpty()) {
+            resting = true;
+            IntStream.range(0, copyists.count()).forEach(copyist -> post(copyist, new ToCopyist.Rest()));
+        }
+    }
+
+    /** On how many machines a table may be read. */
+    int places() {
+        return Math.max(1, copyists.count());
+    }
+
+    boolean takes(TableCopy copy) {
+        return !ready.isEmpty() && copy.isLendable();
+    }
+
+    /** The copyist with the fewest chunks, if it has room for one more. */
+    Optional<Integer> free(int room) {
+        return ready.stream()
+                .min(Comparator.comparingLong(this::held))
+                .filter(copyist -> held(copyist) < Math.min(room, MOST_CHUNKS));
+    }
+
+    private long held(int copyist) {
+        return loans.values().stream().filter(loan -> loan.copyist == copyist).count();
+    }
+
+    void lend(int copyist, Job job, TableReader reader, Pace pace) {
+        Loan loan = new Loan(++lastChunk, copyist, job);
+        int rows = job.copy.chunkRows(pace);
+        loans.put(loan.chunk, loan);
+        resting = false;
+        tasks.call(reader::lend, terms -> {
+            loan.onFetch = extent -> {
+                pace.pay(extent == null ? 0 : extent.rows(), extent == null ? 0 : extent.bytes());
+                tasks.call(reader::holds, holds -> fetched(loan, terms.floor(), holds ? extent : null));
+            };
+            post(copyist, new ToCopyist.Read(loan.chunk, terms.terms(), loan.read.range, rows, pace.chunkBytes()));
+        });
+    }
+
+    private void fetched(Loan loan, Snapshot floor, TableReader.@Nullable Extent extent) {
+        if (extent == null || loan.job.ended) {
+            takeBack(loan);
+        } else {
+            loan.read = loan.job.copy.returned(loan.read, floor, extent);
+            loan.extent = extent;
+        }
+    }
+
+    private void takeBack(Loan loan) {
+        loans.remove(loan.chunk);
+        post(loan.copyist, new ToCopyist.Drop(loan.chunk));
+        if (!loan.job.ended) {
+            loan.job.copy.takeBack(loan.read);
+        }
+    }
+
+    /** Begins the next round if it can. {@code barrier} places a new one, and returns its number. */
+    void gather(LongSupplier barrier) {
+        if (round == null) {
+            List<Loan> fetched =
+                    loans.values().stream().filter(loan -> loan.extent != null).toList();
+            if (!fetched.isEmpty()) {
+                Job job = fetched.get(0).job;
+                round = new Round(
+                        barrier.getAsLong(),
+                        job,
+                        fetched.stream()
+                                .filter(loan -> loan.job.equals(job))
+                                .sorted(Comparator.comparingInt(loan -> loan.copyist))
+                                .toList());
+            }
+        }
+    }
+
+    /** Aligns and stamps the round's chunks, if the barrier is theirs. */
+    void meet(long barrier, Copier.Output output) {
+        Round met = round;
+        if (met == null || met.barrier != barrier) {
+            return;
+        }
+        Schema schema = requireNonNull(met.loans.get(0).extent).schema();
+        Map<Loan, Errata> sound = new LinkedHashMap<>();
+        int rows = 0;
+        for (Loan loan : met.loans) {
+            TableReader.Extent extent = requireNonNull(loan.extent);
+            Optional<Errata> errata = met.job.ended || !extent.schema().digest().equals(schema.digest())
+                    ? Optional.empty()
+                    : met.job.copy.consign(loan.read, extent);
+            errata.ifPresentOrElse(found -> sound.put(loan, found), () -> takeBack(loan));
+            rows += errata.isPresent() ? extent.rows() : 0;
+        }
+        met.grant = sound.isEmpty() ? null : output.reserve(met.job.copy.table().name(), schema, rows);
+        if (met.grant == null) {
+            sound.keySet().forEach(this::takeBack);
+            round = null;
+            return;
+        }
+        int count = met.grant.first().count();
+        for (Map.Entry<Loan, Errata> entry : sound.entrySet()) {
+            Loan loan = entry.getKey();
+            met.pieces
+                    .computeIfAbsent(loan.copyist, unused -> new ArrayList<>())
+                    .add(new ToCopyist.Piece(loan.chunk, entry.getValue(), count));
+            count += requireNonNull(loan.extent).rows();
+        }
+    }
+
+    /** Whether the lane must cut at the barrier that it has met, and wait there. */
+    public boolean holdsLane() {
+        return round != null && round.grant != null;
+    }
+
+    /** Has the round written, once no later epoch of the lane can start before its barrier. */
+    public void release(long safeClock, Function<Table, Annex.Berth> berths) {
+        Round waiting = round;
+        Copier.Grant grant = waiting == null || waiting.released ? null : waiting.grant;
+        if (waiting != null && grant != null && grant.first().nanos() <= safeClock) {
+            waiting.released = true;
+            Annex.Berth berth = berths.apply(grant.table());
+            waiting.pieces.forEach((copyist, pieces) -> post(
+                    copyist,
+                    new ToCopyist.Write(grant.table(), berth, grant.first().nanos(), pieces)));
+        }
+    }
+
+    /** Returns the job whose round the message has ended, if any. */
+    Optional<Job> receive(ToLane.Replied message) {
+        int copyist = message.copyist();
+        FromCopyist news = message.news();
+        if (message.epoch() != epoch && message.epoch() != ToLane.Replied.ANY_EPOCH) {
+            return Optional.empty();
+        } else if (news instanceof FromCopyist.Written) {
+            return written(copyist);
+        } else if (news instanceof FromCopyist.Fetched fetched) {
+            requireNonNull(loans.get(fetched.chunk())).onFetch.accept(fetched.extent());
+        } else if (news instanceof FromCopyist.Failed failed) {
+            throw failed.failure();
+        } else if (news instanceof FromCopyist.Ready) {
+            ready.add(copyist);
+        } else if (ready.remove(copyist) && held(copyist) > 0) {
+            // It may yet write, which only the next epoch can rule out.
+            throw new Failure(
+                    Failure.Kind.PASSING,
+                    "A worker that was copying rows has been lost.",
+                    "The others take over its ranges. Nothing is lost.",
+                    null);
+        }
+        return Optional.empty();
+    }
+
+    private Optional<Job> written(int copyist) {
+        Round ending = requireNonNull(round);
+        requireNonNull(ending.pieces.remove(copyist)).forEach(piece -> loans.remove(piece.chunk()));
+        if (!ending.pieces.isEmpty()) {
+            return Optional.empty();
+        }
+        round = null;
+        ending.job.copy.delivered();
+        return Optional.of(ending.job);
+    }
+}

@@ -1,0 +1,67 @@
+package dev.tidemark.feed;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.feed.name.FeedNames;
+import dev.tidemark.feed.seal.Slips;
+import dev.tidemark.feed.store.Staging;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.sink.Annex;
+import dev.tidemark.task.Tasks;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
+
+/**
+ * A copyist's way into a feed: a {@link FeedWriter} whose tasks run on the caller's thread. Its files are named for the barrier
+ * itself. The lane has cut there, so they sort after all its earlier files, and before all that any of its epochs will add.
+ */
+final class FeedAnnex implements Annex, Tasks {
+    private final Deque<Runnable> work = new ArrayDeque<>();
+    private final FeedWriter writer;
+
+    FeedAnnex(Pipeline pipeline, Staging staging, FeedNames.Author author) {
+        writer = new FeedWriter(pipeline, staging, new Slips(staging, author)::publish, author, 0, this);
+    }
+
+    @Override
+    public <T> void call(Callable<T> task, Consumer<T> then) {
+        work.add(() -> then.accept(result(task)));
+    }
+
+    private static <T> T result(Callable<T> task) {
+        try {
+            return task.call();
+        } catch (RuntimeException e) {
+            throw e;
+        } catch (Exception e) {
+            throw Failure.of(e);
+        }
+    }
+
+    @Override
+    public void write(List<ChangeBatch> chunks, Berth berth) {
+        long floor = chunks.get(0).nanos(0) - 1;
+        writer.cut(floor);
+        writer.saved(floor);
+        for (ChangeBatch chunk : chunks) {
+            writer.write(chunk, () -> {});
+            finishTasks();
+        }
+        writer.flush();
+        finishTasks();
+    }
+
+    private void finishTasks() {
+        while (!work.isEmpty()) {
+            work.remove().run();
+        }
+    }
+
+    @Override
+    public void close() {
+        writer.abandon();
+    }
+}
