@@ -43,6 +43,7 @@ public final class Lender {
     private final Tasks tasks;
     private final Map<Long, Loan> loans = new LinkedHashMap<>();
     private final Set<Integer> ready = new TreeSet<>();
+    private final List<Runnable> putOff = new ArrayList<>();
     private @Nullable Round round;
     private long lastChunk;
     private boolean resting;
@@ -209,6 +210,15 @@ public final class Lender {
         return round != null && round.grant != null;
     }
 
+    /** Puts off what may lead to output, for as long as it holds the lane. */
+    public void betweenRounds(Runnable step) {
+        if (holdsLane()) {
+            putOff.add(step);
+        } else {
+            step.run();
+        }
+    }
+
     /** Has the round written, once no later epoch of the lane can start before its barrier. */
     public void release(long safeClock, Function<Table, Annex.Berth> berths) {
         Round waiting = round;
@@ -241,7 +251,7 @@ public final class Lender {
             throw new Failure(
                     Failure.Kind.PASSING,
                     "A worker that was copying rows has been lost.",
-                    "The others take over its ranges. Nothing is lost.",
+                    "Its ranges are read again. Nothing is lost.",
                     null);
         }
         return Optional.empty();
@@ -255,6 +265,8 @@ public final class Lender {
         }
         round = null;
         ending.job.copy.delivered();
+        putOff.forEach(Runnable::run);
+        putOff.clear();
         return Optional.of(ending.job);
     }
 }

@@ -48,6 +48,9 @@ public final class TableCopy {
     /** Unread ranges that a copyist could not deal with. */
     private final Set<Range> takenBack = new HashSet<>();
 
+    /** The last of them. A checkpoint without ranges says that the sink has had the {@link #ending}, so they stand in until then. */
+    private List<Range> delivered = List.of();
+
     private SourceTable table;
     private boolean awaitsClearing;
     private long rows;
@@ -287,6 +290,7 @@ public final class TableCopy {
 
     /** The copyists have written all that was consigned. */
     void delivered() {
+        delivered = List.copyOf(consigned);
         consigned.clear();
     }
 
@@ -363,6 +367,7 @@ public final class TableCopy {
 
     /** What tells the sink that all rows have been read. */
     Optional<Rows> ending() {
+        delivered = List.of();
         return Optional.ofNullable(lastSchema).map(schema -> Rows.of(Op.COPIED, schema));
     }
 
@@ -402,6 +407,6 @@ public final class TableCopy {
         return awaitsClearing
                 ? Optional.empty()
                 : Optional.of(new CopyProgress(
-                        table.name(), order.generation(), remaining, Set.copyOf(parts), rows, repaired));
+                        table.name(), order.generation(), remaining.isEmpty() ? delivered : remaining, Set.copyOf(parts), rows, repaired));
     }
 }

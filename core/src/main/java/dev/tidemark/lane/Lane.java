@@ -48,7 +48,7 @@ public final class Lane {
     private final String name;
     private final Opening.Kind kind;
     private final Session session;
-    private final Tasks confirmations;
+    private final Confirmer confirmer;
     private final Reporter reporter;
     private final long epoch;
     private final Map<String, String> anchor;
@@ -77,7 +77,6 @@ public final class Lane {
     /** A batch whose last transaction waits for the gate. */
     private @Nullable LogBatch atGate;
 
-    private int confirming;
     private long savedClock;
     /** The log waits until a checkpoint at this clock value is saved. */
     private long awaitedClock;
@@ -101,8 +100,7 @@ public final class Lane {
         this.name = name;
         this.kind = opening.kind();
         this.session = opening.session();
-        this.confirmations = tasks.limitedTo(1);
-
+        this.confirmer = new Confirmer(session, tasks);
         this.epoch = start.epoch();
         this.anchor = start.anchor();
         this.reach = start.reach();
@@ -116,21 +114,7 @@ public final class Lane {
         this.clock = new LaneClock(start.checkpoint().clock(), start.rulings(), session.keepsTime(), outbox::pledge);
         this.lender = new Lender(copyists, opening.node(), epoch, tasks);
         this.copier = new Copier(session, lender, tasks, pipeline);
-        boolean toFeed = kind == Opening.Kind.LOG_TO_FEED;
-        this.gate = new Gate(
-                new Gate.Site(
-                        name,
-                        opening.node(),
-                        epoch,
-                        toFeed,
-                        !toFeed && reach <= clock.nanos(),
-                        opening.setup().state(),
-                        new Witnesses(opening.setup().sources())),
-                pipeline,
-                start.checkpoint().gate(),
-                clock::nanos,
-                tasks,
-                outbox);
+        this.gate = new Gate(opening.site(name), pipeline, start.checkpoint().gate(), clock::nanos, tasks, outbox);
         outbox.cut(start);
         this.roster = Roster.of(opening, copier, outbox, gate, clock, tasks);
         this.stamper = new Stamper(clock, gate, copier, roster);
@@ -165,7 +149,7 @@ public final class Lane {
         if (transactions.isEmpty() && kind != Opening.Kind.FEED_TO_REPLICA) {
             clock.jump(log.now());
         }
-        stamp(log, 0, committed(log));
+        stamp(log, 0, log.committed());
         if (barrier != null && barrier.purpose() == Barrier.Purpose.COPY) {
             copier.meet(barrier.number(), stamper);
             atBarrier = log;
@@ -181,19 +165,13 @@ public final class Lane {
         }
     }
 
-    /** How many of a batch's transactions end in it. */
-    private static int committed(LogBatch log) {
-        int size = log.transactions().size();
-        return size > 0 && !log.transactions().get(size - 1).commits() ? size - 1 : size;
-    }
-
     /** Takes what follows a batch's last commit. */
     private void finish(LogBatch log) {
         if (stopped) {
             return;
         }
         List<LogBatch.Transaction> transactions = log.transactions();
-        int committed = committed(log);
+        int committed = log.committed();
         stamp(log, committed, transactions.size());
         Alteration alteration = log.alteration();
         if (alteration != null) {
@@ -344,11 +322,7 @@ public final class Lane {
             savedClock = saved.checkpoint().clock();
             outbox.saved(saved.revision(), saved.checkpoint().floor());
             gate.saved(saved.checkpoint().gate());
-            String confirmed = saved.checkpoint().position();
-            if (confirmed != null) {
-                confirming++;
-                confirmations.run(() -> session.confirm(confirmed), () -> confirming--);
-            }
+            confirmer.confirm(saved.checkpoint());
         }
     }
 
@@ -363,8 +337,7 @@ public final class Lane {
         if (stopping()) {
             windDown();
         } else {
-            heartbeats.step(
-                    now, copier.idle() && reporter.owes(requests.drain()), roster::surveyBegins, this::surveyed);
+            beat();
             tendGate();
             lender.release(cutsEagerly() ? outbox.durable().clock() : savedClock, outbox::berth);
             copier.schedule(now, roster::copyAgain, gate.enrolment()::defers);
@@ -373,6 +346,16 @@ public final class Lane {
         if (survey != null) {
             reporter.report(now, stopping(), this::durableState);
             reporter.pulse(now, finished(), survey, () -> stamper.changes() - gate.withheld(), copier::status);
+        }
+    }
+
+    private void beat() {
+        if (!lender.holdsLane()) {
+            heartbeats.step(
+                    now,
+                    copier.idle() && reporter.owes(requests.drain()),
+                    roster::surveyBegins,
+                    (result, heartbeat) -> lender.betweenRounds(() -> surveyed(result, heartbeat)));
         }
     }
 
@@ -444,7 +427,7 @@ public final class Lane {
     public boolean finished() {
         // A replica's commit may wait for a lock or an index for hours, and loses nothing by being given up.
         boolean givesUp = survey == null || (cutsEagerly() && now - stopBy > PATIENCE_AT_STOP);
-        return stopped && (outbox.isEmpty() || givesUp) && !reporter.isSaving() && confirming == 0;
+        return stopped && (outbox.isEmpty() || givesUp) && !reporter.isSaving() && confirmer.idle();
     }
 
     /** Releases what the lane holds outside the heap. */

@@ -2,6 +2,7 @@ package dev.tidemark.lane;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.tidemark.merge.Gate;
 import dev.tidemark.coordinator.Setup;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.message.ToLane;
@@ -57,6 +58,13 @@ public record Opening(
             writer.abandon();
             throw failure;
         }
+    }
+
+    /** Where the gate of the lane with this name stands. */
+    Gate.Site site(String name) {
+        boolean toFeed = kind == Kind.LOG_TO_FEED;
+        boolean exact = !toFeed && start.reach() <= start.checkpoint().clock();
+        return new Gate.Site(name, node, start.epoch(), toFeed, exact, setup.state(), new Witnesses(setup.sources()));
     }
 
     private static Kind kind(Source source, Sink sink) {

@@ -39,4 +39,10 @@ public record LogBatch(
             this(place, place, commitNanos, endRow, commits);
         }
     }
+
+    /** How many of its transactions end in it. */
+    public int committed() {
+        int size = transactions.size();
+        return size > 0 && !transactions.get(size - 1).commits() ? size - 1 : size;
+    }
 }

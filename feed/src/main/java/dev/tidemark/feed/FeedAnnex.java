@@ -1,5 +1,7 @@
 package dev.tidemark.feed;
 
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.locks.Lock;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.feed.name.FeedNames;
 import dev.tidemark.feed.seal.Slips;
@@ -21,6 +23,10 @@ import java.util.function.Consumer;
 final class FeedAnnex implements Annex, Tasks {
     private final Deque<Runnable> work = new ArrayDeque<>();
     private final FeedWriter writer;
+    /** No draft is discarded while it is written, which would make it anew with only its end. */
+    private final Lock writing = new ReentrantLock();
+
+    private volatile boolean closed;
 
     FeedAnnex(Pipeline pipeline, Staging staging, FeedNames.Author author) {
         writer = new FeedWriter(pipeline, staging, new Slips(staging, author)::publish, author, 0, this);
@@ -43,6 +49,16 @@ final class FeedAnnex implements Annex, Tasks {
 
     @Override
     public void write(List<ChangeBatch> chunks, Berth berth) {
+        writing.lock();
+        try {
+            write(chunks);
+        } finally {
+            writing.unlock();
+            discardIfClosed();
+        }
+    }
+
+    private void write(List<ChangeBatch> chunks) {
         long floor = chunks.get(0).nanos(0) - 1;
         writer.cut(floor);
         writer.saved(floor);
@@ -56,12 +72,26 @@ final class FeedAnnex implements Annex, Tasks {
 
     private void finishTasks() {
         while (!work.isEmpty()) {
+            if (closed) {
+                throw new Failure(Failure.Kind.PASSING, "A write was cancelled.", "Run again.", null);
+            }
             work.remove().run();
         }
     }
 
     @Override
     public void close() {
-        writer.abandon();
+        closed = true;
+        discardIfClosed();
+    }
+
+    private void discardIfClosed() {
+        if (closed && writing.tryLock()) {
+            try {
+                writer.abandon();
+            } finally {
+                writing.unlock();
+            }
+        }
     }
 }

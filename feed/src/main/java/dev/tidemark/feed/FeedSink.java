@@ -105,7 +105,7 @@ public final class FeedSink implements Sink {
     @Override
     public Annex annex(int node, long epoch, int copyist) {
         return new FeedAnnex(
-                pipeline, store.staging(FeedNames.owner(node), epoch), FeedNames.Author.copyist(epoch, node, copyist));
+                pipeline, store.joining(FeedNames.owner(node), epoch), FeedNames.Author.copyist(epoch, node, copyist));
     }
 
     @Override

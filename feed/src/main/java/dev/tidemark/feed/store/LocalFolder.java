@@ -120,6 +120,13 @@ public final class LocalFolder implements ObjectStore {
 
     @Override
     public Staging staging(String owner, long epoch) {
+        LocalStaging staging = joining(owner, epoch);
+        staging.begin();
+        return staging;
+    }
+
+    @Override
+    public LocalStaging joining(String owner, long epoch) {
         return new LocalStaging(root, root.resolve("_tidemark/staging").resolve(owner), epoch);
     }
 

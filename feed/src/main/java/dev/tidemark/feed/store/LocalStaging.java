@@ -20,6 +20,8 @@ final class LocalStaging implements Staging {
     private static final String FENCED = ".fenced";
 
     private final Path root;
+    private final Path epochs;
+    private final long epoch;
     private final Path folder;
     /** A lane's copyists share its folder. */
     private final String prefix = UUID.randomUUID() + "-";
@@ -28,7 +30,13 @@ final class LocalStaging implements Staging {
 
     LocalStaging(Path root, Path epochs, long epoch) {
         this.root = root;
+        this.epochs = epochs;
+        this.epoch = epoch;
         this.folder = epochs.resolve(Long.toString(epoch));
+    }
+
+    /** Once for each epoch. */
+    void begin() {
         Disk.perform("write to", folder, () -> {
             Disk.createFolders(folder);
             for (String other : Disk.children(epochs)) {

@@ -37,6 +37,11 @@ public interface ObjectStore {
     /** Where an owner's epoch prepares its files. From here on, the owner's earlier epochs can publish nothing that counts (P7). */
     Staging staging(String owner, long epoch);
 
+    /** The same for one more writer of an epoch that has begun. */
+    default Staging joining(String owner, long epoch) {
+        return staging(owner, epoch);
+    }
+
     /** Documents in the given folder. */
     StateStore state(String folder);
 
