@@ -27,6 +27,7 @@
     <module>azure</module>
     <module>kafka</module>
     <module>webhook</module>
+    <module>embed</module>
     <module>flink</module>
     <module>cli</module>
     <module>bench</module>
@@ -78,6 +79,11 @@
       <dependency>
         <groupId>dev.tidemark</groupId>
         <artifactId>tidemark-testkit</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.tidemark</groupId>
+        <artifactId>tidemark-embed</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

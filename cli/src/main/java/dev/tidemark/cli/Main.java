@@ -1,13 +1,8 @@
 package dev.tidemark.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.failure.Secrets;
-import java.io.IOException;
-import java.io.InputStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.List;
@@ -21,11 +16,12 @@ import picocli.CommandLine.ScopeType;
         name = "tidemark",
         scope = ScopeType.INHERIT,
         abbreviateSynopsis = true,
-        versionProvider = Main.Version.class,
+        versionProvider = Main.Versions.class,
         usageHelpWidth = 100,
         description = "Follows a database's log, and keeps an ordered feed or a replica in step with it.",
         subcommands = {
             DemoCommand.class,
+            InitCommand.class,
             CheckCommand.class,
             RunCommand.class,
             StatusCommand.class,
@@ -33,10 +29,13 @@ import picocli.CommandLine.ScopeType;
             FingerprintCommand.class,
             VerifyCommand.class,
             RecopyCommand.class,
+            DeadLettersCommand.class,
             CompactCommand.class,
             LocksCommand.class,
             CutoverCommand.class,
-            DropCommand.class
+            DropCommand.class,
+            SchemaCommand.class,
+            CompletionCommand.class
         },
         exitCodeListHeading = "%nExit status:%n",
         exitCodeList = {
@@ -69,7 +68,14 @@ public final class Main {
             description = "Show the version.")
     boolean version;
 
-    private Main() {}
+    @CommandLine.Option(
+            names = "--log-format",
+            paramLabel = "text|json",
+            scope = ScopeType.INHERIT,
+            description = "With json, each message on standard error is an object on one line.")
+    void logFormat(String format) {
+        Terminal.logAs(format);
+    }
 
     public static void main(String[] arguments) {
         int status = FAILED;
@@ -81,6 +87,7 @@ public final class Main {
     }
 
     static int execute(String... arguments) {
+        Terminal.logAs("text");
         Main main = new Main();
         CommandLine command = new CommandLine(main)
                 .setExpandAtFiles(false)
@@ -95,6 +102,10 @@ public final class Main {
     }
 
     private static int usage(ParameterException wrong) {
+        if (wrong.getCause() instanceof Failure failure) {
+            Terminal.finding(failure.asObstacle());
+            return BAD_INPUT;
+        }
         List<String> near = wrong instanceof CommandLine.UnmatchedArgumentException unmatched
                 ? unmatched.getSuggestions()
                 : List.of();
@@ -121,13 +132,10 @@ public final class Main {
         };
     }
 
-    /** Reads the version that the build wrote down. */
-    static final class Version implements CommandLine.IVersionProvider {
+    static final class Versions implements CommandLine.IVersionProvider {
         @Override
-        public String[] getVersion() throws IOException {
-            try (InputStream in = requireNonNull(Main.class.getResourceAsStream("version.txt"))) {
-                return new String[] {"tidemark " + new String(in.readAllBytes(), UTF_8).strip()};
-            }
+        public String[] getVersion() {
+            return new String[] {Version.text()};
         }
     }
 }

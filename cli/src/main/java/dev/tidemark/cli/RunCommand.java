@@ -20,7 +20,6 @@ import dev.tidemark.state.Requests;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -52,6 +51,21 @@ final class RunCommand extends PipelineCommand {
 
     @Override
     int call(Setup setup) throws InterruptedException {
+        Monitor monitor = new Monitor();
+        try (StatusServer server = setup.pipeline()
+                .get(Option.HTTP)
+                .map(address -> new StatusServer(address, setup, monitor))
+                .orElse(null)) {
+            return call(setup, new Watch(server != null || timeout != null, monitor));
+        }
+    }
+
+    /** @param attended whether this process has to stay, although a cluster could go on without it */
+    private record Watch(boolean attended, ProcessHost.Observer observer) {
+        static final Watch NONE = new Watch(false, (resolved, lanes, waits) -> {});
+    }
+
+    private int call(Setup setup, Watch watch) throws InterruptedException {
         boolean onlyCopies = setup.pipeline().get(Option.INITIAL_SCAN) == Option.InitialScan.ONLY;
         Goal goal = goal(onlyCopies);
         long began = System.nanoTime();
@@ -75,8 +89,7 @@ final class RunCommand extends PipelineCommand {
         if (!preflight.passed() || ends.stream().anyMatch(Finding::blocks)) {
             return Main.BAD_INPUT;
         }
-        boolean reached =
-                awaitSources(setup, preflight, stop) && run(setup, preflight, goal, stop, cluster, timeout != null);
+        boolean reached = awaitSources(setup, preflight, stop) && run(setup, preflight, goal, stop, cluster, watch);
         if (reached && onlyCopies) {
             conclude(setup);
         }
@@ -92,7 +105,7 @@ final class RunCommand extends PipelineCommand {
     static void catchUp(Setup setup, @Nullable Cluster cluster) throws InterruptedException {
         Preflight preflight = Preflight.of(setup).require();
         if (awaitSources(setup, preflight, () -> false)
-                && run(setup, preflight, new Goal.Now(), () -> false, cluster, false)
+                && run(setup, preflight, new Goal.Now(), () -> false, cluster, Watch.NONE)
                 && setup.pipeline().get(Option.INITIAL_SCAN) == Option.InitialScan.ONLY) {
             conclude(setup);
         }
@@ -118,28 +131,25 @@ final class RunCommand extends PipelineCommand {
     private static boolean awaitSources(Setup setup, Preflight preflight, BooleanSupplier stop)
             throws InterruptedException {
         long began = System.nanoTime();
-        for (Map.Entry<String, Source> source : setup.sources().entrySet()) {
-            Map<String, String> anchor = requireNonNull(preflight.anchors().get(source.getKey()));
-            for (int looks = 1; source.getValue().busy(anchor); looks++) {
-                if (looks == 5) {
-                    Terminal.log("Waiting for another connection to free this pipeline's slot on "
-                            + source.getValue().address() + ".");
-                }
-                if (!Shutdown.pause(Duration.ofMillis(200))) {
-                    return false;
-                } else if (stop.getAsBoolean() || System.nanoTime() - began > SLOT_PATIENCE.toNanos()) {
-                    throw Failure.fatal(
-                            "This pipeline's slot on " + source.getValue().address()
-                                    + " is still in use: another copy is running.",
-                            "Stop that one first; `tidemark status` names its process.");
-                }
+        for (int looks = 1; ; looks++) {
+            String busy = preflight.busySource(setup).map(Source::address).orElse(null);
+            if (busy == null) {
+                return true;
+            } else if (looks == 5) {
+                Terminal.log("Waiting for another connection to free this pipeline's slot on " + busy + ".");
+            }
+            if (!Shutdown.pause(Duration.ofMillis(200))) {
+                return false;
+            } else if (stop.getAsBoolean() || System.nanoTime() - began > SLOT_PATIENCE.toNanos()) {
+                throw Failure.fatal(
+                        "This pipeline's slot on " + busy + " is still in use: another copy is running.",
+                        "Stop that one first; `tidemark status` names its process.");
             }
         }
-        return true;
     }
 
     private static boolean run(
-            Setup setup, Preflight preflight, Goal goal, BooleanSupplier stop, @Nullable Cluster cluster, boolean timed)
+            Setup setup, Preflight preflight, Goal goal, BooleanSupplier stop, @Nullable Cluster cluster, Watch watch)
             throws InterruptedException {
         String sources = setup.sources().values().stream().map(Source::address).collect(joining(", "));
         Terminal.log("Following " + Terminal.count(preflight.tables(), "table") + " of " + sources + " into "
@@ -150,14 +160,21 @@ final class RunCommand extends PipelineCommand {
         Progress progress = new Progress(
                 setup.pipeline(),
                 Terminal.interactive() && !setup.sink().address().equals("-"));
+        ProcessHost.Observer observer = (resolved, lanes, waits) -> {
+            progress.observe(resolved, lanes, waits);
+            watch.observer.observe(resolved, lanes, waits);
+        };
         try {
             Optional<Boolean> reached = cluster == null
-                    ? Optional.of(new ProcessHost(setup, preflight, goal).run(stop, progress))
+                    ? Optional.of(new ProcessHost(setup, preflight, goal).run(stop, observer))
                     : cluster.follow(
                             new Cluster.Order(
-                                    Blueprint.of(setup), preflight, goal, timed || !(goal instanceof Goal.Forever)),
+                                    Blueprint.of(setup),
+                                    preflight,
+                                    goal,
+                                    watch.attended || !(goal instanceof Goal.Forever)),
                             stop,
-                            progress);
+                            observer);
             reached.ifPresent(ended -> progress.finish());
             return reached.orElse(false);
         } catch (Failure failure) {

@@ -16,6 +16,7 @@ import dev.tidemark.row.TableName;
 import dev.tidemark.source.Source;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.CopyProgress;
+import dev.tidemark.state.DeadLetter;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.state.LaneStatus;
 import dev.tidemark.state.PipelineState;
@@ -27,6 +28,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -37,13 +39,17 @@ final class Status {
     private final Setup setup;
     private final @Nullable SavedState saved;
     private final @Nullable Court court;
+    private final List<DeadLetter> letters;
     private final Instant now;
     private final boolean running;
+    private final boolean asksSources;
 
-    Status(Setup setup, Optional<SavedState> saved, Instant now) {
+    Status(Setup setup, Optional<SavedState> saved, Instant now, boolean asksSources) {
+        this.asksSources = asksSources;
         this.setup = setup;
         this.saved = saved.orElse(null);
         this.court = saved.map(state -> state.court(setup)).orElse(null);
+        this.letters = saved.isEmpty() ? List.of() : DeadLetter.all(setup.state());
         this.now = now;
         this.running = saved.filter(state -> ProcessHost.isRunning(state.pipeline(), now))
                 .isPresent();
@@ -63,6 +69,7 @@ final class Status {
         ArrayNode sources = status.putArray("sources");
         ArrayNode tables = status.putArray("tables");
         LockView.describe(setup, Optional.ofNullable(court), status);
+        status.put("dead_letters", letters.size());
         status.putNull("verified");
         Optional.ofNullable(saved)
                 .flatMap(state -> Journal.last(setup.state()))
@@ -151,7 +158,8 @@ final class Status {
             return;
         }
         try {
-            source.retainedLog(lane.anchor()).ifPresent(bytes -> into.put("retained_log_bytes", bytes));
+            OptionalLong retained = asksSources ? source.retainedLog(lane.anchor()) : OptionalLong.empty();
+            retained.ifPresent(bytes -> into.put("retained_log_bytes", bytes));
         } catch (Failure unreachable) {
             Terminal.finding(Finding.warning(unreachable.getMessage(), unreachable.remedy()));
         }
@@ -163,10 +171,14 @@ final class Status {
             boolean begun = copy != null && copy.generation() == table.order().generation();
             boolean done = copied.contains(table.name()) && !saved.requests().openFor(table);
             boolean excluded = leftOut.contains(new ShardName(name, table.name()));
+            long rejected = letters.stream()
+                    .filter(letter -> letter.isAbout(saved.node(name), name, table))
+                    .count();
             tables.addObject()
                     .put("table", table.name().toString())
                     .put("source", name)
-                    .put("state", excluded ? "excluded" : done ? "streaming" : "copying")
+                    .put("state", excluded ? "excluded" : !done ? "copying" : rejected > 0 ? "diverged" : "streaming")
+                    .put("dead_letters", rejected)
                     .put("copied_rows", copy != null && begun ? copy.rows() : 0);
         }
         for (LaneStatus.Waiting waiting : saved.pipeline()

@@ -7,6 +7,7 @@ import dev.tidemark.failure.Secrets;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Units;
 import dev.tidemark.stamp.Stamp;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 import picocli.CommandLine;
@@ -17,9 +18,27 @@ final class StatusCommand extends PipelineCommand {
     @CommandLine.Option(names = "--json", description = "Print one JSON object.")
     private boolean json;
 
+    @CommandLine.Option(
+            names = "--watch",
+            description = "Show it again every two seconds, until Ctrl-C. With --json, each time on one line.")
+    private boolean watch;
+
     @Override
-    int call(Setup setup) {
+    int call(Setup setup) throws InterruptedException {
+        if (watch) {
+            Shutdown.intercept();
+        }
+        do {
+            show(setup);
+        } while (watch && !Terminal.unread() && Shutdown.pause(Duration.ofSeconds(2)));
+        return Main.DONE;
+    }
+
+    private void show(Setup setup) {
         JsonNode status = status(setup);
+        if (watch && !json) {
+            Terminal.turnPage();
+        }
         long most = setup.pipeline().get(Option.MAX_RETAINED_LOG);
         for (JsonNode source : status.path("sources")) {
             long retained = source.path("retained_log_bytes").asLong();
@@ -27,23 +46,24 @@ final class StatusCommand extends PipelineCommand {
                 Terminal.finding(Progress.retainedTooMuch(source.path("name").asText(), retained, most));
             }
         }
-        if (json) {
-            Terminal.json(status);
-        } else {
+        if (!json) {
             print(status);
+        } else if (watch) {
+            Terminal.result(status.toString());
+        } else {
+            Terminal.json(status);
         }
-        return Main.DONE;
     }
 
     /** State that lives with the output is away with it. */
     private static JsonNode status(Setup setup) {
         try {
-            return new Status(setup, savedState(setup), Instant.now()).toJson();
+            return new Status(setup, savedState(setup), Instant.now(), true).toJson();
         } catch (Failure failure) {
             if (failure.kind() != Failure.Kind.PASSING) {
                 throw failure;
             }
-            return new Status(setup, Optional.empty(), Instant.now())
+            return new Status(setup, Optional.empty(), Instant.now(), true)
                     .toJson()
                     .put("state", "unreachable")
                     .put("blocked_by", Secrets.hide(failure.getMessage()))
@@ -76,6 +96,11 @@ final class StatusCommand extends PipelineCommand {
         if (status.hasNonNull("remedy") && status.path("locks").isEmpty()) {
             Terminal.field("remedy", status.path("remedy").asText());
         }
+        if (status.path("dead_letters").asLong() > 0) {
+            Terminal.field(
+                    "rejected",
+                    Terminal.count(status.path("dead_letters").asLong(), "row") + "; see `tidemark dead-letters`");
+        }
         if (status.hasNonNull("verified")) {
             Terminal.field(
                     "verified",
@@ -92,6 +117,7 @@ final class StatusCommand extends PipelineCommand {
         }
         for (JsonNode warning : status.path("warnings")) {
             Terminal.field("warning", warning.path("cause").asText());
+            Terminal.field("  remedy", warning.path("remedy").asText());
         }
         for (JsonNode source : status.path("sources")) {
             Terminal.field(

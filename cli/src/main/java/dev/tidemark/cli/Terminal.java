@@ -3,6 +3,9 @@ package dev.tidemark.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.failure.Secrets;
 import java.io.FileDescriptor;
@@ -23,12 +26,38 @@ final class Terminal {
             DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss'Z'", Locale.ROOT).withZone(ZoneOffset.UTC);
 
     private static boolean barShown;
+    private static volatile boolean logsJson;
 
     private Terminal() {}
 
     /** The launcher knows whether standard error is a terminal; Java cannot ask. */
     static boolean interactive() {
-        return Boolean.getBoolean("tidemark.terminal");
+        return Boolean.getBoolean("tidemark.terminal") && !logsJson;
+    }
+
+    static void logAs(String format) {
+        if (!format.equalsIgnoreCase("json") && !format.equalsIgnoreCase("text")) {
+            throw Failure.input("--log-format: \"" + format + "\" is no format.", "Give text or json.");
+        }
+        logsJson = format.equalsIgnoreCase("json");
+    }
+
+    /** Makes room for the next results, if a person is watching. */
+    static void turnPage() {
+        OUT.print(interactive() && Boolean.getBoolean("tidemark.screen") ? "\033[H\033[J" : "\n");
+    }
+
+    /** Whether the reader of the results has gone. */
+    static boolean unread() {
+        return OUT.checkError();
+    }
+
+    private static ObjectNode entry(String level, String message) {
+        return JsonNodeFactory.instance
+                .objectNode()
+                .put("time", Instant.now().toString())
+                .put("level", level)
+                .put("message", message);
     }
 
     static void result(String line) {
@@ -40,7 +69,7 @@ final class Terminal {
     }
 
     static synchronized void log(String line) {
-        ERR.println((barShown ? CLEAR_LINE : "") + plain(line));
+        ERR.println(logsJson ? entry("info", line).toString() : (barShown ? CLEAR_LINE : "") + plain(line));
         barShown = false;
     }
 
@@ -56,7 +85,12 @@ final class Terminal {
     }
 
     static void finding(Finding finding) {
-        lines(finding).forEach(Terminal::log);
+        if (logsJson) {
+            ERR.println(entry(finding.blocks() ? "error" : "warning", Secrets.hide(finding.cause()))
+                    .put("remedy", Secrets.hide(finding.remedy())));
+        } else {
+            lines(finding).forEach(Terminal::log);
+        }
     }
 
     static List<String> lines(Finding finding) {

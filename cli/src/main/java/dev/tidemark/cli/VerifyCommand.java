@@ -7,18 +7,17 @@ import dev.tidemark.coordinator.Setup;
 import dev.tidemark.cutover.Drain;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.host.Cluster;
-import dev.tidemark.host.ProcessHost;
+import dev.tidemark.pipeline.Option;
 import dev.tidemark.row.TableName;
-import dev.tidemark.sink.Replica;
 import dev.tidemark.source.Recording;
 import dev.tidemark.source.Source;
+import dev.tidemark.state.DeadLetter;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.verify.Outcome;
 import dev.tidemark.verify.Repair;
 import dev.tidemark.verify.Verdict;
 import dev.tidemark.verify.Verifier;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -32,8 +31,6 @@ import picocli.CommandLine.Mixin;
 final class VerifyCommand extends PipelineCommand {
     /** A repair may free the pipeline to meet a further fault. */
     private static final int REPAIRS = 3;
-
-    private static final Duration MARKER_PATIENCE = Duration.ofSeconds(15);
 
     /** A new setting may move or rebuild a table. */
     private static final Duration SETTINGS_PATIENCE = Duration.ofDays(1);
@@ -64,7 +61,14 @@ final class VerifyCommand extends PipelineCommand {
         if (repairs) {
             saved(setup).requests().requireOpen();
         }
+        List<DeadLetter> letters = DeadLetter.all(setup.state());
+        // A row may have been rejected since its span was found equal.
+        restarts |= !letters.isEmpty();
         VerdictView view = repairs ? repair(setup) : new VerdictView(verify(setup, !restarts, List.of()), List.of());
+        // Where the replica may have rows of its own, one whose delete was rejected is no difference.
+        if (repairs && view.verdict().rowsEqual() && setup.pipeline().existingRows() != Option.ExistingRows.KEEP) {
+            letters.forEach(letter -> letter.discard(setup.state()));
+        }
         if (json) {
             Terminal.json(view.toJson());
         } else {
@@ -165,37 +169,8 @@ final class VerifyCommand extends PipelineCommand {
         return new VerdictView(verdict, repaired);
     }
 
-    /** Waits for the pipeline, or runs it until it has caught up if nothing else does. */
     private void carryOut(Setup setup, Repair repair) throws InterruptedException {
-        stoppage = null;
-        while (ProcessHost.isRunning(saved(setup).pipeline(), Instant.now())) {
-            if (!repair.unfinished()) {
-                repair.finish();
-                awaitMarker(setup);
-                return;
-            }
-            Thread.sleep(100);
-        }
-        try {
-            RunCommand.catchUp(setup, cluster);
-            repair.finish();
-        } catch (Failure failure) {
-            stoppage = failure;
-        }
-    }
-
-    /** So that a feed's readers have the rows too. */
-    private static void awaitMarker(Setup setup) throws InterruptedException {
-        long repaired = saved(setup).lanes().values().stream()
-                .mapToLong(lane -> lane.checkpoint().clock())
-                .max()
-                .orElse(0);
-        long began = System.nanoTime();
-        while (!(setup.sink() instanceof Replica)
-                && saved(setup).pipeline().resolved() < repaired
-                && System.nanoTime() - began < MARKER_PATIENCE.toNanos()) {
-            Thread.sleep(100);
-        }
+        stoppage = new Mending(setup, repair, cluster).carryOut().orElse(null);
     }
 
     private static SavedState saved(Setup setup) {

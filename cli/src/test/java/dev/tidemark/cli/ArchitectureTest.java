@@ -35,7 +35,7 @@ class ArchitectureTest {
         noClasses()
                 .that()
                 .resideOutsideOfPackages(
-                        "..feed..", "..cli..", "..s3..", "..gs..", "..azure..", "..kafka..", "..webhook..")
+                        "..feed..", "..cli..", "..s3..", "..gs..", "..azure..", "..kafka..", "..webhook..", "..embed..")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("dev.tidemark.feed..")

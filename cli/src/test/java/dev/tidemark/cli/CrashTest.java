@@ -221,6 +221,18 @@ class CrashTest extends EndToEnd {
     }
 
     @Test
+    void aRowThatTheHeapCannotHoldIsRefusedAndNotLost() {
+        db.execute("CREATE TABLE t (id int PRIMARY KEY, large text)");
+        catchUp();
+        db.execute("INSERT INTO t VALUES (1, repeat('x', 35 << 20))", "UPDATE t SET large = 'small'");
+        start("run").fails(1, "sends a row of more than", "-Xmx");
+        environment.put("_JAVA_OPTIONS", "-Xmx400m");
+        start("run", "--until", "now").succeeds();
+        assertThat(files(".ndjson"))
+                .anyMatch(name -> feed.resolve(name).toFile().length() > 35 << 20);
+    }
+
+    @Test
     void aFullDiskStopsTheRunAndLosesNothing() {
         db.execute(TABLE);
         catchUp();

@@ -246,7 +246,8 @@ class MysqlLogTest extends AnyEngine {
                         && promoted.values("SELECT id FROM " + db.name() + ".t").size() == 6);
         promoted.execute("STOP REPLICA", "INSERT INTO " + db.name() + ".t VALUES (7, 'promoted')");
 
-        from = standby.uri(db.name());
+        db.execute("SET GLOBAL read_only = ON");
+        from = "mysql://root@127.0.0.1:%d,127.0.0.1:%d/%s".formatted(primary.port(), standby.port(), db.name());
 
         assertThat(ids(catchUp())).containsExactly(1, 2, 100, 101, 3, 4, 7);
     }

@@ -31,7 +31,7 @@ final class Tidemark {
 
     /** Not a command that ends by a signal, nor a cutover, which others know by its process. */
     private static boolean mayShareProcess(List<String> arguments) {
-        return Stream.of("cutover", "demo", "--follow", "--flink").noneMatch(arguments::contains)
+        return Stream.of("cutover", "demo", "--follow", "--watch", "--flink").noneMatch(arguments::contains)
                 && (!arguments.contains("run") || arguments.contains("--until"));
     }
 

@@ -28,6 +28,7 @@ final class Applier {
     private final Target target;
     private final Pipeline pipeline;
     private final boolean flat;
+    private final Rejects rejects;
     private final Run run;
     private final Map<Cascade, Optional<TargetTable>> referring = new HashMap<>();
     /** Where each relation's rows go, for as long as their schema stays. */
@@ -45,12 +46,13 @@ final class Applier {
 
     private record Binding(String digest, boolean fresh, TargetTable into) {}
 
-    Applier(Replica replica, Target target, Pipeline pipeline) {
+    Applier(Replica replica, Target target, Pipeline pipeline, Rejects rejects) {
         this.flat = !replica.keepsPartitions();
         this.merged = new MergedTables(replica, target, pipeline);
         this.target = target;
         this.pipeline = pipeline;
-        this.run = new Run(target, cascade -> requireNonNull(referring.get(cascade)));
+        this.rejects = rejects;
+        this.run = new Run(target, cascade -> requireNonNull(referring.get(cascade)), rejects::take);
     }
 
     Stamp reached() {
@@ -182,6 +184,7 @@ final class Applier {
                 unbind();
                 untouched.add(table.schema().id());
                 target.beginCopy(table);
+                rejects.forget(table.schema().id());
             }
             case COPIED -> {
                 unbind();

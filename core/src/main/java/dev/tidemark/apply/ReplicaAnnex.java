@@ -13,7 +13,9 @@ public record ReplicaAnnex(Dock dock, Pipeline pipeline) implements Annex {
     public void write(List<ChangeBatch> chunks, Berth berth) {
         Schema schema = chunks.get(0).table(0).schema();
         TargetTable into = Customs.before(dock.existing(berth.table(), schema), dock.engine(), schema, pipeline);
-        Run run = new Run(dock, cascade -> Optional.empty());
+        Run run = new Run(dock, cascade -> Optional.empty(), rejected -> {
+            throw rejected.failure("");
+        });
         for (ChangeBatch chunk : chunks) {
             run.add(new Run.Span(chunk, 0, chunk.size(), into, berth.fresh(), ""));
             run.flush();

@@ -3,6 +3,7 @@ package dev.tidemark.apply;
 import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.failure.Finding;
+import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.ChangeBatch;
 import dev.tidemark.row.Table;
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ReplicaWriter implements Writer {
     private final Target target;
+    private final Rejects rejects;
     private final Applier applier;
     private final Ledger ledger;
     private final Tasks tasks;
@@ -46,7 +48,8 @@ public final class ReplicaWriter implements Writer {
     /** Takes over a target that has fenced the lane's earlier epochs. */
     public ReplicaWriter(Replica replica, Target target, int node, long epoch, Pipeline pipeline, Tasks tasks) {
         this.target = target;
-        this.applier = new Applier(replica, target, pipeline);
+        this.rejects = new Rejects(target.state(), node, pipeline.get(Option.ON_ERROR));
+        this.applier = new Applier(replica, target, pipeline, rejects);
         this.ledger = new Ledger(target.state(), node, epoch);
         this.tasks = tasks;
         this.budget = pipeline.laneMemory() / 4;
@@ -141,7 +144,8 @@ public final class ReplicaWriter implements Writer {
             // A crash of the target may take back a part of a copy, but no transaction that a reader has seen.
             target.commit(this::note, !applier.takeChanged());
         }
-        return target.warnings();
+        return Stream.concat(target.warnings().stream(), rejects.warnings().stream())
+                .toList();
     }
 
     @Override

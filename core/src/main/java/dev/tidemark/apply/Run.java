@@ -1,29 +1,27 @@
 package dev.tidemark.apply;
 
-import dev.tidemark.failure.Failure;
 import dev.tidemark.row.Cascade;
 import dev.tidemark.row.ChangeBatch;
-import dev.tidemark.row.Rows;
 import dev.tidemark.row.Table;
-import dev.tidemark.row.Tuple;
-import dev.tidemark.stamp.Stamp;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Row changes that are applied together, by a few statements for each relation. If the replica rejects them, each half
- * is tried by itself, in order. A single change is valid as it was at the source, so one that is rejected stops the run.
+ * is tried by itself, in order. A single change is valid as it was at the source, so one that is rejected is a real fault.
  */
 final class Run {
     private final Dock target;
     private final Function<Cascade, Optional<TargetTable>> referring;
+    private final Consumer<Rejected> rejects;
     private final List<Span> spans = new ArrayList<>();
 
     /** Successive changes of one relation, and the position that the lane had passed before them. Cascades go into none. */
@@ -34,7 +32,8 @@ final class Run {
         }
     }
 
-    Run(Dock target, Function<Cascade, Optional<TargetTable>> referring) {
+    Run(Dock target, Function<Cascade, Optional<TargetTable>> referring, Consumer<Rejected> rejects) {
+        this.rejects = rejects;
         this.target = target;
         this.referring = referring;
     }
@@ -62,9 +61,8 @@ final class Run {
         Span span = some.get(0);
         if (span.to() - span.from() == 1) {
             // Another lane may just have brought the same key of a merged table.
-            target.attempt(() -> fold(some)).ifPresent(how -> {
-                throw failure(span, how);
-            });
+            target.attempt(() -> fold(some))
+                    .ifPresent(how -> rejects.accept(new Rejected(span.batch(), span.from(), span.position(), how)));
             return;
         }
         int middle = (span.from() + span.to()) / 2;
@@ -105,29 +103,5 @@ final class Run {
         }
         cascader.apply();
         folds.values().forEach(Fold::apply);
-    }
-
-    private static Failure failure(Span span, String how) {
-        ChangeBatch batch = span.batch();
-        Rows rows = batch.rows();
-        int row = batch.row(span.from());
-        Table table = batch.table(span.from());
-        String verb = switch (rows.op(row)) {
-            case DELETE -> "delete";
-            case UPDATE, REKEY -> "update";
-            case CASCADE -> "cascade";
-            default -> batch.copied() ? "copy" : "insert";
-        };
-        Tuple tuple = rows.hasBefore(row) ? rows.before(row, new Tuple()) : rows.after(row, new Tuple());
-        return Failure.fatal(
-                "The %s of %s in %s, %sat stamp %s, %s"
-                        .formatted(
-                                verb,
-                                table.schema().identify(tuple),
-                                table.name(),
-                                span.position().isEmpty() ? "" : "after position " + span.position() + " ",
-                                new Stamp(batch.nanos(span.from()), batch.count(span.from())),
-                                how.endsWith(".") ? how : how + " on the target."),
-                "Mend the target's row or table and run again; or `tidemark verify --repair` the pipeline, or `tidemark recopy` the table. Nothing is lost.");
     }
 }

@@ -1,6 +1,7 @@
 package dev.tidemark.coordinator;
 
 import dev.tidemark.failure.Failure;
+import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.pipeline.Places;
 import dev.tidemark.source.Recording;
@@ -31,6 +32,7 @@ public record Blueprint(Pipeline pipeline, List<String> addresses, boolean lends
         // While rows wait at a lock, a lane's files are named for an earlier cut than a copyist's would be.
         boolean lends = setup.sink().takesCopyists()
                 && !setup.pipeline().selection().merges()
+                && setup.pipeline().get(Option.ON_ERROR) == Option.OnError.STOP
                 && setup.sources().values().stream().noneMatch(Recording.class::isInstance);
         return new Blueprint(setup.pipeline().withPlaces(Places::absolute), addresses(setup), lends);
     }

@@ -9,6 +9,7 @@ import dev.tidemark.merge.MergeCheck;
 import dev.tidemark.merge.Mergers;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.TableName;
+import dev.tidemark.sift.Siftings;
 import dev.tidemark.sink.Replica;
 import dev.tidemark.sink.Sink;
 import dev.tidemark.source.Source;
@@ -68,6 +69,8 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
                 Source.Inspection inspection =
                         requireNonNull(inspections.get(name)).get();
                 findings.addAll(inspection.findings());
+                findings.addAll(new Siftings(setup.pipeline().selection())
+                        .inspect(requireNonNull(setup.sources().get(name)), inspection.tables()));
                 anchors.put(name, inspection.anchor());
                 if (inspection.gap() != null
                         && lane != null
@@ -146,6 +149,14 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
             throw Failure.fatal(obstacle.cause(), obstacle.remedy());
         });
         return this;
+    }
+
+    /** A source whose log another process is following for this pipeline. */
+    public Optional<Source> busySource(Setup setup) {
+        return setup.sources().entrySet().stream()
+                .filter(source -> source.getValue().busy(requireNonNull(anchors.get(source.getKey()))))
+                .map(Map.Entry::getValue)
+                .findFirst();
     }
 
     public boolean passed() {

@@ -22,12 +22,14 @@ import dev.tidemark.state.StateStore;
 import dev.tidemark.view.Contents;
 import dev.tidemark.view.Period;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,8 +49,13 @@ public record Setup(
 
     /** Finds the connectors by the schemes of the pipeline's URIs. */
     public static Setup of(Pipeline asked) {
+        return of(asked, pipeline -> sink(pipeline.sink(), pipeline));
+    }
+
+    /** With a sink of the caller's own making. */
+    public static Setup of(Pipeline asked, Function<Pipeline, Sink> making) {
         Pipeline pipeline = named(asked);
-        Sink sink = sink(pipeline.sink(), pipeline);
+        Sink sink = making.apply(pipeline);
         sink.forms().require(pipeline, sink.address());
         Optional<StateStore> state = sink.state();
         String stateUri = pipeline.get(Option.STATE);
@@ -71,7 +78,21 @@ public record Setup(
                     home + "\0" + source.getKey(), state.isEmpty(), sink instanceof Replica replica ? replica : null);
             sources.put(source.getKey(), connector.source(uri, pipeline, use));
         }
+        refuseWhatNeedsDatabases(pipeline, sources.values(), sink);
         return new Setup(pipeline, sources, sink, state.orElseGet(MemoryStateStore::new), keeper, state.isEmpty());
+    }
+
+    private static void refuseWhatNeedsDatabases(Pipeline pipeline, Collection<Source> sources, Sink sink) {
+        boolean fromFeed = sources.stream().anyMatch(Recording.class::isInstance);
+        if (pipeline.get(Option.ON_ERROR) == Option.OnError.DEAD_LETTER && (fromFeed || !(sink instanceof Replica))) {
+            throw Failure.input(
+                    "Dead letters are kept by a replica, and tried again from a database.",
+                    "Leave `on_error` out of a pipeline with another sink, or with a feed as its source.");
+        } else if (fromFeed && !pipeline.selection().siftings().isEmpty()) {
+            throw Failure.input(
+                    "A feed's rows cannot be filtered or masked as they are read.",
+                    "Put those rules into the pipeline that writes the feed.");
+        }
     }
 
     /** Lets the URIs have their say in the tables' names. */

@@ -264,8 +264,7 @@ public final class Copier {
         }
         pace.start(now);
         tasks.call(() -> reader.read(read.range, rows, pace.chunkBytes()), result -> {
-            Rows got = result.map(TableReader.Chunk::rows).orElseGet(() -> new Rows(0));
-            pace.pay(got.size(), got.data().size());
+            pace.pay(result.map(TableReader.Chunk::extent).orElse(null));
             finish(job, result, chunk -> {
                 if (!job.copy.halves(read, chunk)) {
                     TableCopy.Read done = job.copy.returned(read, chunk.snapshot(), chunk.extent());
@@ -283,7 +282,7 @@ public final class Copier {
             return;
         }
         rereading = true;
-        tasks.call(() -> reader.reread(read.range, 2 * chunk.rows().size(), 2 * pace.chunkBytes()), again -> {
+        tasks.call(() -> reader.reread(read.range, 2 * chunk.extent().rows(), 2 * pace.chunkBytes()), again -> {
             rereading = false;
             if (!job.ended) {
                 emit.accept(job.copy.emit(

@@ -8,16 +8,18 @@ import dev.tidemark.message.ToCopyist;
 import dev.tidemark.message.ToLane;
 import dev.tidemark.row.ChangeBatch;
 import dev.tidemark.row.Rows;
+import dev.tidemark.sift.Siftings;
 import dev.tidemark.sink.Annex;
 import dev.tidemark.sink.Sink;
 import dev.tidemark.source.Borrower;
 import dev.tidemark.source.Source;
 import dev.tidemark.source.TableReader;
 import dev.tidemark.task.Tasks;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -29,15 +31,17 @@ import org.jspecify.annotations.Nullable;
 public final class Copyist {
     private final int number;
     private final Source source;
+    private final Siftings siftings;
     private final Sink sink;
     private final Tasks tasks;
     private final Consumer<ToLane> lane;
     private long epoch;
     private @Nullable Stint stint;
 
-    public Copyist(int number, Source source, Sink sink, Tasks tasks, Consumer<ToLane> lane) {
+    public Copyist(int number, Source source, Siftings siftings, Sink sink, Tasks tasks, Consumer<ToLane> lane) {
         this.number = number;
         this.source = source;
+        this.siftings = siftings;
         this.sink = sink;
         this.tasks = tasks;
         this.lane = lane;
@@ -90,7 +94,7 @@ public final class Copyist {
 
     /** The chunks and connections of an unbroken stretch of work. The lane asks for one write at a time. */
     private final class Stint {
-        final Map<Long, TableReader.Chunk> chunks = new ConcurrentHashMap<>();
+        final Map<Long, TableReader.Chunk> chunks = Collections.synchronizedMap(new HashMap<>());
         private final Borrower borrower = source.borrower();
         private final int node;
         private final long laneEpoch;
@@ -103,7 +107,8 @@ public final class Copyist {
         }
 
         FromCopyist read(ToCopyist.Read read) {
-            Optional<TableReader.Chunk> chunk = borrower.read(read.terms(), read.range(), read.rows(), read.bytes());
+            Optional<TableReader.Chunk> chunk = borrower.read(read.terms(), read.range(), read.rows(), read.bytes())
+                    .map(siftings::sift);
             chunk.ifPresent(found -> chunks.put(read.chunk(), found));
             return new FromCopyist.Fetched(
                     read.chunk(), chunk.map(TableReader.Chunk::extent).orElse(null));

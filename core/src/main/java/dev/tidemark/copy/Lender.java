@@ -130,7 +130,7 @@ public final class Lender {
         resting = false;
         tasks.call(reader::lend, terms -> {
             loan.onFetch = extent -> {
-                pace.pay(extent == null ? 0 : extent.rows(), extent == null ? 0 : extent.bytes());
+                pace.pay(extent);
                 tasks.call(reader::holds, holds -> fetched(loan, terms.floor(), holds ? extent : null));
             };
             post(copyist, new ToCopyist.Read(loan.chunk, terms.terms(), loan.read.range, rows, pace.chunkBytes()));

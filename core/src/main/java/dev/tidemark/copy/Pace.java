@@ -2,6 +2,8 @@ package dev.tidemark.copy;
 
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.source.TableReader;
+import org.jspecify.annotations.Nullable;
 
 /** Sizes a lane's chunks to its memory, and spaces them to {@code copy_rate}. */
 final class Pace {
@@ -49,10 +51,10 @@ final class Pace {
         nextAt = now;
     }
 
-    void pay(int rows, long bytes) {
+    void pay(TableReader.@Nullable Extent read) {
         unpaid--;
-        if (limited()) {
-            nextAt += (long) (1e9 * (rate.inRows() ? rows : bytes) / rate.perSecond());
+        if (limited() && read != null) {
+            nextAt += (long) (1e9 * (rate.inRows() ? read.rows() : read.bytes()) / rate.perSecond());
         }
     }
 }

@@ -274,10 +274,7 @@ public final class TableCopy {
         Iterable<Rows> missed = changes.missedBy(read.floor);
         Optional<Errata> errata = doubts(chunk.rows(), read.floor)
                 ? Optional.empty()
-                : Alignment.of(
-                                new TableReader.Chunk(chunk.schema(), new Rows(0), read.floor, null),
-                                missed,
-                                this::readKey)
+                : Alignment.of(new TableReader.Chunk(new Rows(0), read.floor, chunk), missed, this::readKey)
                         .flatMap(possible -> Errata.of(missed));
         if (errata.isPresent()) {
             reads.remove(read);
@@ -300,11 +297,12 @@ public final class TableCopy {
     }
 
     private Iterator<Rows> aligned(Read read, TableReader.Chunk whole, Rows kept) {
-        TableReader.Chunk chunk = new TableReader.Chunk(whole.schema(), kept, whole.snapshot(), whole.rest());
+        TableReader.Chunk chunk = whole.keeping(kept);
         HeldChanges changes = requireNonNull(held);
         reads.remove(read);
+        int done = chunk.extent().rows() - (whole.rows().size() - kept.size());
         if (!table.keyed()) {
-            rows += chunk.rows().size();
+            rows += done;
             int pages = unread.isEmpty() && reads.isEmpty() ? changes.pages() : 0;
             return IntStream.range(-1, pages)
                     .mapToObj(page -> page < 0
@@ -324,7 +322,7 @@ public final class TableCopy {
         if (aligned.isEmpty()) {
             unread.add(read.range);
         } else {
-            rows += chunk.rows().size();
+            rows += done;
         }
         return aligned.stream().iterator();
     }
@@ -407,6 +405,11 @@ public final class TableCopy {
         return awaitsClearing
                 ? Optional.empty()
                 : Optional.of(new CopyProgress(
-                        table.name(), order.generation(), remaining.isEmpty() ? delivered : remaining, Set.copyOf(parts), rows, repaired));
+                        table.name(),
+                        order.generation(),
+                        remaining.isEmpty() ? delivered : remaining,
+                        Set.copyOf(parts),
+                        rows,
+                        repaired));
     }
 }

@@ -10,6 +10,7 @@ import dev.tidemark.row.ShardName;
 import dev.tidemark.row.TableName;
 import dev.tidemark.setting.Drift;
 import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.DeadLetter;
 import dev.tidemark.state.LaneStatus;
 import java.time.Duration;
 import java.time.Instant;
@@ -40,6 +41,19 @@ final class Readiness {
     List<Finding> all(boolean caughtUp) {
         List<Finding> findings = new ArrayList<>(unfinished());
         lag().ifPresent(findings::add);
+        sides.setup
+                .pipeline()
+                .selection()
+                .siftings()
+                .forEach(rule -> findings.add(Finding.obstacle(
+                        "The rows of " + rule.tables()
+                                + " are filtered or masked, so the replica cannot take the source's place.",
+                        "Take `where` and the masks out of the pipeline, and let it copy those tables again.")));
+        DeadLetter.all(sides.setup.state()).stream()
+                .map(letter -> Finding.obstacle(
+                        "The replica has rejected rows of " + letter.table() + ".",
+                        "Mend the cause, and run `tidemark dead-letters --retry`."))
+                .forEach(findings::add);
         findings.addAll(uncovered(caughtUp));
         Set<String> present = sides.standby.roles();
         sides.primaries.forEach((source, primary) -> {

@@ -1,14 +1,18 @@
 package dev.tidemark.cutover;
 
+import static dev.tidemark.pipeline.PipelineText.line;
+import static dev.tidemark.pipeline.PipelineText.part;
+import static dev.tidemark.pipeline.PipelineText.pattern;
+import static dev.tidemark.pipeline.PipelineText.quote;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
-import com.fasterxml.jackson.databind.node.TextNode;
 import dev.tidemark.coordinator.Setup;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.pipeline.PipelineFile;
+import dev.tidemark.pipeline.PipelineText;
 import dev.tidemark.pipeline.ServerUri;
 import dev.tidemark.row.TableName;
 import dev.tidemark.state.Cutover;
@@ -96,7 +100,7 @@ final class ReverseFile {
                 + (excluded.isEmpty()
                         ? ""
                         : excluded.stream()
-                                .map(ReverseFile::quote)
+                                .map(PipelineText::quote)
                                 .collect(joining(", ", "exclude_settings: [", "]\n")));
     }
 
@@ -148,24 +152,5 @@ final class ReverseFile {
 
     private static String rule(String match, String into) {
         return "  - " + line("match", match) + "    " + line("into", into);
-    }
-
-    private static String pattern(TableName table) {
-        return part(table.schema()) + "." + part(table.table());
-    }
-
-    private static String part(String name) {
-        return name.matches("\\w+") ? name : TableName.quote(name);
-    }
-
-    private static String line(String key, String value) {
-        return key + ": " + quote(value) + "\n";
-    }
-
-    /** What JSON takes for a string, YAML does too. */
-    private static String quote(String value) {
-        return value.matches("\\w[\\w./@:-]*\\w")
-                ? value
-                : TextNode.valueOf(value).toString();
     }
 }

@@ -8,6 +8,7 @@ import dev.tidemark.failure.Failure;
 import dev.tidemark.message.FromCopyist;
 import dev.tidemark.message.ToCopyist;
 import dev.tidemark.message.ToLane;
+import dev.tidemark.sift.Siftings;
 import java.util.function.Consumer;
 
 /** Runs one copyist of a lane, on a thread of this process. */
@@ -18,7 +19,13 @@ public final class CopyistRunner implements AutoCloseable {
 
     public CopyistRunner(Setup setup, String source, int number, Consumer<ToLane> lane) {
         loop = new Loop("copyist " + source);
-        copyist = new Copyist(number, requireNonNull(setup.sources().get(source)), setup.sink(), loop, lane);
+        copyist = new Copyist(
+                number,
+                requireNonNull(setup.sources().get(source)),
+                new Siftings(setup.pipeline().selection()),
+                setup.sink(),
+                loop,
+                lane);
         thread = new Thread(
                 () -> run(failure -> lane.accept(
                         new ToLane.Replied(number, ToLane.Replied.ANY_EPOCH, new FromCopyist.Failed(failure)))),

@@ -15,7 +15,6 @@ import dev.tidemark.source.Barrier;
 import dev.tidemark.source.LogBatch;
 import dev.tidemark.source.Session;
 import dev.tidemark.source.Survey;
-import dev.tidemark.source.Witnesses;
 import dev.tidemark.stamp.LaneClock;
 import dev.tidemark.stamp.Rulings;
 import dev.tidemark.stamp.Stamp;
@@ -117,7 +116,7 @@ public final class Lane {
         this.gate = new Gate(opening.site(name), pipeline, start.checkpoint().gate(), clock::nanos, tasks, outbox);
         outbox.cut(start);
         this.roster = Roster.of(opening, copier, outbox, gate, clock, tasks);
-        this.stamper = new Stamper(clock, gate, copier, roster);
+        this.stamper = new Stamper(clock, gate, copier, roster, pipeline.selection());
         this.completeness = new Completeness(reach);
         this.heartbeats = new Heartbeats(session, tasks, beat);
         heartbeats.hear(requests);

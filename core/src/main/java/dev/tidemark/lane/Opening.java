@@ -2,10 +2,11 @@ package dev.tidemark.lane;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tidemark.merge.Gate;
 import dev.tidemark.coordinator.Setup;
 import dev.tidemark.failure.Failure;
+import dev.tidemark.merge.Gate;
 import dev.tidemark.message.ToLane;
+import dev.tidemark.sift.SiftedSession;
 import dev.tidemark.sink.Replica;
 import dev.tidemark.sink.Sink;
 import dev.tidemark.sink.Writer;
@@ -50,7 +51,7 @@ public record Opening(
                     kind(source, setup.sink()),
                     start.state(),
                     assigned.requests(),
-                    start.session(),
+                    SiftedSession.of(start.session(), setup.pipeline().selection()),
                     writer,
                     assigned.node(),
                     setup);

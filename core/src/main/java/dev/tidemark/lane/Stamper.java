@@ -3,6 +3,7 @@ package dev.tidemark.lane;
 import dev.tidemark.copy.Copier;
 import dev.tidemark.copy.TableCopy;
 import dev.tidemark.merge.Gate;
+import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.Cascade;
 import dev.tidemark.row.ChangeBatch;
 import dev.tidemark.row.Op;
@@ -20,9 +21,11 @@ final class Stamper implements Copier.Output {
     private final Gate gate;
     private final Copier copier;
     private final Roster roster;
+    private final Selection selection;
     private long changes;
 
-    Stamper(LaneClock clock, Gate gate, Copier copier, Roster roster) {
+    Stamper(LaneClock clock, Gate gate, Copier copier, Roster roster, Selection selection) {
+        this.selection = selection;
         this.clock = clock;
         this.gate = gate;
         this.copier = copier;
@@ -50,6 +53,7 @@ final class Stamper implements Copier.Output {
             if (!rows.schema(row).equals(schema)) {
                 schema = rows.schema(row);
                 name = roster.route(schema, clock.nanos());
+                name = name == null || escapedItsRules(name, schema) ? null : name;
                 copy = name == null ? null : copier.unfinished(name);
                 table = null;
             }
@@ -80,7 +84,9 @@ final class Stamper implements Copier.Output {
         for (int row = 0; row < rows.size(); row++) {
             int count = clock.nextCount();
             if (table == null || !table.schema().equals(rows.schema(row))) {
-                table = roster.table(name, rows.op(row), rows.schema(row), new Stamp(clock.nanos(), count));
+                table = rows.isRow(row) && escapedItsRules(name, rows.schema(row))
+                        ? null
+                        : roster.table(name, rows.op(row), rows.schema(row), new Stamp(clock.nanos(), count));
             }
             if (table == null) {
                 return;
@@ -96,7 +102,9 @@ final class Stamper implements Copier.Output {
     @Override
     public Copier.@Nullable Grant reserve(TableName name, Schema schema, int rows) {
         int count = clock.nextCount();
-        Table table = roster.table(name, Op.INSERT, schema, new Stamp(clock.nanos(), count));
+        Table table = escapedItsRules(name, schema)
+                ? null
+                : roster.table(name, Op.INSERT, schema, new Stamp(clock.nanos(), count));
         if (table == null) {
             return null;
         }
@@ -105,6 +113,16 @@ final class Stamper implements Copier.Output {
         gate.send(notice, true);
         changes += rows;
         return new Copier.Grant(table, clock.reserve(rows));
+    }
+
+    /** Rows are filtered and masked by the name that they bear, which may not be their table's. A new copy then takes their place. */
+    private boolean escapedItsRules(TableName name, Schema rows) {
+        boolean escaped =
+                !name.equals(rows.name()) && !selection.siftings(name).equals(selection.siftings(rows.name()));
+        if (escaped && !copier.awaitsClearing(name)) {
+            roster.copyAgain(name);
+        }
+        return escaped;
     }
 
     private void add(ChangeBatch batch, int row, Table table, int count) {

@@ -2,14 +2,19 @@ package dev.tidemark.pipeline;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A top-level setting of a pipeline. Each is a key of the file and, with hyphens, a flag. */
@@ -60,6 +65,12 @@ public final class Option<T> {
         MIN,
         STRIP,
         REPLACE
+    }
+
+    /** What a row does that a replica rejects. */
+    public enum OnError {
+        STOP,
+        DEAD_LETTER
     }
 
     /** How a feed's files are divided into folders. */
@@ -212,8 +223,14 @@ public final class Option<T> {
             new Option<>("publication", "NAME", "", Option::publication, "The publication to use, or to create.");
     public static final Option<String> STATE = new Option<>(
             "state", "URI", "", text -> text, "A folder or a bucket for the state, when the sink cannot hold it.");
-    public static final Option<String> ON_ERROR = new Option<>(
-            "on_error", "stop", "stop", text -> choice(text, "stop"), "What a row that cannot be carried does.");
+    public static final Option<Optional<InetSocketAddress>> HTTP =
+            new Option<>("http", "[HOST:]PORT", "", Option::address, "Where `run` serves its status page and metrics.");
+    public static final Option<OnError> ON_ERROR = new Option<>(
+            "on_error",
+            "stop|dead-letter",
+            "stop",
+            text -> choice(text, "stop", "dead-letter").equals("stop") ? OnError.STOP : OnError.DEAD_LETTER,
+            "For a row that a replica rejects: stop, or keep it aside and go on.");
 
     private final String key;
     private final String label;
@@ -307,6 +324,20 @@ public final class Option<T> {
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException("rows a second, such as 5000, or a size a second, such as 20MiB", e);
         }
+    }
+
+    /** Without a host, it is loopback. Port 0 is any that is free. */
+    private static Optional<InetSocketAddress> address(String text) {
+        Matcher parts = Pattern.compile("(?:(?:\\[([\\w:.%]+)]|([\\w.-]+))?:)?(\\d{1,5})")
+                .matcher(text);
+        if (text.isEmpty()) {
+            return Optional.empty();
+        } else if (!parts.matches() || Integer.parseInt(parts.group(3)) > 65_535) {
+            throw new IllegalArgumentException("a port such as 8080, or a host and a port such as 0.0.0.0:8080");
+        }
+        String host =
+                Objects.requireNonNullElse(parts.group(1), Objects.requireNonNullElse(parts.group(2), "127.0.0.1"));
+        return Optional.of(InetSocketAddress.createUnresolved(host, Integer.parseInt(parts.group(3))));
     }
 
     private static String matching(String text, boolean matches, String expected) {

@@ -6,28 +6,19 @@ import static java.util.stream.Collectors.joining;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.row.TableName;
-import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import java.io.InputStream;
+import dev.tidemark.sift.Condition;
 import java.net.URLEncoder;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.snakeyaml.engine.v2.api.LoadSettings;
-import org.snakeyaml.engine.v2.api.lowlevel.Compose;
-import org.snakeyaml.engine.v2.exceptions.Mark;
-import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
-import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 import org.snakeyaml.engine.v2.nodes.MappingNode;
 import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.nodes.NodeTuple;
@@ -38,29 +29,35 @@ import org.snakeyaml.engine.v2.nodes.SequenceNode;
 public final class PipelineFile {
     private static final Pattern VARIABLE = Pattern.compile("\\$\\{(\\w+)}");
     private static final Pattern INSIDE_USER_INFO = Pattern.compile("[\\w+.-]+://[^/@]*");
-    private static final List<String> TABLE_KEYS = List.of("match", "into", "shard_column", "merge", "exclude_columns");
+    private static final List<String> TABLE_KEYS = List.of(
+            "match",
+            "into",
+            "shard_column",
+            "merge",
+            "exclude_columns",
+            "where",
+            "hash_columns",
+            "hash_key",
+            "hash_length",
+            "blank_columns");
 
-    private final Path path;
+    private final YamlText yaml;
     private final Map<String, String> environment;
 
-    private PipelineFile(Path path, Map<String, String> environment) {
-        this.path = path;
+    private PipelineFile(YamlText yaml, Map<String, String> environment) {
+        this.yaml = yaml;
         this.environment = environment;
     }
 
     public static Pipeline.Builder read(Path path, Map<String, String> environment) {
-        PipelineFile file = new PipelineFile(path, environment);
-        return file.read(file.parse(() -> Files.newInputStream(path)));
+        YamlText yaml = YamlText.read(path);
+        return new PipelineFile(yaml, environment).read(yaml.parse());
     }
 
     /** Reads what is yet to be saved as a file. */
     public static Pipeline.Builder parse(String text) {
-        PipelineFile file = new PipelineFile(Path.of("the new pipeline file"), Map.of());
-        return file.read(file.parse(() -> new ByteArrayInputStream(text.getBytes(UTF_8))));
-    }
-
-    private interface Opener {
-        InputStream open() throws IOException;
+        YamlText yaml = new YamlText(Path.of("the new pipeline file"), text);
+        return new PipelineFile(yaml, Map.of()).read(yaml.parse());
     }
 
     private Pipeline.Builder read(Node root) {
@@ -89,25 +86,6 @@ public final class PipelineFile {
         return pipeline;
     }
 
-    private Node parse(Opener opener) {
-        try (InputStream in = opener.open()) {
-            return new Compose(LoadSettings.builder().build())
-                    .composeInputStream(in)
-                    .orElseThrow(() -> Failure.input(path + " is empty.", "Give it a `source:` and a `sink:`."));
-        } catch (MarkedYamlEngineException e) {
-            // Its own message quotes the line, which may hold a password.
-            throw Failure.input(
-                    where(e.getProblemMark()) + ": this is not valid YAML: " + e.getProblem() + ".",
-                    "Indent with spaces, and put quotes around a value that is -, starts with * or holds \": \" or \" #\".");
-        } catch (NoSuchFileException e) {
-            throw Failure.input(
-                    "There is no pipeline file " + path + ".", "Give a YAML file, or --from URI --to FOLDER.");
-        } catch (IOException | YamlEngineException e) {
-            throw Failure.input(
-                    "Cannot read " + path + ": " + e.getMessage(), "Give a readable YAML file, saved as UTF-8.");
-        }
-    }
-
     private Map<String, String> sources(Node node) {
         Map<String, String> sources = new LinkedHashMap<>();
         mapping(node, List.of()).forEach((name, uri) -> sources.put(name, text(uri)));
@@ -128,6 +106,7 @@ public final class PipelineFile {
         List<Selection.Exclusion> exclusions = new ArrayList<>();
         List<Renaming> renamings = new ArrayList<>();
         List<Merging> mergings = new ArrayList<>();
+        List<Sifting> siftings = new ArrayList<>();
         for (Node item : items(node)) {
             if (!(item instanceof MappingNode)) {
                 TablePattern.split(text(item)).forEach(text -> patterns.add(pattern(text, item)));
@@ -151,10 +130,12 @@ public final class PipelineFile {
             if (Stream.of("into", "shard_column", "merge").anyMatch(rule::containsKey)) {
                 mergings.add(merging(pattern, rule.get("shard_column"), rule.get("merge")));
             }
-            Node excluded = rule.get("exclude_columns");
-            if (excluded != null) {
-                exclusions.add(new Selection.Exclusion(
-                        pattern, items(excluded).stream().map(this::text).toList()));
+            if (rule.containsKey("exclude_columns")) {
+                exclusions.add(new Selection.Exclusion(pattern, texts(rule.get("exclude_columns"))));
+            }
+            if (Stream.of("where", "hash_columns", "hash_key", "hash_length", "blank_columns")
+                    .anyMatch(rule::containsKey)) {
+                siftings.add(sifting(pattern, rule));
             }
         }
         if (patterns.isEmpty()) {
@@ -162,7 +143,43 @@ public final class PipelineFile {
         }
         mergings.replaceAll(
                 rule -> rule.when() != Merging.When.NEVER && merges(rule.tables(), renamings) ? rule.shared() : rule);
-        return new Selection(patterns, exclusions, renamings, mergings, true, Set.of());
+        return new Selection(patterns, exclusions, renamings, mergings, siftings, true, Set.of());
+    }
+
+    private Sifting sifting(TablePattern tables, Map<String, Node> rule) {
+        Node where = rule.get("where");
+        Node key = rule.get("hash_key");
+        if (key != null && (!rule.containsKey("hash_columns") || text(key).isEmpty())) {
+            throw wrong(key, "`hash_key` is empty, or has no `hash_columns`", "Give both, or remove the line.");
+        } else if (where != null) {
+            try {
+                var unused = Condition.parse(text(where));
+            } catch (IllegalArgumentException e) {
+                throw wrong(
+                        where,
+                        "`where` cannot be read: " + e.getMessage(),
+                        "Compare columns with constants, as in: country IN ('DE', 'AT') AND total > 0. There are no functions.");
+            }
+        }
+        return new Sifting(
+                tables,
+                where == null ? "" : text(where),
+                texts(rule.get("hash_columns")),
+                texts(rule.get("blank_columns")),
+                key == null ? "" : text(key),
+                digits(rule.get("hash_length")));
+    }
+
+    private int digits(@Nullable Node length) {
+        try {
+            return length == null ? 64 : Option.count(text(length), 64);
+        } catch (IllegalArgumentException e) {
+            throw wrong(requireNonNull(length), "`hash_length` is not valid", "Give " + e.getMessage() + ".");
+        }
+    }
+
+    private List<String> texts(@Nullable Node node) {
+        return node == null ? List.of() : items(node).stream().map(this::text).toList();
     }
 
     private Merging merging(TablePattern tables, @Nullable Node column, @Nullable Node merge) {
@@ -217,7 +234,8 @@ public final class PipelineFile {
         for (NodeTuple entry : mapping.getValue()) {
             String key = text(entry.getKeyNode());
             if (!known.isEmpty() && !known.contains(key)) {
-                String nearest = Spelling.nearest(key, known).orElseThrow();
+                String nearest =
+                        Spelling.nearest(key.toLowerCase(Locale.ROOT), known).orElseThrow();
                 throw wrong(entry.getKeyNode(), "unknown key `" + key + "`", "Did you mean `" + nearest + "`?");
             }
             if (entries.put(key, entry.getValueNode()) != null) {
@@ -252,10 +270,6 @@ public final class PipelineFile {
     }
 
     private String where(Node node) {
-        return where(node.getStartMark());
-    }
-
-    private String where(Optional<Mark> mark) {
-        return path + mark.map(at -> ", line " + (at.getLine() + 1)).orElse("");
+        return yaml.where(node.getStartMark());
     }
 }

@@ -21,11 +21,12 @@ public record Selection(
         List<Exclusion> exclusions,
         List<Renaming> renamings,
         List<Merging> mergings,
+        List<Sifting> siftings,
         boolean explicit,
         Set<String> homes)
         implements Serializable {
-    public static final Selection EVERYTHING =
-            new Selection(List.of(new TablePattern("*.*")), List.of(), List.of(), List.of(), false, Set.of());
+    public static final Selection EVERYTHING = new Selection(
+            List.of(new TablePattern("*.*")), List.of(), List.of(), List.of(), List.of(), false, Set.of());
 
     /** Columns to leave out of the tables that match. */
     public record Exclusion(TablePattern tables, List<String> columns) implements Serializable {}
@@ -44,6 +45,7 @@ public record Selection(
                 mergings.stream()
                         .map(old -> new Merging(widen.apply(old.tables()), old.when(), old.shardColumn()))
                         .toList(),
+                siftings.stream().map(old -> old.of(widen.apply(old.tables()))).toList(),
                 explicit,
                 schemas);
     }
@@ -64,7 +66,8 @@ public record Selection(
 
     private Selection renaming(Stream<Renaming> first, Stream<String> rest, String schema) {
         Stream<Renaming> moves = rest.map(pattern -> new Renaming(new TablePattern(pattern), schema, "{table}"));
-        return new Selection(patterns, exclusions, Stream.concat(first, moves).toList(), mergings, explicit, homes);
+        return new Selection(
+                patterns, exclusions, Stream.concat(first, moves).toList(), mergings, siftings, explicit, homes);
     }
 
     /** Reads a pattern as this selection's own are read. */
@@ -78,7 +81,13 @@ public record Selection(
             throw Failure.input("The list of tables is empty.", "Name some tables, or leave the list out for all.");
         }
         return new Selection(
-                tables.stream().map(TablePattern::new).toList(), exclusions, renamings, mergings, true, Set.of());
+                tables.stream().map(TablePattern::new).toList(),
+                exclusions,
+                renamings,
+                mergings,
+                siftings,
+                true,
+                Set.of());
     }
 
     /** The same without some columns, in whatever table. */
@@ -91,6 +100,7 @@ public record Selection(
                                 .toList(),
                         renamings,
                         mergings,
+                        siftings,
                         explicit,
                         homes);
     }
@@ -131,13 +141,14 @@ public record Selection(
                 exclusions,
                 renamings,
                 mergings.stream().map(Merging::shared).toList(),
+                siftings,
                 explicit,
                 homes);
     }
 
     /** The same for tables that have their names and columns of the output already. */
     public Selection verbatim() {
-        return new Selection(patterns, List.of(), List.of(), List.of(), true, homes);
+        return new Selection(patterns, List.of(), List.of(), List.of(), List.of(), true, homes);
     }
 
     public boolean merges() {
@@ -167,6 +178,10 @@ public record Selection(
                 .filter(exclusion -> exclusion.tables().matches(table))
                 .flatMap(exclusion -> exclusion.columns().stream())
                 .collect(Collectors.toSet());
+    }
+
+    public List<Sifting> siftings(TableName table) {
+        return siftings.stream().filter(rule -> rule.tables().matches(table)).toList();
     }
 
     /** The patterns as they were written. */

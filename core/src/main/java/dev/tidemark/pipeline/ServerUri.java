@@ -7,7 +7,9 @@ import dev.tidemark.failure.Failure;
 import java.net.URLDecoder;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -24,6 +26,7 @@ public final class ServerUri {
 
     /**
      * The parameters, and {@code user}, {@code password}, {@code host}, {@code port} and {@code dbname}, where not empty.
+     * Several hosts and their ports are lists with commas.
      * A password may hold any character: it ends at the last {@code @} before the parameters.
      *
      * @param text what follows the scheme and its slashes
@@ -40,12 +43,19 @@ public final class ServerUri {
             uri.put("password", userInfo.length > 1 ? userInfo[1] : "");
         }
         String[] place = text.substring(at + 1, parameters).split("/", 2);
-        Matcher server = HOST.matcher(place[0]);
-        if (!server.matches()) {
+        List<Matcher> servers =
+                Stream.of(place[0].split(",", -1)).map(HOST::matcher).toList();
+        if (!servers.stream().allMatch(Matcher::matches)) {
             throw Failure.input("The " + product + " URI's host and port cannot be read.", form);
         }
-        uri.put("host", server.group(1));
-        uri.put("port", server.group(2) == null ? "" : server.group(2));
+        uri.put("host", servers.stream().map(server -> server.group(1)).collect(joining(",")));
+        if (servers.stream().anyMatch(server -> server.group(2) != null)) {
+            uri.put(
+                    "port",
+                    servers.stream()
+                            .map(server -> Objects.toString(server.group(2), ""))
+                            .collect(joining(",")));
+        }
         uri.put("dbname", place.length > 1 ? place[1] : "");
         if (parameters < text.length()) {
             Pattern.compile("&")

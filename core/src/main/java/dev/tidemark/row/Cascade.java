@@ -60,9 +60,13 @@ public final class Cascade {
     }
 
     private boolean setsOff(Cascade next) {
-        boolean updates = onDelete == Action.SET_NULL || onUpdate != Action.NONE;
         return next.parent.equals(rows.id())
-                && ((onDelete == Action.FOLLOW && next.onDelete != Action.NONE) || (updates && updates(next)));
+                && ((onDelete == Action.FOLLOW && next.onDelete != Action.NONE) || (updates() && updates(next)));
+    }
+
+    /** Whether it may give the referring columns new values. */
+    public boolean updates() {
+        return onDelete == Action.SET_NULL || onUpdate != Action.NONE;
     }
 
     /** Whether new values in the referring columns set another cascade off. */

@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 public final class Schema implements Serializable {
     private static final long serialVersionUID = 1;
 
+    /** That of a change which is only counted. */
+    public static final Schema NOWHERE = new Schema(new TableName("", ""), "", null, List.of(), List.of());
+
     private static final int LONGEST_SHOWN = 200;
 
     private final TableName name;

@@ -50,21 +50,30 @@ public interface TableReader extends AutoCloseable {
      */
     record Loan(Serializable terms, Snapshot floor) {}
 
-    /** What is known of a chunk without its rows. */
+    /** How much was read for a chunk, and what remains of its range. */
     record Extent(
             Schema schema, int rows, long bytes, @Nullable Range rest) implements Serializable {}
 
     /** Ranges that together cover the one that was split. */
     record Plan(List<Range> ranges, long estimatedRows) {}
 
-    /** Rows as inserts, the snapshot they were read under, and what remains of their range. */
-    record Chunk(
-            Schema schema,
-            Rows rows,
-            Snapshot snapshot,
-            @Nullable Range rest) {
-        public Extent extent() {
-            return new Extent(schema, rows.size(), rows.bytes(), rest);
+    /** Rows as inserts, the snapshot they were read under, and the read's extent. */
+    record Chunk(Rows rows, Snapshot snapshot, Extent extent) {
+        public Chunk(Schema schema, Rows rows, Snapshot snapshot, @Nullable Range rest) {
+            this(rows, snapshot, new Extent(schema, rows.size(), rows.bytes(), rest));
+        }
+
+        public Schema schema() {
+            return extent.schema();
+        }
+
+        public @Nullable Range rest() {
+            return extent.rest();
+        }
+
+        /** With fewer rows than were read. */
+        public Chunk keeping(Rows some) {
+            return new Chunk(some, snapshot, extent);
         }
     }
 }

@@ -10,6 +10,7 @@ import dev.tidemark.row.Rows;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
 import dev.tidemark.row.Tuple;
+import dev.tidemark.sift.Siftings;
 import dev.tidemark.source.Barrier;
 import dev.tidemark.source.LogBatch;
 import dev.tidemark.source.Snapshot;
@@ -86,7 +87,7 @@ final class History implements AutoCloseable {
             @Nullable Tuple after) {}
 
     /** A {@code recorded} log is a feed. It is read only as far as is asked for, and its tables are read as of its start. */
-    History(Watch watch, boolean recorded, List<SourceTable> known) {
+    History(Watch watch, Siftings siftings, boolean recorded, List<SourceTable> known) {
         this.watch = watch;
         this.recorded = recorded;
         known.forEach(table -> Stream.concat(Stream.of(table.id()), table.parts().keySet().stream())
@@ -95,7 +96,7 @@ final class History implements AutoCloseable {
             try {
                 while (true) {
                     await(() -> !recorded || reach < wanted);
-                    take(watch.next());
+                    take(siftings.sift(watch.next()));
                     if (isCrowded()) {
                         forget(watch.visible());
                     }

@@ -11,6 +11,7 @@ import dev.tidemark.row.ShardName;
 import dev.tidemark.row.TableName;
 import dev.tidemark.source.Range;
 import dev.tidemark.source.Source;
+import dev.tidemark.state.DeadLetter;
 import dev.tidemark.state.Document;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.state.Requests;
@@ -126,6 +127,43 @@ public final class Repair {
         }
         origins.clear();
         return order;
+    }
+
+    /** Has the rows of some dead letters read again: by their keys, or else with their whole tables. */
+    public List<Requests.Repair> request(List<DeadLetter> letters) {
+        SavedState saved = saved();
+        long number = saved.requests().lastRepair() + 1;
+        List<Requests.Repair> repairs = new ArrayList<>();
+        Set<TableName> copies = new TreeSet<>();
+        saved.lanes().forEach((source, lane) -> {
+            for (TableState table : lane.carried()) {
+                List<DeadLetter> own = letters.stream()
+                        .filter(letter -> letter.isAbout(saved.node(source), source, table))
+                        .toList();
+                List<List<String>> keys = own.stream()
+                        .flatMap(letter -> letter.keys().stream())
+                        .distinct()
+                        .toList();
+                if (own.stream().anyMatch(letter -> letter.keys().isEmpty())) {
+                    copies.add(table.name());
+                } else if (!keys.isEmpty()) {
+                    repairs.add(new Requests.Repair(
+                            source, table.name(), table.order().generation(), number, keys));
+                }
+            }
+        });
+        var unused = document.update(found ->
+                found.orElse(Requests.NONE).repairing(repairs, List.of()).plus(copies));
+        return repairs;
+    }
+
+    /** Whether the lanes have taken these in, which another command may have kept them from. */
+    public boolean wereTakenIn(List<Requests.Repair> repairs) {
+        SavedState saved = saved();
+        return repairs.stream()
+                .allMatch(repair -> requireNonNull(saved.lanes().get(repair.source())).checkpoint().copies().stream()
+                        .anyMatch(copy -> copy.table().equals(repair.table())
+                                && (copy.repaired() == repair.number() || copy.generation() > repair.generation())));
     }
 
     /** After a gap, every table that is not repaired is copied again. */

@@ -10,6 +10,7 @@ import dev.tidemark.host.ProcessHost;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.ShardName;
+import dev.tidemark.sift.Siftings;
 import dev.tidemark.source.Recording;
 import dev.tidemark.source.Source;
 import dev.tidemark.source.SourceTable;
@@ -69,6 +70,7 @@ final class Round implements AutoCloseable {
             Watch watch = source.watch(lane.anchor(), () -> output.start(name).bookmark(), known);
             History history = new History(
                     watch,
+                    new Siftings(setup.pipeline().selection()),
                     isRecorded(name),
                     output.startOf(name).carried().stream()
                             .map(TableState::source)

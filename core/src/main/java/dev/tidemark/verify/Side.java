@@ -7,6 +7,7 @@ import dev.tidemark.row.Bytes;
 import dev.tidemark.row.Column;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.Tuple;
+import dev.tidemark.sift.Sieve;
 import dev.tidemark.source.Range;
 import dev.tidemark.view.Share;
 import dev.tidemark.view.View;
@@ -25,10 +26,18 @@ final class Side {
     private final @Nullable Share share;
     private final Throttle throttle;
     private final Consumer<Tuple> mending;
+    private final @Nullable Sieve sieve;
     private final Canon keys;
     private final Canon rows;
 
-    private Side(Pairing pairing, Schema schema, @Nullable Share share, Throttle throttle, Consumer<Tuple> mending) {
+    private Side(
+            Pairing pairing,
+            Schema schema,
+            @Nullable Share share,
+            Throttle throttle,
+            Consumer<Tuple> mending,
+            @Nullable Sieve sieve) {
+        this.sieve = sieve;
         List<Integer> all = IntStream.range(0, schema.columns().size()).boxed().toList();
         this.schema = schema;
         this.share = share;
@@ -47,11 +56,12 @@ final class Side {
                 pairing.source(),
                 null,
                 round.sourceThrottle,
-                mended ? Customs.mending(copies.get(0).engine(), pairing.source(), round.setup.pipeline()) : row -> {});
+                mended ? Customs.mending(copies.get(0).engine(), pairing.source(), round.setup.pipeline()) : row -> {},
+                Sieve.of(round.setup.pipeline().selection(), pairing.source()).orElse(null));
     }
 
     static Side target(Pairing pairing, Round round) {
-        return new Side(pairing, pairing.target(), pairing.share(), round.targetThrottle, row -> {});
+        return new Side(pairing, pairing.target(), pairing.share(), round.targetThrottle, row -> {}, null);
     }
 
     /** Sets {@link #key}, which for a keyless table is the whole row, and returns its bucket. It may point the tuple elsewhere. */
@@ -74,6 +84,7 @@ final class Side {
 
     /** A whole table is read in pieces, so that no lock is held for long. */
     void scan(View view, Range range, Consumer<Tuple> each) {
+        Consumer<Tuple> kept = sieve == null ? each : sieve.before(each);
         long size = throttle.spanRows();
         List<Range> pieces = !isWhole(range)
                 ? List.of(range)
@@ -86,7 +97,7 @@ final class Side {
             view.scan(schema, piece, share, values -> {
                 read[0]++;
                 read[1] += values.end() - values.offset();
-                each.accept(values);
+                kept.accept(values);
             });
             throttle.pay(read[0], read[1]);
         }

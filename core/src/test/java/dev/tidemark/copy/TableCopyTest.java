@@ -36,8 +36,10 @@ class TableCopyTest {
 
         copy.delivered();
         assertThat(copy.finished()).isTrue();
-        assertThat(new TableCopy(table, copy.progress().orElseThrow()).finished()).isFalse();
+        assertThat(new TableCopy(table, copy.progress().orElseThrow()).finished())
+                .isFalse();
         assertThat(copy.ending()).isPresent();
-        assertThat(new TableCopy(table, copy.progress().orElseThrow()).finished()).isTrue();
+        assertThat(new TableCopy(table, copy.progress().orElseThrow()).finished())
+                .isTrue();
     }
 }

@@ -1,6 +1,10 @@
 package dev.tidemark.pipeline;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_16;
+import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.tidemark.failure.Failure;
@@ -9,6 +13,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -74,6 +79,22 @@ class PipelineFileTest {
     }
 
     @Test
+    void anotherEncodingIsReadOrNamedAndAHugeFileIsRefused() throws IOException {
+        Path file = folder.resolve("p.yaml");
+        String text = ENDS + "name: café # a\u00A0comment\n";
+        for (byte[] bytes : List.of(text.getBytes(UTF_16), ("\uFEFF" + text).getBytes(UTF_16LE))) {
+            assertThat(PipelineFile.read(Files.write(file, bytes), Map.of())
+                            .build()
+                            .get(Option.NAME))
+                    .isEqualTo("café");
+        }
+        assertThatThrownBy(() -> PipelineFile.read(Files.writeString(file, text, ISO_8859_1), Map.of()))
+                .hasMessageContaining("line 3: this is not UTF-8");
+        assertThatThrownBy(() -> read(ENDS + "#".repeat(1 << 20))).hasMessageContaining("larger than 1 MiB");
+        assertThatThrownBy(() -> read("[".repeat(500_000))).hasMessageContaining("nested");
+    }
+
+    @Test
     void aVariableInAPasswordIsEscaped() throws IOException {
         assertThat(read("sink: feed\nsources:\n  eu: postgres://u:${SECRET}@${HOST}/d\n")
                         .sources())
@@ -91,6 +112,11 @@ class PipelineFileTest {
             resolved: 5 | line 3 | 200ms
             copy_workers: -1 | line 3 | from 1 to 64
             name: ${UNSET} | UNSET is not set | Export
+            http: 8080:x | line 3 | a port such as
+            SINK: other | line 3: unknown key `SINK` | `sink`
+            name:\u00A0shop | line 3: it holds the invisible character U+00A0 | Type the line
+            name: a\u200B | line 3: it holds the invisible character U+200B | Type the line
+            tables: [[[[[[[[[[[[[[[[[a]]]]]]]]]]]]]]]]] | line 3: lists and mappings are nested | bracket
             name: | line 3 | Give one value
             tables: [] | is empty | Name some
             slot: u:hunter2@h: x | not valid YAML | quotes

@@ -1,7 +1,5 @@
 package dev.tidemark.feed;
 
-import java.util.concurrent.locks.ReentrantLock;
-import java.util.concurrent.locks.Lock;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.feed.name.FeedNames;
 import dev.tidemark.feed.seal.Slips;
@@ -14,6 +12,8 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 
 /**

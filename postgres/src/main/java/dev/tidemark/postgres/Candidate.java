@@ -5,9 +5,11 @@ import static java.util.stream.Collectors.joining;
 
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Selection;
+import dev.tidemark.pipeline.Sifting;
 import dev.tidemark.postgres.catalog.Relation;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.row.Digest;
+import dev.tidemark.sift.Siftings;
 import dev.tidemark.source.Shape;
 import dev.tidemark.source.SourceTable;
 import java.util.ArrayList;
@@ -65,9 +67,15 @@ final class Candidate {
 
     /** The leaves whose identity has to become FULL. */
     List<Relation> needingFull() {
-        return lacksIdentity() || context.pipeline.get(Option.DIFF)
+        return lacksIdentity()
+                        || context.pipeline.get(Option.DIFF)
+                        || siftings().needsOldRows(table.name(), context.shapes.key(table))
                 ? leaves.stream().filter(leaf -> !leaf.full()).toList()
                 : List.of();
+    }
+
+    private Siftings siftings() {
+        return new Siftings(context.shapes.selection());
     }
 
     /** Whether this role can give it the FULL identity that it needs, and do no harm. */
@@ -117,6 +125,14 @@ final class Candidate {
                 .forEach(column -> add.accept(
                         "has " + column + " in its key, so that column cannot be excluded",
                         "Take it out of exclude_columns."));
+        List<Sifting> own = context.shapes.selection().siftings(table.name());
+        leaves.stream()
+                .flatMap(leaf -> context.catalog.lineage(leaf).stream())
+                .filter(relative -> !own.containsAll(context.shapes.selection().siftings(relative.name())))
+                .limit(1)
+                .forEach(relative -> add.accept(
+                        "shares rows with " + relative.name() + ", and lacks its filter or masks",
+                        "Give those rules a `match` that covers both, since only a table's own name counts."));
         return problems;
     }
 
@@ -125,7 +141,7 @@ final class Candidate {
         if (leaves.stream().anyMatch(leaf -> (leaf.full() || !statements.isEmpty()) && hidesGenerated(leaf))) {
             add.accept(
                     "has generated columns that are not published, which PostgreSQL does not allow with a FULL identity",
-                    "Give it a primary key and REPLICA IDENTITY DEFAULT, and do without `diff`; or leave it out with `tables`.");
+                    "Give it a primary key and REPLICA IDENTITY DEFAULT, and do without `diff` and `where`; or leave it out with `tables`.");
         } else if (fixing && fixable()) {
             return;
         } else if (lacksIdentity()) {
@@ -135,7 +151,8 @@ final class Candidate {
                             + statements);
         } else if (!statements.isEmpty()) {
             add.accept(
-                    "does not log its rows as they were, which `diff` needs",
+                    "does not log its rows as they were, which "
+                            + (context.pipeline.get(Option.DIFF) ? "`diff`" : "`where`") + " needs",
                     "Run `tidemark check --fix`, or as its owner: " + statements);
         }
     }
@@ -191,7 +208,10 @@ final class Candidate {
         return new SourceTable(
                 table.name(),
                 table.id(),
-                context.shapes.keyShape(table) + entry(table) + output(forReplica),
+                context.shapes.keyShape(table)
+                        + entry(table)
+                        + output(forReplica)
+                        + siftings().signature(table.name()),
                 shape(witness),
                 keyed(),
                 parts,

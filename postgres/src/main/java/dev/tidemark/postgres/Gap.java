@@ -10,23 +10,23 @@ import java.util.Optional;
 final class Gap {
     private Gap() {}
 
-    static Optional<Finding> find(Sql sql, String system, Anchor anchor, String position, boolean temporary) {
-        return find(sql, system, anchor, anchor.slot(), position, temporary);
+    static Optional<Finding> find(Sql sql, Lineage server, Anchor anchor, String position, boolean temporary) {
+        return find(sql, server, anchor, anchor.slot(), position, temporary);
     }
 
     /** The same, as a copy of the lane's slot tells it. */
     static Optional<Finding> find(
-            Sql sql, String system, Anchor anchor, String copy, String position, boolean temporary) {
+            Sql sql, Lineage server, Anchor anchor, String copy, String position, boolean temporary) {
         String remedy = temporary
                 ? "Start again, which copies the tables anew. With --state FOLDER a run can resume."
                 : Source.AFTER_A_GAP;
-        return cause(sql, system, anchor, copy, position)
+        return cause(sql, server, anchor, copy, position)
                 .map(cause -> Finding.obstacle(
                         "There is a gap in the log after position " + position + ": " + cause + ".", remedy));
     }
 
-    private static Optional<String> cause(Sql sql, String system, Anchor anchor, String copy, String position) {
-        if (!system.equals(anchor.system())) {
+    private static Optional<String> cause(Sql sql, Lineage server, Anchor anchor, String copy, String position) {
+        if (!server.system().equals(anchor.system())) {
             return Optional.of(
                     "this is not the server that the pipeline followed, so the output may belong to another pipeline");
         }
@@ -46,6 +46,7 @@ final class Gap {
                 .isEmpty()) {
             return Optional.of("the publication " + anchor.publication() + " was dropped");
         }
-        return Optional.empty();
+        return server.forkBetween(slot.confirmed(), position)
+                .map(fork -> "this server took over at " + fork + ", and lacks what the pipeline has read since");
     }
 }

@@ -47,14 +47,19 @@ final class Inspector {
                     "Tidemark needs version 14 or later.");
         }
         server();
-        Optional<String> system = replicationAccess();
-        Anchor anchor = saved == null ? names.anchor(sql, system.orElse(""), uri.database()) : savedAnchor(saved);
+        Optional<Lineage> system = replicationAccess();
+        Anchor anchor = saved == null
+                ? names.anchor(sql, system.map(Lineage::system).orElse(""), uri.database())
+                : savedAnchor(saved);
         String position = saved == null ? null : saved.position();
         Finding gap = null;
         if (position == null) {
             slot(anchor, saved == null);
         } else if (system.isPresent()) {
             gap = Gap.find(sql, system.get(), anchor, position, false).orElse(null);
+        }
+        if (uri.hosts().all().size() > 1) {
+            findings.addAll(Failover.inspect(sql, anchor.slot()));
         }
         Candidates candidates = new Candidates(sql, pipeline, anchor);
         publication(candidates);
@@ -124,11 +129,11 @@ final class Inspector {
         }
     }
 
-    /** Opens a replication connection, and returns the cluster's identifier if that works. */
-    private Optional<String> replicationAccess() {
+    /** Opens a replication connection, and returns whose log the server has if that works. */
+    private Optional<Lineage> replicationAccess() {
         boolean proxied = !sql.holds("pg_backend_pid() = " + sql.announcedProcess());
         try (Sql log = Sql.connectForLog(uri)) {
-            String system = log.value("IDENTIFY_SYSTEM");
+            Lineage system = Lineage.of(log);
             if (proxied) {
                 findings.add(Finding.warning(
                         uri

@@ -55,8 +55,8 @@ final class PostgresSession implements Session {
         String position = requireNonNull(from.position());
         LogStream stream = null;
         try {
-            String system = log.value("IDENTIFY_SYSTEM");
-            Runnable refuseGap = () -> pool.with(sql -> Gap.find(sql, system, anchor, position, temporary))
+            Lineage server = Lineage.of(log);
+            Runnable refuseGap = () -> pool.with(sql -> Gap.find(sql, server, anchor, position, temporary))
                     .ifPresent(gap -> {
                         throw new Failure(Failure.Kind.GAP, gap.cause(), gap.remedy(), null);
                     });

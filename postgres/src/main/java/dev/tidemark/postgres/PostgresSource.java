@@ -191,7 +191,7 @@ final class PostgresSource implements Source {
             Slot.drop(sql, anchor.slot());
         }
         try {
-            Slot.create(log, anchor.slot(), names.temporary());
+            Slot.create(log, anchor.slot(), names.temporary(), Failover.hasSlots(sql));
         } catch (Failure failure) {
             if (Slot.find(sql, anchor.slot())
                     .filter(slot -> slot.confirmed() != null)

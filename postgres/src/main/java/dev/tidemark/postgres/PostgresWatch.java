@@ -50,12 +50,12 @@ final class PostgresWatch implements Watch {
         this.contents = contents;
         Sql log = Sql.connectForLog(uri);
         try {
-            String system = log.value("IDENTIFY_SYSTEM");
+            Lineage server = Lineage.of(log);
             String slot = "tidemark_verify_" + Digest.of(UUID.randomUUID().toString(), 16);
             // The lane's slot never passes what its output has, so the copy begins early enough.
             Optional<Failure> refusal = Slot.copy(log, anchor.slot(), slot);
             String position = requireNonNull(from.get().position());
-            pool.with(sql -> Gap.find(sql, system, anchor, refusal.isPresent() ? anchor.slot() : slot, position, false))
+            pool.with(sql -> Gap.find(sql, server, anchor, refusal.isPresent() ? anchor.slot() : slot, position, false))
                     .ifPresent(gap -> {
                         throw new Failure(Failure.Kind.GAP, gap.cause(), gap.remedy(), null);
                     });

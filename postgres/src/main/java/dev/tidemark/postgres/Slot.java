@@ -38,9 +38,10 @@ record Slot(
     }
 
     /** Waits for the transactions that are open now. A temporary slot ends with the connection. */
-    static void create(Sql log, String name, boolean temporary) {
+    static void create(Sql log, String name, boolean temporary, boolean failsOver) {
         log.executePatiently("CREATE_REPLICATION_SLOT " + Sql.name(name) + (temporary ? " TEMPORARY" : "")
-                + " LOGICAL pgoutput NOEXPORT_SNAPSHOT");
+                + " LOGICAL pgoutput "
+                + (failsOver && !temporary ? "(SNAPSHOT 'nothing', FAILOVER true)" : "NOEXPORT_SNAPSHOT"));
     }
 
     /** Moves a slot past every transaction that began before now, which a new publication could not decode. */

@@ -14,6 +14,7 @@ import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.row.TableName;
 import dev.tidemark.source.Session;
 import dev.tidemark.source.Snapshot;
+import dev.tidemark.source.Source;
 import dev.tidemark.source.SourceTable;
 import dev.tidemark.source.Survey;
 import dev.tidemark.structure.Outline;
@@ -52,6 +53,14 @@ final class Surveyor {
         // Before the tables, so that it is never newer than they are.
         String edition = forReplica ? Description.edition(sql) : "";
         Candidates candidates = new Candidates(sql, pipeline, anchor);
+        // From version 18 the server goes on without it, and leaves the changes out. The next epoch finds the gap.
+        if (anchor.publicationOid() != 0 && candidates.publication.oid() != anchor.publicationOid()) {
+            throw new Failure(
+                    Failure.Kind.PASSING,
+                    "The publication " + anchor.publication() + " has been dropped.",
+                    Source.AFTER_A_GAP,
+                    null);
+        }
         if (pipeline.get(Option.KEYLESS) == Option.Keyless.FULL
                 && !setFullIdentities(sql, candidates).isEmpty()) {
             candidates = new Candidates(sql, pipeline, anchor);

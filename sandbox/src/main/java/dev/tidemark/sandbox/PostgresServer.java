@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
@@ -15,6 +16,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 
 /** A real PostgreSQL server on loopback, ready for logical decoding, whose data is deleted when it closes. */
 public final class PostgresServer implements Closeable {
@@ -29,14 +31,48 @@ public final class PostgresServer implements Closeable {
 
     /** Starts a server with the given settings on top of the defaults. */
     public PostgresServer(Map<String, String> overrides) {
+        this(overrides, data -> {});
+    }
+
+    private PostgresServer(Map<String, String> overrides, Seeding seeding) {
         try {
             folder = Files.createTempDirectory("tidemark-pg");
             settings.put("unix_socket_directories", folder.toString());
             settings.putAll(overrides);
+            seeding.fill(dataFolder());
             server = start(0);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    private interface Seeding {
+        void fill(Path data) throws IOException;
+    }
+
+    /** Starts a standby that follows this server through a slot, and keeps its failover slots. This one is stopped for the copy. */
+    public PostgresServer standby(String slot) throws IOException, SQLException {
+        execute("postgres", "SELECT pg_create_physical_replication_slot('" + slot + "', true)");
+        int port = port();
+        return new PostgresServer(Map.of(), data -> {
+            server.close();
+            try (Stream<Path> files = Files.walk(dataFolder())) {
+                for (Path file : files.toList()) {
+                    if (!dataFolder().relativize(file).toString().startsWith("pg_replslot/")) {
+                        Files.copy(
+                                file, data.resolve(dataFolder().relativize(file)), StandardCopyOption.COPY_ATTRIBUTES);
+                    }
+                }
+            }
+            server = start(port);
+            Files.createFile(data.resolve("standby.signal"));
+            Files.writeString(data.resolve("postgresql.auto.conf"), """
+                    primary_conninfo = 'host=127.0.0.1 port=%s user=postgres dbname=postgres'
+                    primary_slot_name = '%s'
+                    hot_standby_feedback = on
+                    sync_replication_slots = on
+                    """.formatted(port, slot));
+        });
     }
 
     private EmbeddedPostgres start(int port) throws IOException {
@@ -120,6 +156,11 @@ public final class PostgresServer implements Closeable {
         } catch (SQLException recovering) {
             return false;
         }
+    }
+
+    /** Stops it, and keeps its data until it is closed. */
+    public void stop() throws IOException {
+        server.close();
     }
 
     @Override

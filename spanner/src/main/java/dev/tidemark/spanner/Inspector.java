@@ -86,11 +86,13 @@ final class Inspector {
             findings.add(Finding.obstacle("A replica needs every kind of change.", "Take `changes` out of the URI."));
         }
         boolean debezium = pipeline.get(Option.ENVELOPE) == Option.Envelope.DEBEZIUM;
-        if ((pipeline.get(Option.DIFF) && !stream.capture().equals("NEW_ROW_AND_OLD_VALUES"))
+        boolean filters = pipeline.selection().siftings().stream()
+                .anyMatch(rule -> !rule.where().isEmpty());
+        if (((pipeline.get(Option.DIFF) || filters) && !stream.capture().equals("NEW_ROW_AND_OLD_VALUES"))
                 || (debezium && !stream.capture().startsWith("NEW_ROW"))) {
             findings.add(Finding.obstacle(
-                    (debezium ? "Debezium's envelope" : "`diff`") + " needs whole rows, and the change stream captures "
-                            + stream.capture() + ".",
+                    (debezium ? "Debezium's envelope" : filters ? "`where`" : "`diff`")
+                            + " needs whole rows, and the change stream captures " + stream.capture() + ".",
                     stream.alter("value_capture_type", "'NEW_ROW_AND_OLD_VALUES'")));
         }
     }

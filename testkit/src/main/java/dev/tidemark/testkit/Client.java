@@ -15,7 +15,7 @@ public final class Client implements AutoCloseable {
     private final Connection connection;
     private BiConsumer<String, Consumer<String>> executor = (sql, run) -> run.accept(sql);
 
-    Client(Callable<Connection> connector) {
+    public Client(Callable<Connection> connector) {
         try {
             connection = connector.call();
         } catch (Exception e) {

@@ -5,6 +5,8 @@ import dev.tidemark.copy.Errata;
 import dev.tidemark.message.FromCopyist;
 import dev.tidemark.message.ToCopyist;
 import dev.tidemark.message.ToLane;
+import dev.tidemark.pipeline.Selection;
+import dev.tidemark.sift.Siftings;
 import dev.tidemark.sink.Sink;
 import dev.tidemark.source.Source;
 import dev.tidemark.testkit.SimulatedTasks;
@@ -50,7 +52,7 @@ final class SimulatedCopyist {
         } else if (copyist == null) {
             SimulatedTasks own = new SimulatedTasks(random);
             tasks = own;
-            copyist = new Copyist(number, source, sink, own, message -> {
+            copyist = new Copyist(number, source, new Siftings(Selection.EVERYTHING), sink, own, message -> {
                 if (!lost.contains(own)) {
                     lane.accept(message);
                 }

@@ -336,6 +336,7 @@ final class Simulation {
                     List.of(),
                     List.of(new Renaming(shards, "public", Judge.MERGED)),
                     List.of(new Merging(shards, Merging.When.ALWAYS, shardColumn)),
+                    List.of(),
                     true,
                     Set.of()));
         }

@@ -29,7 +29,8 @@ class LocalFolderTest {
         Staging current = store.staging("lane-1", 2);
         assertThatThrownBy(() -> old.publish(late)).hasMessageContaining("taken over");
         assertThatThrownBy(() -> stage(old, "day/later")).hasMessageContaining("taken over");
-        assertThatThrownBy(() -> stage(store.joining("lane-1", 1), "day/copied")).hasMessageContaining("taken over");
+        assertThatThrownBy(() -> stage(store.joining("lane-1", 1), "day/copied"))
+                .hasMessageContaining("taken over");
         assertThat(folder.resolve("_tidemark/staging/lane-1/1")).doesNotExist();
         assertThatThrownBy(() -> store.staging("lane-1", 1)).hasMessageContaining("taken over");
         current.publish(stage(current, "day/new"));

@@ -8,6 +8,7 @@ import dev.tidemark.mysql.wire.Server;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.TableName;
+import dev.tidemark.sift.Siftings;
 import dev.tidemark.source.Shape;
 import dev.tidemark.source.SourceTable;
 import dev.tidemark.source.Survey;
@@ -61,7 +62,8 @@ public record Surveyor(Pipeline pipeline, Scope scope, boolean forReplica) {
                 ? selection.excludedColumns(table.name()).stream().sorted().toList()
                 : selection.into(table.name());
         String incarnation =
-                key.stream().map(field -> field.id() + field.collation()).toList() + " " + output;
+                key.stream().map(field -> field.id() + field.collation()).toList() + " " + output
+                        + new Siftings(selection).signature(table.name());
         return new SourceTable(
                 table.name(),
                 table.id(),

@@ -1,6 +1,7 @@
 package dev.tidemark.mysql.wire;
 
 import dev.tidemark.failure.Failure;
+import dev.tidemark.pipeline.Hosts;
 import dev.tidemark.pipeline.ServerUri;
 import java.time.Duration;
 import java.util.List;
@@ -16,14 +17,15 @@ public final class MysqlUri {
             "user", "password", "ssl-mode", "sslmode", "sslMode", "ssl-ca", "ssl-cert", "ssl-key", "connect-timeout");
 
     private final Map<String, String> values;
-    private final int port;
+    private final Hosts hosts;
     private final int connectSeconds;
     private final Tls tls;
 
     public MysqlUri(String uri, Map<String, String> environment) {
         values = ServerUri.parts(uri.substring(uri.indexOf("//") + 2), "MySQL", FORM, PARAMETERS);
         values.putIfAbsent("password", environment.getOrDefault("MYSQL_PWD", ""));
-        port = number("port", "3306");
+        hosts = Hosts.of(
+                values.getOrDefault("host", "localhost"), values.getOrDefault("port", ""), 3306, "MySQL", FORM);
         connectSeconds = number("connect-timeout", "10");
         String mode = Stream.of("ssl-mode", "sslmode", "sslMode")
                 .flatMap(name -> Stream.ofNullable(values.get(name)))
@@ -40,12 +42,8 @@ public final class MysqlUri {
         return Integer.parseInt(text);
     }
 
-    String host() {
-        return values.getOrDefault("host", "localhost");
-    }
-
-    int port() {
-        return port;
+    Hosts hosts() {
+        return hosts;
     }
 
     Duration connectTimeout() {
@@ -71,7 +69,7 @@ public final class MysqlUri {
     /** Without the password and the parameters. */
     @Override
     public String toString() {
-        return "mysql://" + user() + "@" + host() + ":" + port
+        return "mysql://" + user() + "@" + hosts
                 + database().map(name -> "/" + name).orElse("");
     }
 }

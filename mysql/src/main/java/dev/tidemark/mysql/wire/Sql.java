@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
 import dev.tidemark.failure.Failure;
+import dev.tidemark.pipeline.Hosts;
 import dev.tidemark.row.TableName;
 import dev.tidemark.task.Pool;
 import java.time.Duration;
@@ -34,8 +35,8 @@ public final class Sql implements Pool.Connection {
     public record Outcome(long rows, long duplicates, int warnings) {}
 
     /** No setting of the server or the user may change what a statement means. */
-    private Sql(MysqlUri uri, String settings) {
-        wire = new Wire(uri);
+    private Sql(MysqlUri uri, Hosts.Host host, String settings) {
+        wire = new Wire(uri, host);
         try {
             wire.patience(Duration.ofMinutes(10));
             execute(
@@ -50,15 +51,22 @@ public final class Sql implements Pool.Connection {
         }
     }
 
+    private static Sql open(MysqlUri uri, String settings) {
+        return uri.hosts()
+                .connect(
+                        host -> new Sql(uri, host, settings),
+                        sql -> sql.variables("read_only").containsValue("OFF"));
+    }
+
     /** Text comes in the character set of its column. */
     public static Sql connectToRead(MysqlUri uri) {
-        return new Sql(
+        return open(
                 uri,
                 "character_set_results = binary, autocommit = 1, sql_mode = 'ALLOW_INVALID_DATES', lock_wait_timeout = 1");
     }
 
     public static Sql connectToWrite(MysqlUri uri) {
-        return new Sql(
+        return open(
                 uri,
                 "autocommit = 1, foreign_key_checks = 0, unique_checks = 1, sql_notes = 1, lock_wait_timeout = 86400,"
                         + " sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION'");

@@ -10,6 +10,8 @@ import com.github.shyiko.mysql.binlog.network.protocol.GreetingPacket;
 import com.github.shyiko.mysql.binlog.network.protocol.PacketChannel;
 import com.github.shyiko.mysql.binlog.network.protocol.command.SSLRequestCommand;
 import dev.tidemark.failure.Failure;
+import dev.tidemark.pipeline.Hosts;
+import dev.tidemark.row.RowLimit;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -30,6 +32,7 @@ public final class Wire {
     private static final int LARGEST_PACKET = 0xffffff;
     private static final int BUFFER = 128 << 10;
 
+    private final Hosts.Host host;
     private final MysqlUri uri;
     private final Socket socket = new Socket();
     private final Cursor packet = new Cursor();
@@ -39,11 +42,12 @@ public final class Wire {
     private int start;
     private int end;
 
-    Wire(MysqlUri uri) {
+    Wire(MysqlUri uri, Hosts.Host host) {
+        this.host = host;
         this.uri = uri;
         try {
             int timeout = (int) uri.connectTimeout().toMillis();
-            socket.connect(new InetSocketAddress(uri.host(), uri.port()), timeout);
+            socket.connect(new InetSocketAddress(host.name(), host.port()), timeout);
             socket.setSoTimeout(timeout);
             socket.setTcpNoDelay(true);
             socket.setKeepAlive(true);
@@ -73,7 +77,7 @@ public final class Wire {
             SSLRequestCommand request = new SSLRequestCommand();
             request.setCollation(greeting.getServerCollation());
             channel.write(request);
-            var wrapped = uri.tls().wrap(socket, uri.host());
+            var wrapped = uri.tls().wrap(socket, host.name());
             channel.upgradeToSSL(plain -> wrapped, null);
             secured[0] = wrapped;
         } else if (mode != Tls.Mode.DISABLED && mode != Tls.Mode.PREFERRED) {
@@ -131,6 +135,7 @@ public final class Wire {
                     System.arraycopy(buffer, start + header + 4, buffer, start + header, end - start - header - 4);
                     end -= 4;
                 }
+                RowLimit.require((long) length + size, uri);
                 fill(4 + length + size);
             }
             packet.wrap(buffer, start + 4, start + 4 + length);

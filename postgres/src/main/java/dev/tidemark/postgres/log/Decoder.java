@@ -211,11 +211,7 @@ public final class Decoder {
         for (Schema schema : truncated) {
             List<Schema> parts = requireNonNull(byTable.get(schema.id()));
             if (!schema.equals(parts.get(0))) {
-                rows.add(
-                        Op.TRUNCATE,
-                        new Schema(new TableName("", ""), "", null, List.of(), List.of()),
-                        Rows.NONE,
-                        Rows.NONE);
+                rows.add(Op.TRUNCATE, Schema.NOWHERE, Rows.NONE, Rows.NONE);
                 continue;
             }
             // Truncating only some partitions removes rows that the log does not name.

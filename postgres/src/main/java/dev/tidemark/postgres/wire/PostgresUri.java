@@ -3,6 +3,7 @@ package dev.tidemark.postgres.wire;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.failure.Failure;
+import dev.tidemark.pipeline.Hosts;
 import dev.tidemark.pipeline.ServerUri;
 import java.net.URLEncoder;
 import java.nio.file.Files;
@@ -59,8 +60,7 @@ public final class PostgresUri {
             Map.of("dbname", "PGDATABASE", "application_name", "PGAPPNAME");
 
     private final Map<String, String> values = new HashMap<>();
-    private final String host;
-    private final int port;
+    private final Hosts hosts;
     private final String user;
     private final String database;
 
@@ -81,37 +81,47 @@ public final class PostgresUri {
                 values.putIfAbsent(name, value);
             }
         }
-        String portText = values.getOrDefault("port", "5432");
-        port = portText.matches("\\d{1,5}") ? Integer.parseInt(portText) : 0;
-        if (port < 1 || port > 65_535) {
-            throw Failure.input("The PostgreSQL URI's port is not a number from 1 to 65535.", FORM);
-        }
-        host = values.getOrDefault("host", values.getOrDefault("hostaddr", defaultHost(port)));
+        String ports = values.getOrDefault("port", "5432");
+        hosts = Hosts.of(
+                values.getOrDefault("host", values.getOrDefault("hostaddr", defaultHost(ports))),
+                ports,
+                5432,
+                "PostgreSQL",
+                FORM);
         user = values.computeIfAbsent("user", name -> System.getProperty("user.name"));
         database = values.getOrDefault("dbname", user);
-        if (!host.startsWith("/") && !host.matches("[\\w.:%\\[\\]-]+")) {
-            throw Failure.input("The PostgreSQL URI does not name one host.", FORM);
+        if (!hosts.all().stream()
+                .allMatch(host -> isUnixSocket(host) || host.name().matches("[\\w.:%\\[\\]-]+"))) {
+            throw Failure.input("The PostgreSQL URI's host cannot be read.", FORM);
         }
     }
 
-    private static String defaultHost(int port) {
+    private static String defaultHost(String port) {
         return Stream.of("/var/run/postgresql", "/tmp")
-                .filter(folder -> Files.exists(Path.of(folder, ".s.PGSQL." + port)))
+                .filter(folder -> port.matches("\\d+") && Files.exists(Path.of(folder, ".s.PGSQL." + port)))
                 .findFirst()
                 .orElse("localhost");
     }
 
-    boolean usesUnixSocket() {
-        return host.startsWith("/");
+    public Hosts hosts() {
+        return hosts;
     }
 
-    String jdbcUrl() {
-        String name =
-                usesUnixSocket() ? "localhost" : host.contains(":") && !host.startsWith("[") ? "[" + host + "]" : host;
-        return "jdbc:postgresql://" + name + ":" + port + "/" + URLEncoder.encode(database, UTF_8);
+    private static boolean isUnixSocket(Hosts.Host host) {
+        return host.name().startsWith("/");
     }
 
-    Properties properties() {
+    private static String machine(Hosts.Host host) {
+        return isUnixSocket(host) ? "localhost" : host.name();
+    }
+
+    String jdbcUrl(Hosts.Host host) {
+        String name = machine(host);
+        return "jdbc:postgresql://" + (name.contains(":") && !name.startsWith("[") ? "[" + name + "]" : name) + ":"
+                + host.port() + "/" + URLEncoder.encode(database, UTF_8);
+    }
+
+    Properties properties(Hosts.Host host) {
         Properties properties = new Properties();
         properties.setProperty("ApplicationName", "tidemark");
         if ("true".equals(values.get("ssl"))) {
@@ -126,24 +136,24 @@ public final class PostgresUri {
             properties.setProperty("sslfactory", "org.postgresql.ssl.DefaultJavaSSLFactory");
             properties.putIfAbsent("sslmode", "verify-full");
         }
-        if (usesUnixSocket()) {
+        if (isUnixSocket(host)) {
             properties.setProperty("socketFactory", "org.newsclub.net.unix.AFUNIXSocketFactory$FactoryArg");
-            properties.setProperty("socketFactoryArg", host + "/.s.PGSQL." + port);
+            properties.setProperty("socketFactoryArg", host.name() + "/.s.PGSQL." + host.port());
             properties.setProperty("sslmode", "disable");
         }
         if (!values.containsKey("password")) {
-            storedPassword().ifPresent(password -> properties.setProperty("password", password));
+            storedPassword(host).ifPresent(password -> properties.setProperty("password", password));
         }
         return properties;
     }
 
     /** The driver takes the password file's name from a system property. */
-    private Optional<String> storedPassword() {
+    private Optional<String> storedPassword(Hosts.Host host) {
         String home = System.getenv().getOrDefault("HOME", System.getProperty("user.home"));
         synchronized (PostgresUri.class) {
             System.setProperty("org.postgresql.pgpassfile", values.getOrDefault("passfile", home + "/.pgpass"));
-            String name = usesUnixSocket() ? "localhost" : host;
-            return Optional.ofNullable(PgPassParser.getPassword(name, Integer.toString(port), database, user));
+            return Optional.ofNullable(
+                    PgPassParser.getPassword(machine(host), Integer.toString(host.port()), database, user));
         }
     }
 
@@ -154,6 +164,6 @@ public final class PostgresUri {
     /** Without the password and the parameters. */
     @Override
     public String toString() {
-        return "postgres://" + user + "@" + host.replace("/", "%2F") + ":" + port + "/" + database;
+        return "postgres://" + user + "@" + hosts + "/" + database;
     }
 }

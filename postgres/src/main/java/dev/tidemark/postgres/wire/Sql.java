@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.tidemark.failure.Failure;
+import dev.tidemark.pipeline.Hosts;
 import dev.tidemark.row.Bytes;
 import dev.tidemark.row.TableName;
 import dev.tidemark.task.Pool;
@@ -70,9 +71,9 @@ public final class Sql implements Pool.Connection {
         WRITE
     }
 
-    private Sql(PostgresUri uri, Use use, String options) {
+    private Sql(PostgresUri uri, Hosts.Host host, Use use, String options) {
         this.uri = uri;
-        Properties properties = uri.properties();
+        Properties properties = uri.properties(host);
         if (!options.isEmpty()) {
             properties.setProperty("options", properties.getProperty("options", "") + options);
         }
@@ -88,7 +89,7 @@ public final class Sql implements Pool.Connection {
             properties.putIfAbsent("socketFactory", BufferedSocket.Factory.class.getName());
         }
         try {
-            connection = requireNonNull(new Driver().connect(uri.jdbcUrl(), properties));
+            connection = requireNonNull(new Driver().connect(uri.jdbcUrl(host), properties));
         } catch (SQLException e) {
             throw ServerError.of(uri, e);
         } finally {
@@ -97,8 +98,12 @@ public final class Sql implements Pool.Connection {
     }
 
     private static Sql open(PostgresUri uri, Use use) {
+        return uri.hosts().connect(host -> open(uri, host, use), sql -> sql.holds("NOT pg_is_in_recovery()"));
+    }
+
+    private static Sql open(PostgresUri uri, Hosts.Host host, Use use) {
         for (int attempt = 0; ; attempt++) {
-            Sql sql = new Sql(uri, use, STARTS.get(attempt));
+            Sql sql = new Sql(uri, host, use, STARTS.get(attempt));
             try {
                 sql.patience(Duration.ofMinutes(10));
                 sql.execute(SETTINGS + "; SET " + PASS + " = '-'"

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.row.Bytes;
+import dev.tidemark.row.RowLimit;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -128,6 +129,7 @@ public final class Wire {
         if (length < Integer.BYTES || length > LARGEST_MESSAGE) {
             throw ServerError.of(uri, new IOException("a message claims a length of " + length));
         }
+        RowLimit.require(length, uri);
         require(1 + length);
         end = start + 1 + length;
         start += HEADER;

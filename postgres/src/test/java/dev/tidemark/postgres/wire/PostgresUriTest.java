@@ -23,7 +23,8 @@ class PostgresUriTest {
         PostgresUri uri =
                 new PostgresUri(text, Map.of("PGHOST", "eh", "PGPORT", "7", "PGUSER", "eu", "PGPASSWORD", "ep"));
         assertThat(uri).hasToString(printed);
-        assertThat(uri.properties().getProperty("password")).isEqualTo(password);
+        assertThat(uri.properties(uri.hosts().all().get(0)).getProperty("password"))
+                .isEqualTo(password);
     }
 
     @ParameterizedTest

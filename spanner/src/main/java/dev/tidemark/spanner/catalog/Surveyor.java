@@ -9,6 +9,7 @@ import dev.tidemark.row.Column;
 import dev.tidemark.row.Digest;
 import dev.tidemark.row.Engine;
 import dev.tidemark.row.TableName;
+import dev.tidemark.sift.Siftings;
 import dev.tidemark.source.Shape;
 import dev.tidemark.source.SourceTable;
 import dev.tidemark.source.Survey;
@@ -56,7 +57,14 @@ public record Surveyor(Selection selection, String database, boolean forReplica)
         Object output =
                 forReplica ? new TreeSet<>(selection.excludedColumns(table.name())) : selection.into(table.name());
         return new SourceTable(
-                table.name(), table.id(), output.toString(), Shape.UNCHANGING, true, Map.of(), Set.of(), 0);
+                table.name(),
+                table.id(),
+                output + new Siftings(selection).signature(table.name()),
+                Shape.UNCHANGING,
+                true,
+                Map.of(),
+                Set.of(),
+                0);
     }
 
     public Alteration alteration(Catalog before, Catalog after) {

@@ -23,9 +23,8 @@ import java.util.Set;
 /** Makes rows of records, as one catalog has their tables. */
 final class Decoder {
     /** A change that is not carried still takes its count, so that no stamp depends on what is chosen. */
-    private static final Schema NOWHERE = new Schema(new TableName("", ""), "", null, List.of(), List.of());
-
     private final Map<TableName, Relation> tables;
+
     private final Selection selection;
     private final Set<Op> kinds;
     private final Map<String, Optional<Plan>> plans = new HashMap<>();
@@ -75,7 +74,7 @@ final class Decoder {
                 .orElse(null);
         for (Entry.Mod mod : record.mods().get()) {
             if (plan == null) {
-                rows.add(Op.INVALIDATE, NOWHERE, Rows.NONE, Rows.NONE);
+                rows.add(Op.INVALIDATE, Schema.NOWHERE, Rows.NONE, Rows.NONE);
             } else if (record.op() == Op.DELETE) {
                 rows.add(
                         Op.DELETE,

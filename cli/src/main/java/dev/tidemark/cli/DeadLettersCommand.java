@@ -1,0 +1,85 @@
+package dev.tidemark.cli;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tidemark.coordinator.SavedState;
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.state.DeadLetter;
+import dev.tidemark.state.Requests;
+import dev.tidemark.verify.Repair;
+import java.util.List;
+import java.util.Optional;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+@Command(
+        name = "dead-letters",
+        description = "Lists the rows that a replica has rejected under on_error: dead-letter, and tries them again.")
+final class DeadLettersCommand extends PipelineCommand {
+    @CommandLine.Option(
+            names = "--retry",
+            description = "Write each row as the source has it now. Exits with 3 if some are rejected again.")
+    private boolean retries;
+
+    @CommandLine.Option(names = "--json", description = "Print one JSON object, with the rows' values.")
+    private boolean json;
+
+    @Override
+    int call(Setup setup) throws InterruptedException {
+        Optional<SavedState> saved = savedState(setup);
+        List<DeadLetter> letters = saved.isEmpty() ? List.of() : DeadLetter.all(setup.state());
+        int tried = retries ? letters.size() : 0;
+        if (tried > 0) {
+            saved.orElseThrow().requests().requireOpen();
+            Terminal.log("Trying " + Terminal.count(tried, "row") + " again.");
+            retry(setup, letters);
+            letters = DeadLetter.all(setup.state());
+        }
+        if (json) {
+            ObjectNode result = JsonNodeFactory.instance.objectNode().put("retried", tried);
+            ArrayNode list = result.putArray("dead_letters");
+            letters.forEach(letter -> describe(setup, saved.orElseThrow(), letter, list.addObject()));
+            Terminal.json(result);
+        } else {
+            letters.forEach(letter -> {
+                Terminal.result(letter.table() + " " + letter.row() + ", at " + letter.stamp());
+                Terminal.result("  " + letter.cause());
+            });
+            Terminal.result(
+                    letters.isEmpty() ? "No dead letters." : Terminal.count(letters.size(), "dead letter") + ".");
+        }
+        return retries && !letters.isEmpty() ? Main.DIFFERENT : Main.DONE;
+    }
+
+    /** A row that is rejected again has a new letter by the time that its old one is discarded. */
+    private static void retry(Setup setup, List<DeadLetter> letters) throws InterruptedException {
+        Repair repair = new Repair(setup);
+        Mending mending = new Mending(setup, repair, null);
+        if (repair.unfinished()) {
+            mending.carryOut().ifPresent(DeadLettersCommand::fail);
+        }
+        List<Requests.Repair> asked = repair.request(letters);
+        mending.carryOut().ifPresent(DeadLettersCommand::fail);
+        if (!repair.wereTakenIn(asked)) {
+            throw Failure.fatal("Another repair of this pipeline has come between.", "Try again when it has ended.");
+        }
+        letters.forEach(letter -> letter.discard(setup.state()));
+    }
+
+    private static void fail(Failure stoppage) {
+        throw stoppage;
+    }
+
+    private static void describe(Setup setup, SavedState saved, DeadLetter letter, ObjectNode into) {
+        into.put("table", letter.table().toString())
+                .put("source", saved.pipeline().lanes().get(letter.node() - 1))
+                .put("change", letter.change())
+                .put("stamp", letter.stamp())
+                .put("cause", letter.cause());
+        ArrayNode key = into.putArray("key");
+        letter.keys().stream().limit(1).flatMap(List::stream).forEach(key::add);
+        letter.values(setup.state()).columns().forEach(into.putObject("row")::put);
+    }
+}

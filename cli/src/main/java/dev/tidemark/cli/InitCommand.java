@@ -1,0 +1,79 @@
+package dev.tidemark.cli;
+
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.pipeline.TablePattern;
+import dev.tidemark.source.Source;
+import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "init", description = "Looks at a source, changes nothing there, and writes a commented pipeline file.")
+final class InitCommand implements Callable<Integer> {
+    @Parameters(arity = "0..1", paramLabel = "FILE", description = "The new file. Default: standard output.")
+    private @Nullable Path file;
+
+    @CommandLine.Option(names = "--from", paramLabel = "URI", required = true, description = "The source.")
+    private String from = "";
+
+    @CommandLine.Option(names = "--to", paramLabel = "URI", description = "The sink. Default: ./feed.")
+    private String to = "./feed";
+
+    @CommandLine.Option(names = "--name", paramLabel = "NAME", description = "The pipeline's name.")
+    private @Nullable String name;
+
+    @CommandLine.Option(names = "--tables", paramLabel = "LIST", description = "The tables. Default: all.")
+    private @Nullable String tables;
+
+    @Override
+    public Integer call() {
+        Pipeline.Builder builder = new Pipeline.Builder().source(from).sink(to);
+        if (name != null) {
+            builder.set(Option.NAME, name, "--name");
+        }
+        if (tables != null) {
+            builder.tables(TablePattern.split(tables));
+        }
+        Pipeline pipeline = builder.build();
+        Draft draft;
+        try (Setup setup = Setup.of(pipeline)) {
+            Source source = setup.sources().values().iterator().next();
+            draft = new Draft(pipeline, inspect(source));
+        }
+        if (file == null) {
+            draft.text().lines().forEach(Terminal::result);
+        } else {
+            save(file, draft.text());
+        }
+        Terminal.log(
+                (file == null ? "" : "Wrote " + file + ". ") + draft.nextStep(file == null ? "FILE" : file.toString()));
+        return Main.DONE;
+    }
+
+    private static Source.Inspection inspect(Source source) {
+        try {
+            return source.inspect(null);
+        } catch (Failure failure) {
+            throw new Failure(Failure.Kind.INPUT, failure.getMessage(), failure.remedy(), failure);
+        }
+    }
+
+    private static void save(Path file, String text) {
+        try {
+            Files.writeString(file, text, StandardOpenOption.CREATE_NEW);
+        } catch (FileAlreadyExistsException e) {
+            throw Failure.input(file + " exists already.", "Give another name, or remove it first.");
+        } catch (IOException e) {
+            throw Failure.input("Cannot write " + file + ".", "Give a file in a folder that exists and is yours.");
+        }
+    }
+}

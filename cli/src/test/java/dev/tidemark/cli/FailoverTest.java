@@ -1,0 +1,100 @@
+package dev.tidemark.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.tidemark.sandbox.PostgresServer;
+import dev.tidemark.testkit.Await;
+import dev.tidemark.testkit.Client;
+import dev.tidemark.testkit.Database;
+import dev.tidemark.testkit.FeedReplay;
+import dev.tidemark.testkit.Load;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** A real standby with a synchronized slot is promoted. */
+class FailoverTest extends EndToEnd {
+    private PostgresServer primary;
+    private PostgresServer standby;
+    private Client successor;
+
+    @BeforeEach
+    void prepareStandby() throws IOException, SQLException {
+        primary = closing(new PostgresServer(Map.of()));
+        db = new Database(primary);
+        standby = closing(primary.standby("standby"));
+        successor = closing(new Client(() -> standby.connect(db.name())));
+        from = "postgres://postgres@127.0.0.1:%d,127.0.0.1:%d/%s".formatted(standby.port(), primary.port(), db.name());
+        db.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (0)");
+    }
+
+    private Tidemark followUntilTheStandbyHasTheSlot() throws SQLException {
+        Tidemark run = follow();
+        // That wakes the worker, which sleeps ever longer while there is no slot.
+        standby.execute("postgres", "SELECT pg_reload_conf()");
+        run.runsUntil("the standby has the slot", () -> {
+            db.execute("SELECT pg_log_standby_snapshot()");
+            return !successor
+                    .values("SELECT 1 FROM pg_replication_slots WHERE synced AND NOT temporary")
+                    .isEmpty();
+        });
+        return run;
+    }
+
+    private void assertFeedIsTheSuccessors() {
+        assertThat(FeedReplay.of(feed).rows("t"))
+                .map(row -> row.path("id").asText())
+                .containsExactlyInAnyOrderElementsOf(successor.values("SELECT id FROM t"));
+    }
+
+    /** P1 to P4. */
+    @Test
+    void aRunGoesOnFromThePromotedStandbyWithNoNewCopy() throws IOException, SQLException {
+        assertThat(start("check").succeeds().out()).contains("synchronized_standby_slots");
+        db.execute("ALTER SYSTEM SET synchronized_standby_slots = standby", "SELECT pg_reload_conf()");
+        Tidemark run = followUntilTheStandbyHasTheSlot();
+        AtomicInteger ids = new AtomicInteger();
+        try (Load load = new Load(
+                db, 1, (client, random) -> client.execute("INSERT INTO t VALUES (" + ids.incrementAndGet() + ")"))) {
+            load.awaitSteps(200);
+        }
+        primary.stop();
+        run.says("No host is a primary that answers");
+        successor.execute("SELECT pg_promote()", "INSERT INTO t VALUES (-1)", "DELETE FROM t WHERE id = 5");
+        awaitMarker(run);
+        assertFeedIsTheSuccessors();
+        assertThat(FeedReplay.of(feed).changes("t"))
+                .noneMatch(change -> change.record().has("truncate"));
+        run.stop();
+        start("verify").succeeds();
+        assertThat(start("drop").succeeds().out()).contains("slot");
+    }
+
+    /** P8. */
+    @Test
+    void aStandbyThatLacksWhatWasReadIsAGapHoweverFarItsOwnLogHasCome() throws IOException, SQLException {
+        followUntilTheStandbyHasTheSlot().stop();
+        successor.execute("SELECT pg_promote()");
+        from = db.uri();
+        db.execute("INSERT INTO t VALUES (1)");
+        catchUp();
+        String read = lane().orElseThrow().checkpoint().position();
+        primary.stop();
+        successor.execute("INSERT INTO t SELECT generate_series(2, 50)");
+        Await.until("its log has passed that place", () -> {
+            successor.execute("SELECT pg_logical_emit_message(true, 'filler', repeat('x', 100000))");
+            return successor
+                    .values("SELECT pg_current_wal_lsn() > '" + read + "'")
+                    .contains("t");
+        });
+
+        from = standby.uri(db.name());
+        start("run").fails(2, "There is a gap in the log", "this server took over at");
+        start("verify", "--repair").succeeds();
+        catchUp();
+        assertFeedIsTheSuccessors();
+    }
+}

@@ -1,0 +1,25 @@
+package dev.tidemark.pipeline;
+
+import java.io.Serializable;
+import java.util.List;
+
+/**
+ * Which rows of the tables that match are carried, and which of their values are masked.
+ *
+ * @param where empty for all rows
+ * @param key a secret for the hashes, or empty
+ * @param digits how many of a hash are kept. No column's type decides that, since it may change
+ */
+public record Sifting(
+        TablePattern tables, String where, List<String> hashed, List<String> blanked, String key, int digits)
+        implements Serializable {
+    Sifting of(TablePattern others) {
+        return new Sifting(others, where, hashed, blanked, key, digits);
+    }
+
+    /** Without the key. */
+    @Override
+    public String toString() {
+        return "the rule for " + tables;
+    }
+}

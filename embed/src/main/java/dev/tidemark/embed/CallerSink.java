@@ -1,0 +1,136 @@
+package dev.tidemark.embed;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.feed.json.Encoders;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.Bytes;
+import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.sink.Sink;
+import dev.tidemark.sink.Writer;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.LaneState;
+import dev.tidemark.state.StateStore;
+import dev.tidemark.task.Tasks;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/**
+ * Queues batches for the caller, and counts them as durable once they are acknowledged. Its address is that of standard output,
+ * so that commands reach the pipeline with {@code --to -}.
+ */
+record CallerSink(Pipeline pipeline, BlockingQueue<Batch> queue, BooleanSupplier givesUp, Consumer<Stamp> onResolved)
+        implements Sink {
+    static final String ADDRESS = "-";
+
+    @Override
+    public String address() {
+        return ADDRESS;
+    }
+
+    @Override
+    public List<Finding> inspect() {
+        return List.of();
+    }
+
+    @Override
+    public Optional<StateStore> state() {
+        return Optional.empty();
+    }
+
+    @Override
+    public Consumer<Stamp> resolver(long epoch) {
+        return onResolved;
+    }
+
+    @Override
+    public Writer writer(int node, long epoch, long clock, Tasks tasks) {
+        return new CallerWriter(tasks.limitedTo(1));
+    }
+
+    private final class CallerWriter implements Writer {
+        private final Tasks inOrder;
+        private final Encoders encoders = new Encoders(pipeline, "table");
+        private final long budget = pipeline.laneMemory() / 4;
+        private final Deque<Batch> open = new ArrayDeque<>();
+        private final Bytes line = new Bytes(256);
+        private long bytes;
+
+        CallerWriter(Tasks inOrder) {
+            this.inOrder = inOrder;
+        }
+
+        @Override
+        public void write(ChangeBatch changes, Runnable durable) {
+            List<Change> records = new ArrayList<>();
+            for (int change = 0; change < changes.size(); change++) {
+                if (Encoders.isRecord(changes, change)) {
+                    line.truncate(0);
+                    encoders.of(changes.table(change)).add(changes, change, line);
+                    records.add(new Change(new String(line.array(), 0, line.size() - 1, UTF_8)));
+                }
+            }
+            if (records.isEmpty()) {
+                durable.run();
+                return;
+            }
+            Batch batch = new Batch(List.copyOf(records));
+            long size =
+                    records.stream().mapToLong(record -> record.json().length()).sum();
+            bytes += size;
+            open.add(batch);
+            queue.add(batch);
+            inOrder.call(() -> await(batch), acknowledged -> {
+                bytes -= size;
+                open.remove();
+                durable.run();
+            });
+        }
+
+        private boolean await(Batch batch) throws InterruptedException {
+            while (!batch.acknowledged.await(100, TimeUnit.MILLISECONDS)) {
+                if (givesUp.getAsBoolean()) {
+                    throw new Failure(
+                            Failure.Kind.PASSING, "A batch was not acknowledged.", "The next run repeats it.", null);
+                }
+            }
+            return true;
+        }
+
+        @Override
+        public boolean hasRoom() {
+            return bytes <= budget;
+        }
+
+        @Override
+        public long reach() {
+            return 0;
+        }
+
+        @Override
+        public void flush() {}
+
+        @Override
+        public void cut(LaneState state, Runnable done) {
+            done.run();
+        }
+
+        @Override
+        public void saved(long floor) {}
+
+        /** The next epoch reads them again. */
+        @Override
+        public void abandon() {
+            queue.removeAll(open);
+        }
+    }
+}

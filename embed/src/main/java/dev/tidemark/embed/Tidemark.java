@@ -1,0 +1,188 @@
+package dev.tidemark.embed;
+
+import dev.tidemark.coordinator.Goal;
+import dev.tidemark.coordinator.Preflight;
+import dev.tidemark.coordinator.Setup;
+import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
+import dev.tidemark.host.ProcessHost;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.pipeline.PipelineFile;
+import dev.tidemark.pipeline.Spelling;
+import dev.tidemark.stamp.Stamp;
+import dev.tidemark.state.LaneStatus;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pipeline that runs in this process, on threads of its own, and hands its changes to the caller. Each comes at least once, and
+ * those of one key in order. All methods are thread-safe, and fail with a {@link TidemarkException}.
+ */
+public final class Tidemark implements AutoCloseable {
+    private static final long LOOK_EVERY = Duration.ofMillis(50).toNanos();
+    private static final long LAST_ACKNOWLEDGEMENTS = Duration.ofSeconds(2).toNanos();
+
+    private final BlockingQueue<Batch> queue = new LinkedBlockingQueue<>();
+    private final CompletableFuture<Optional<Failure>> ending = new CompletableFuture<>();
+    private volatile @Nullable Long closedAt;
+    private volatile @Nullable Stamp resolved;
+    private volatile @Nullable Finding trouble;
+
+    private Tidemark() {}
+
+    /** A pipeline with one source, by its URI. */
+    public static Builder from(String source) {
+        return new Builder(new Pipeline.Builder().source(source));
+    }
+
+    /** A pipeline as a file describes it. Its {@code sink} is not used. */
+    public static Builder fromFile(Path file) {
+        return new Builder(explaining(() -> PipelineFile.read(file, System.getenv())));
+    }
+
+    private static <T> T explaining(Supplier<T> work) {
+        try {
+            return work.get();
+        } catch (Failure failure) {
+            throw new TidemarkException(failure);
+        }
+    }
+
+    /** Collects what is to run. One thread uses it at a time. */
+    public static final class Builder {
+        private final Pipeline.Builder pipeline;
+
+        private Builder(Pipeline.Builder pipeline) {
+            this.pipeline = pipeline.sink(CallerSink.ADDRESS);
+        }
+
+        /** The folder, or a bucket's URI, that keeps the checkpoint between runs. It is required. */
+        public Builder state(String place) {
+            return option(Option.STATE.key(), place);
+        }
+
+        /** Patterns such as {@code public.orders_*}. Without any, all tables are followed. */
+        public Builder tables(String... patterns) {
+            var unused = explaining(() -> pipeline.tables(List.of(patterns)));
+            return this;
+        }
+
+        /** Any option of a pipeline file, such as {@code initial_scan}. */
+        public Builder option(String key, String value) {
+            Option<?> option = Option.all().get(key);
+            if (option == null) {
+                String nearest = Spelling.nearest(key, List.copyOf(Option.all().keySet()))
+                        .orElseThrow();
+                throw new TidemarkException(
+                        Failure.input("There is no option `" + key + "`.", "Did you mean `" + nearest + "`?"));
+            }
+            var unused = explaining(() -> pipeline.set(option, value, "The option"));
+            return this;
+        }
+
+        /** Checks the sources as {@code tidemark check} does, and starts to copy or to follow them. */
+        public Tidemark start() {
+            return explaining(() -> new Tidemark().start(pipeline.build()));
+        }
+    }
+
+    private Tidemark start(Pipeline pipeline) {
+        if (pipeline.get(Option.STATE).isEmpty()) {
+            throw Failure.input(
+                    "The pipeline has no place for its state.", "Give a folder or a bucket as its `state`.");
+        } else if (pipeline.get(Option.INITIAL_SCAN) == Option.InitialScan.ONLY) {
+            throw Failure.input("An embedded pipeline runs until it is closed.", "Leave `initial_scan: only` out.");
+        }
+        Setup setup =
+                Setup.of(pipeline, named -> new CallerSink(named, queue, this::givesUp, stamp -> resolved = stamp));
+        try {
+            Preflight preflight = Preflight.of(setup).require();
+            preflight.busySource(setup).ifPresent(busy -> {
+                throw Failure.fatal(
+                        "Another copy of this pipeline is following " + busy.address() + ".",
+                        "Stop that one first. After a crash, try again once the server has ended its connection.");
+            });
+            Thread thread = new Thread(() -> ending.complete(run(setup, preflight)), "tidemark");
+            thread.setDaemon(true);
+            thread.start();
+            return this;
+        } catch (Failure failure) {
+            setup.close();
+            throw failure;
+        }
+    }
+
+    private Optional<Failure> run(Setup setup, Preflight preflight) {
+        try (setup) {
+            var unused =
+                    new ProcessHost(setup, preflight, new Goal.Forever()).run(() -> closedAt != null, this::observe);
+            return Optional.empty();
+        } catch (InterruptedException | RuntimeException | Error thrown) {
+            return Optional.of(Failure.of(thrown));
+        }
+    }
+
+    private void observe(long clock, Map<String, LaneStatus> lanes, List<Finding> waits) {
+        trouble = Stream.concat(
+                        lanes.values().stream().flatMap(lane -> Stream.ofNullable(lane.trouble())), waits.stream())
+                .findFirst()
+                .orElse(null);
+    }
+
+    private boolean givesUp() {
+        Long since = closedAt;
+        return ending.isDone() || (since != null && System.nanoTime() - since > LAST_ACKNOWLEDGEMENTS);
+    }
+
+    /** The next batch. Empty if none comes in time, or once it is closed. A failure that has ended the pipeline is thrown here. */
+    public Optional<Batch> poll(Duration patience) throws InterruptedException {
+        long began = System.nanoTime();
+        long allowed = TimeUnit.NANOSECONDS.convert(patience);
+        Batch batch = null;
+        for (long left = Math.max(1, allowed); batch == null && left > 0 && closedAt == null; ) {
+            requireSound();
+            batch = queue.poll(Math.min(left, LOOK_EVERY), TimeUnit.NANOSECONDS);
+            left = allowed - (System.nanoTime() - began);
+        }
+        return Optional.ofNullable(batch);
+    }
+
+    private void requireSound() {
+        ending.getNow(Optional.empty()).ifPresent(failure -> {
+            throw new TidemarkException(failure);
+        });
+    }
+
+    /** A stamp up to which every change has been acknowledged. Empty until the first one of this run. */
+    public Optional<String> resolved() {
+        return Optional.ofNullable(resolved).map(Stamp::toString);
+    }
+
+    /** What it is outwaiting just now, such as a source that is down. It keeps trying. */
+    public Optional<TidemarkException> trouble() {
+        return Optional.ofNullable(trouble)
+                .map(finding -> new TidemarkException(Failure.fatal(finding.cause(), finding.remedy())));
+    }
+
+    /** Stops, and saves the checkpoint. Batches that are still open get two seconds, and else come again in the next run. */
+    @Override
+    public void close() {
+        boolean running = !ending.isDone();
+        closedAt = System.nanoTime();
+        var unused = ending.join();
+        if (running) {
+            requireSound();
+        }
+    }
+}
