@@ -87,7 +87,7 @@ class CopyTest extends EndToEnd {
     @Test
     void aKeylessCopyWhoseSnapshotIsEndedStartsAgain() {
         fill("t", 8000, false);
-        Tidemark run = copySlowly(4000, 1000);
+        Tidemark run = copySlowly(1500, 300);
         assertThat(db.values("""
                         SELECT pg_terminate_backend(pid) FROM pg_stat_activity
                         WHERE datname = current_database() AND state = 'idle in transaction'
