@@ -8,7 +8,6 @@ import dev.tidemark.pipeline.PipelineFile;
 import dev.tidemark.pipeline.TablePattern;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -46,8 +45,8 @@ final class PipelineArguments {
                     .type(String.class)
                     .paramLabel(option.label())
                     .description(option.help());
-            if (option.label().matches("[a-z|-]+")) {
-                flag.completionCandidates(List.of(option.label().split("\\|", -1)));
+            if (!option.choices().isEmpty()) {
+                flag.completionCandidates(option.choices());
             }
             if (option.equals(Option.DIFF)) {
                 flag.arity("0..1").fallbackValue("yes").preprocessor(PipelineArguments::takeOnlyAnswers);

@@ -56,7 +56,8 @@ final class RunCommand extends PipelineCommand {
                 .get(Option.HTTP)
                 .map(address -> new StatusServer(address, setup, monitor))
                 .orElse(null)) {
-            return call(setup, new Watch(server != null || timeout != null, monitor));
+            return call(
+                    setup, server == null ? new Watch(timeout != null, Watch.NONE.observer) : new Watch(true, monitor));
         }
     }
 

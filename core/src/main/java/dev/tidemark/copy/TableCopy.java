@@ -48,7 +48,7 @@ public final class TableCopy {
     /** Unread ranges that a copyist could not deal with. */
     private final Set<Range> takenBack = new HashSet<>();
 
-    /** The last of them. A checkpoint without ranges says that the sink has had the {@link #ending}, so they stand in until then. */
+    /** The ranges that copyists wrote last. A checkpoint without ranges says that the sink has had the {@link #ending}, so they stand in until then. */
     private List<Range> delivered = List.of();
 
     private SourceTable table;
@@ -241,7 +241,7 @@ public final class TableCopy {
         lastSchema = chunk.schema();
         if (chunk.rows() > 0) {
             lastRows = chunk.rows();
-            lastBytes = chunk.bytes();
+            lastBytes = chunk.memory();
         }
         Range rest = read.range.listed() ? null : chunk.rest();
         fullChunks += rest == null ? 0 : 1;

@@ -35,9 +35,10 @@ final class Shaper {
             Target target = replica.target(Document.COORDINATOR, epoch);
             open = target;
             try {
-                if (interrupted || Document.epochOf(target.state(), Document.COORDINATOR) > epoch) {
+                if (interrupted) {
                     throw Failure.fenced();
                 }
+                Document.requireLatest(target.state(), Document.COORDINATOR, epoch);
                 make(target, wanted.tables(), abandoned);
                 return new Outcome(target.warnings(), null);
             } finally {

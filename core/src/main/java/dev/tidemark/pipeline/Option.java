@@ -265,6 +265,11 @@ public final class Option<T> {
         return label;
     }
 
+    /** The words that it takes, if it is a choice. */
+    public List<String> choices() {
+        return label.matches("[a-z|-]+") ? List.of(label.split("\\|", -1)) : List.of();
+    }
+
     public String help() {
         return fallback.isEmpty() ? help : help + " Default: " + fallback + ".";
     }

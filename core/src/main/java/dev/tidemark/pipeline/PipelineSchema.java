@@ -38,7 +38,7 @@ public final class PipelineSchema {
         } else if (option.equals(Option.EXCLUDE_SETTINGS)) {
             return oneOrMore(scalar());
         }
-        return option.label().matches("[a-z|-]+") ? choice(option.label()) : scalar();
+        return option.choices().isEmpty() ? scalar() : choice(option.choices());
     }
 
     private static ObjectNode rule() {
@@ -47,7 +47,7 @@ public final class PipelineSchema {
         add(keys, "match", "A pattern: schema.table, with * and ?.", scalar());
         add(keys, "into", "The name in the output. {schema} and {table} stand for the matched names.", scalar());
         add(keys, "shard_column", "A column to add, which tells each row's shard.", scalar());
-        add(keys, "merge", "Whether tables that get one name are merged.", choice("yes|no"));
+        add(keys, "merge", "Whether tables that get one name are merged.", choice(List.of("yes", "no")));
         add(keys, "exclude_columns", "Columns to leave out.", oneOrMore(scalar()));
         add(keys, "where", "A condition on the row's own columns, as in SQL.", scalar());
         add(keys, "hash_columns", "Columns whose values are replaced by their SHA-256.", oneOrMore(scalar()));
@@ -59,8 +59,7 @@ public final class PipelineSchema {
     }
 
     /** The list is for completion. The pattern allows any letter case, and a variable. */
-    private static ObjectNode choice(String label) {
-        List<String> words = List.of(label.split("\\|", -1));
+    private static ObjectNode choice(List<String> words) {
         ObjectNode listed = JSON.objectNode();
         ArrayNode values = listed.putArray("enum");
         words.forEach(values::add);
@@ -68,7 +67,7 @@ public final class PipelineSchema {
         if (yesOrNo) {
             values.add(true).add(false);
         }
-        String anyCase = (yesOrNo ? label + "|true|false|on|off" : label)
+        String anyCase = (String.join("|", words) + (yesOrNo ? "|true|false|on|off" : ""))
                 .chars()
                 .mapToObj(c -> Character.isLetter(c)
                         ? "[" + (char) c + (char) Character.toUpperCase(c) + "]"

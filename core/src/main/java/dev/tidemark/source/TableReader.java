@@ -50,9 +50,13 @@ public interface TableReader extends AutoCloseable {
      */
     record Loan(Serializable terms, Snapshot floor) {}
 
-    /** How much was read for a chunk, and what remains of its range. */
+    /** How much was read for a chunk, how much memory that took, and what remains of its range. */
     record Extent(
-            Schema schema, int rows, long bytes, @Nullable Range rest) implements Serializable {}
+            Schema schema,
+            int rows,
+            long bytes,
+            long memory,
+            @Nullable Range rest) implements Serializable {}
 
     /** Ranges that together cover the one that was split. */
     record Plan(List<Range> ranges, long estimatedRows) {}
@@ -60,7 +64,7 @@ public interface TableReader extends AutoCloseable {
     /** Rows as inserts, the snapshot they were read under, and the read's extent. */
     record Chunk(Rows rows, Snapshot snapshot, Extent extent) {
         public Chunk(Schema schema, Rows rows, Snapshot snapshot, @Nullable Range rest) {
-            this(rows, snapshot, new Extent(schema, rows.size(), rows.bytes(), rest));
+            this(rows, snapshot, new Extent(schema, rows.size(), rows.data().size(), rows.bytes(), rest));
         }
 
         public Schema schema() {

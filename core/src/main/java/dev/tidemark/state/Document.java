@@ -54,11 +54,14 @@ public final class Document<T> {
         return new Document<>(store, "requests", Requests.class);
     }
 
-    /** The latest epoch of a lane, or of the coordinator. */
-    public static long epochOf(StateStore store, int node) {
-        return node == COORDINATOR
+    /** Fails if an epoch of a lane, or of the coordinator, has been replaced (P7). */
+    public static void requireLatest(StateStore store, int node, long epoch) {
+        long latest = node == COORDINATOR
                 ? pipeline(store).require().epoch()
                 : lane(store, node).require().epoch();
+        if (latest > epoch) {
+            throw Failure.fenced();
+        }
     }
 
     public Optional<T> read() {

@@ -26,7 +26,7 @@ class TableCopyTest {
         TableState table = TableState.unseen(new SourceTable(name, "1", "", null, true, Map.of(), Set.of(), 0))
                 .ordered(false, true, 0);
         Snapshot all = transaction -> true;
-        TableReader.Extent chunk = new TableReader.Extent(schema, 5, 100, null);
+        TableReader.Extent chunk = new TableReader.Extent(schema, 5, 100, 180, null);
         TableCopy copy = new TableCopy(table, null);
         copy.hold(1024);
         copy.opened(all);

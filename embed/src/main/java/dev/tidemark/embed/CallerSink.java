@@ -8,10 +8,10 @@ import dev.tidemark.feed.json.Encoders;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.Bytes;
 import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.sink.DirectWriter;
 import dev.tidemark.sink.Sink;
 import dev.tidemark.sink.Writer;
 import dev.tidemark.stamp.Stamp;
-import dev.tidemark.state.LaneState;
 import dev.tidemark.state.StateStore;
 import dev.tidemark.task.Tasks;
 import java.util.ArrayDeque;
@@ -57,7 +57,7 @@ record CallerSink(Pipeline pipeline, BlockingQueue<Batch> queue, BooleanSupplier
         return new CallerWriter(tasks.limitedTo(1));
     }
 
-    private final class CallerWriter implements Writer {
+    private final class CallerWriter implements DirectWriter {
         private final Tasks inOrder;
         private final Encoders encoders = new Encoders(pipeline, "table");
         private final long budget = pipeline.laneMemory() / 4;
@@ -110,22 +110,6 @@ record CallerSink(Pipeline pipeline, BlockingQueue<Batch> queue, BooleanSupplier
         public boolean hasRoom() {
             return bytes <= budget;
         }
-
-        @Override
-        public long reach() {
-            return 0;
-        }
-
-        @Override
-        public void flush() {}
-
-        @Override
-        public void cut(LaneState state, Runnable done) {
-            done.run();
-        }
-
-        @Override
-        public void saved(long floor) {}
 
         /** The next epoch reads them again. */
         @Override

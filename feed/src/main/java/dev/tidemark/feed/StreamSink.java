@@ -7,10 +7,10 @@ import dev.tidemark.feed.json.RecordEncoder;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.Bytes;
 import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.sink.DirectWriter;
 import dev.tidemark.sink.Sink;
 import dev.tidemark.sink.Writer;
 import dev.tidemark.stamp.Stamp;
-import dev.tidemark.state.LaneState;
 import dev.tidemark.state.StateStore;
 import dev.tidemark.task.Tasks;
 import java.io.IOException;
@@ -70,7 +70,7 @@ final class StreamSink implements Sink {
         }
     }
 
-    private final class StreamWriter implements Writer {
+    private final class StreamWriter implements DirectWriter {
         private final Tasks inOrder;
         private final Encoders encoders = new Encoders(pipeline, "table");
         private final long budget = pipeline.laneMemory() / 4;
@@ -99,26 +99,5 @@ final class StreamSink implements Sink {
         public boolean hasRoom() {
             return writing <= budget;
         }
-
-        @Override
-        public long reach() {
-            return 0;
-        }
-
-        // Each batch is written as it comes, so there is nothing to flush, name or discard.
-
-        @Override
-        public void flush() {}
-
-        @Override
-        public void cut(LaneState state, Runnable done) {
-            done.run();
-        }
-
-        @Override
-        public void saved(long clock) {}
-
-        @Override
-        public void abandon() {}
     }
 }

@@ -107,9 +107,7 @@ final class KafkaSink implements Sink {
         KafkaProducer<byte[], byte[]> producer = transactional("lane-" + node);
         try {
             cluster.run(producer::initTransactions);
-            if (Document.epochOf(state, node) > epoch) {
-                throw Failure.fenced();
-            }
+            Document.requireLatest(state, node, epoch);
             Envelope envelope = pipeline.get(Option.ENVELOPE) == Option.Envelope.DEBEZIUM
                     ? new DebeziumEnvelope(debezium, database(node))
                     : new WrappedEnvelope(pipeline);

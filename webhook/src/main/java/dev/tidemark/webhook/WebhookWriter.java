@@ -11,8 +11,7 @@ import dev.tidemark.row.ChangeBatch;
 import dev.tidemark.row.Op;
 import dev.tidemark.row.Rows;
 import dev.tidemark.row.Tuple;
-import dev.tidemark.sink.Writer;
-import dev.tidemark.state.LaneState;
+import dev.tidemark.sink.DirectWriter;
 import dev.tidemark.task.Tasks;
 import java.util.ArrayDeque;
 import java.util.BitSet;
@@ -26,7 +25,7 @@ import java.util.stream.Stream;
  * Spreads a lane's records over channels by their keys. A channel has one request in flight, which keeps each key's order (P1), and
  * what gathers meanwhile is its next. A record that is about several keys goes alone, between all before it and all after.
  */
-final class WebhookWriter implements Writer {
+final class WebhookWriter implements DirectWriter {
     private static final int LARGEST_REQUEST = 1 << 20;
 
     private final Encoders encoders;
@@ -121,25 +120,4 @@ final class WebhookWriter implements Writer {
     public boolean hasRoom() {
         return unanswered <= budget;
     }
-
-    @Override
-    public long reach() {
-        return 0;
-    }
-
-    @Override
-    public void cut(LaneState state, Runnable done) {
-        done.run();
-    }
-
-    // No record waits for another to come, so there is nothing to flush, name or discard.
-
-    @Override
-    public void flush() {}
-
-    @Override
-    public void saved(long floor) {}
-
-    @Override
-    public void abandon() {}
 }

@@ -22,9 +22,7 @@ record Locks(Sql sql, MysqlUri uri, String pipeline, int node, long epoch) {
     }
 
     void refuseOldEpoch() {
-        if (Document.epochOf(StateTable.on(sql, uri, pipeline), node) > epoch) {
-            throw Failure.fenced();
-        }
+        Document.requireLatest(StateTable.on(sql, uri, pipeline), node, epoch);
     }
 
     /** Takes a lock, and ends the connection that has it. */

@@ -83,20 +83,11 @@ class MysqlDock implements Dock {
     @Override
     public Optional<String> attempt(Runnable work) {
         sql.execute("SAVEPOINT changes");
-        String rejection;
-        try {
-            work.run();
-            return Optional.empty();
-        } catch (Rejection rejected) {
-            rejection = String.valueOf(rejected.getMessage());
-        } catch (Failure failure) {
-            if (!ServerError.isRefusal(failure)) {
-                throw failure;
-            }
-            rejection = "is rejected by the target: " + ServerError.reason(failure) + ".";
-        }
-        sql.execute("ROLLBACK TO changes");
-        return Optional.of(rejection);
+        Optional<String> rejection = Rejection.of(
+                work,
+                failure -> Optional.of(failure).filter(ServerError::isRefusal).map(ServerError::reason));
+        rejection.ifPresent(how -> sql.execute("ROLLBACK TO changes"));
+        return rejection;
     }
 
     @Override

@@ -73,9 +73,7 @@ class PostgresDock implements Dock {
     static Dock ofCopyist(PostgresUri uri, Pipeline pipeline, int node, long epoch) {
         return open(uri, pipeline, (sql, state) -> {
             sql.execute("SELECT pg_advisory_lock_shared(" + lock(pipeline, COPYISTS + node) + ")");
-            if (Document.epochOf(state, node) > epoch) {
-                throw Failure.fenced();
-            }
+            Document.requireLatest(state, node, epoch);
             return new PostgresDock(sql);
         });
     }
@@ -109,21 +107,11 @@ class PostgresDock implements Dock {
     public Optional<String> attempt(Runnable work) {
         sql.execute(open ? "SAVEPOINT changes" : "BEGIN; SAVEPOINT changes");
         open = true;
-        String rejection;
-        try {
-            work.run();
-            sql.execute("RELEASE changes");
-            return Optional.empty();
-        } catch (Rejection rejected) {
-            rejection = String.valueOf(rejected.getMessage());
-        } catch (Failure failure) {
-            if (!ServerError.isRefusal(failure)) {
-                throw failure;
-            }
-            rejection = "is rejected by the target: " + ServerError.reason(failure) + ".";
-        }
-        sql.execute("ROLLBACK TO changes; RELEASE changes");
-        return Optional.of(rejection);
+        Optional<String> rejection = Rejection.of(
+                work,
+                failure -> Optional.of(failure).filter(ServerError::isRefusal).map(ServerError::reason));
+        sql.execute(rejection.isPresent() ? "ROLLBACK TO changes; RELEASE changes" : "RELEASE changes");
+        return rejection;
     }
 
     @Override

@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 
 import dev.tidemark.apply.Target;
 import dev.tidemark.apply.TargetTable;
-import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.postgres.structure.Structure;
@@ -41,11 +40,7 @@ final class PostgresTarget extends PostgresDock implements Target {
     /** Ends the connections of earlier epochs, which may hold locks or be about to commit, and waits until they have. */
     static PostgresTarget open(PostgresUri uri, Pipeline pipeline, int node, long epoch) {
         return open(uri, pipeline, (sql, state) -> {
-            Runnable refuseOld = () -> {
-                if (Document.epochOf(state, node) > epoch) {
-                    throw Failure.fenced();
-                }
-            };
+            Runnable refuseOld = () -> Document.requireLatest(state, node, epoch);
             seize(sql, lock(pipeline, node), refuseOld);
             seize(sql, lock(pipeline, COPYISTS + node), refuseOld);
             sql.execute("SELECT pg_advisory_unlock(" + lock(pipeline, COPYISTS + node) + ")");
