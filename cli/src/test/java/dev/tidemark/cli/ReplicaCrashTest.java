@@ -86,6 +86,21 @@ class ReplicaCrashTest extends Replicating {
         assertThat(replica.value("SELECT sum(length(pad)) FROM wide")).isEqualTo("320000000");
     }
 
+    /** The heap is 96 MB. */
+    @Test
+    void aSeriesOfLargeRowsIsCopiedAndAppliedAFewAtATime() {
+        String large = "repeat(md5(random()::text), 200000)";
+        db.execute(
+                "CREATE TABLE wide (id int PRIMARY KEY, pad text)",
+                "INSERT INTO wide SELECT generate_series(1, 20), " + large);
+        flags("--memory", "16MiB");
+        start("run", "--until", "now").succeeds();
+        db.execute("UPDATE wide SET pad = " + large);
+        start("run", "--until", "now").succeeds();
+        String sums = "SELECT string_agg(md5(pad), ' ' ORDER BY id) FROM wide";
+        assertThat(replica.value(sums)).isEqualTo(db.value(sums));
+    }
+
     /** P7. */
     @Test
     void aSecondCopyWaitsAndAFrozenOneIsFencedOffWhenItWakes() throws IOException, InterruptedException {

@@ -208,7 +208,8 @@ public final class Copier {
             }
             return copyist.isPresent();
         }
-        boolean room = reading < workers && reading + barriers.size() <= workers;
+        int chunks = reading + barriers.size();
+        boolean room = reading < workers && chunks <= workers && pace.fitsBeside(chunks);
         if (room) {
             read(job, reader, now);
         }

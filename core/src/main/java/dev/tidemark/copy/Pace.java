@@ -7,17 +7,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Sizes a lane's chunks to its memory, and spaces them to {@code copy_rate}. */
 final class Pace {
-    private static final int LARGEST_CHUNK = 4 << 20;
+    private static final int LARGEST_CHUNK = 2 << 20;
     private static final int CHUNKS_PER_SECOND = 4;
 
     private final Option.Rate rate;
+    private final long budget;
     private final int chunkBytes;
+    private long lastBytes;
     private long nextAt;
     private int unpaid;
 
     Pace(Pipeline pipeline) {
         rate = pipeline.get(Option.COPY_RATE);
-        long bytes = Math.min(LARGEST_CHUNK, pipeline.laneMemory() / 3 / (pipeline.get(Option.COPY_WORKERS) + 1));
+        budget = pipeline.laneMemory() / 3;
+        long bytes = Math.min(LARGEST_CHUNK, budget / (pipeline.get(Option.COPY_WORKERS) + 1));
         if (limited() && !rate.inRows()) {
             bytes = Math.min(bytes, rate.perSecond() / CHUNKS_PER_SECOND);
         }
@@ -33,12 +36,17 @@ final class Pace {
     }
 
     /** How many rows to ask for, so that rows like those of the last chunk stay a little under the byte limit. */
-    int chunkRows(int lastRows, long lastBytes) {
-        long rows = lastRows == 0 ? 1000 : Math.min(16L * lastRows, 3L * chunkBytes * lastRows / (4 * lastBytes));
+    int chunkRows(int rowsRead, long bytesRead) {
+        long rows = rowsRead == 0 ? 1000 : Math.min(16L * rowsRead, 3L * chunkBytes * rowsRead / (4 * bytesRead));
         if (limited() && rate.inRows()) {
             rows = Math.min(rows, rate.perSecond() / CHUNKS_PER_SECOND);
         }
         return (int) Math.max(1, rows);
+    }
+
+    /** Whether another chunk may join so many. A chunk has at least one row, and so may be far larger than was asked. */
+    boolean fitsBeside(int chunks) {
+        return chunks * lastBytes <= budget;
     }
 
     /** Under a rate, a read starts only when the one before it has been paid for. */
@@ -53,6 +61,7 @@ final class Pace {
 
     void pay(TableReader.@Nullable Extent read) {
         unpaid--;
+        lastBytes = read == null ? 0 : read.bytes();
         if (limited() && read != null) {
             nextAt += (long) (1e9 * (rate.inRows() ? read.rows() : read.bytes()) / rate.perSecond());
         }

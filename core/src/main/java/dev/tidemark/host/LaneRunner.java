@@ -7,10 +7,8 @@ import dev.tidemark.lane.Lane;
 import dev.tidemark.lane.Opening;
 import dev.tidemark.message.ToCoordinator;
 import dev.tidemark.message.ToLane;
-import dev.tidemark.source.LogBatch;
 import dev.tidemark.source.Session;
 import java.time.Duration;
-import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -110,13 +108,11 @@ final class LaneRunner {
     }
 
     private void drive(Lane lane, Session session, Loop loop) throws InterruptedException {
-        BlockingQueue<LogBatch> log = new ArrayBlockingQueue<>(
-                Math.max(1, READ_AHEAD / setup.sources().size()));
+        ReadAhead log = new ReadAhead(Math.max(1, READ_AHEAD / setup.sources().size()));
         loop.call(
                 () -> {
                     while (true) {
-                        log.put(session.next());
-                        loop.post(() -> {});
+                        log.read(session::next, () -> loop.post(() -> {}));
                     }
                 },
                 never -> {});
@@ -131,7 +127,7 @@ final class LaneRunner {
                     lane.stop();
                 }
                 if (lane.wantsLog() && !log.isEmpty()) {
-                    lane.accept(log.remove());
+                    lane.accept(log.take());
                 }
                 lane.step(Loop.now());
             }

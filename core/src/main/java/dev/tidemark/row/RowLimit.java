@@ -2,7 +2,7 @@ package dev.tidemark.row;
 
 import dev.tidemark.failure.Failure;
 
-/** The size of the largest row, as a server sends it. A row is in memory three times on its way. */
+/** The size of the largest row, as a server sends it. One is in memory three times on its way, and a run of them up to six. */
 public final class RowLimit {
     private static final long MOST = 1L << 30;
     private static final long BYTES = Math.min(MOST, Runtime.getRuntime().maxMemory() / 3);

@@ -5,7 +5,7 @@ import dev.tidemark.row.Bytes;
 import dev.tidemark.row.Tuple;
 import java.util.List;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
+import java.util.stream.LongStream;
 import org.postgresql.util.PGBinaryObject;
 import org.postgresql.util.PGobject;
 
@@ -16,19 +16,26 @@ final class TextArray extends PGobject implements PGBinaryObject {
 
     private final transient Bytes bytes;
 
-    private TextArray(int rows) {
+    private TextArray(int rows, long valueBytes) {
         setType("_text");
-        bytes = new Bytes(20 + 12 * rows);
+        bytes = new Bytes(Math.toIntExact(20 + 4L * rows + valueBytes));
         // Dimensions, whether it may hold NULL, the element's type, then the one dimension's length and lower bound.
         IntStream.of(1, 1, TEXT_OID, rows, 1).forEach(bytes::addInt);
     }
 
     static List<TextArray> columns(Tuples rows, List<Integer> chosen) {
         int[] columns = chosen.stream().mapToInt(Integer::intValue).toArray();
-        TextArray[] arrays = Stream.generate(() -> new TextArray(rows.size()))
-                .limit(columns.length)
-                .toArray(TextArray[]::new);
+        long[] sizes = new long[columns.length];
         Tuple tuple = new Tuple();
+        for (int row = 0; row < rows.size(); row++) {
+            rows.get(row, tuple);
+            for (int i = 0; i < columns.length; i++) {
+                sizes[i] += Math.max(0, tuple.length(columns[i]));
+            }
+        }
+        TextArray[] arrays = LongStream.of(sizes)
+                .mapToObj(size -> new TextArray(rows.size(), size))
+                .toArray(TextArray[]::new);
         for (int row = 0; row < rows.size(); row++) {
             rows.get(row, tuple);
             for (int i = 0; i < columns.length; i++) {
