@@ -13,7 +13,8 @@ import java.util.stream.Stream;
 
 /** A backlog of MariaDB: into a feed against Debezium, or into a second server against its own serial replica. */
 final class BinlogTrial {
-    static final List<String> LABELS = List.of("mariadb-backlog-big", "mariadb-backlog-small", "mariadb-apply-small");
+    static final List<String> LABELS =
+            List.of("mariadb-backlog-big", "mariadb-backlog-small", "mariadb-apply-small", "mariadb-apply-synced");
     private static final String[] OPTIONS = {"--innodb-buffer-pool-size=1G", "--innodb-log-file-size=1G"};
     private static final String ROW =
             "SELECT seq, seq % 1000, RPAD(MD5(seq), 120, MD5(-CAST(seq AS SIGNED))), RPAD(MD5(seq), 60, '-') FROM ";
@@ -35,7 +36,8 @@ final class BinlogTrial {
             if (label.contains("backlog")) {
                 return toFeed(server, source, rounds);
             }
-            try (MysqlServer target = new MysqlServer(OPTIONS[0], OPTIONS[1], "--skip-log-bin")) {
+            String sync = "--innodb-flush-log-at-trx-commit=" + (label.endsWith("synced") ? 1 : 2);
+            try (MysqlServer target = new MysqlServer(OPTIONS[0], OPTIONS[1], "--skip-log-bin", sync)) {
                 return toReplica(server, source, target, rounds);
             }
         }
