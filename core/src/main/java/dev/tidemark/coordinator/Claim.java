@@ -90,7 +90,7 @@ public final class Claim {
     /** Whether a later run is known to have taken over. */
     public boolean isLost(StateStore store) {
         try {
-            return Document.pipeline(store).require().epoch() > state.epoch();
+            return Document.isReplaced(store, Document.COORDINATOR, state.epoch());
         } catch (Failure unreadable) {
             return false;
         }

@@ -54,12 +54,16 @@ public final class Document<T> {
         return new Document<>(store, "requests", Requests.class);
     }
 
-    /** Fails if an epoch of a lane, or of the coordinator, has been replaced (P7). */
-    public static void requireLatest(StateStore store, int node, long epoch) {
+    /** Whether an epoch of a lane, or of the coordinator, has been replaced (P7). */
+    public static boolean isReplaced(StateStore store, int node, long epoch) {
         long latest = node == COORDINATOR
                 ? pipeline(store).require().epoch()
                 : lane(store, node).require().epoch();
-        if (latest > epoch) {
+        return latest > epoch;
+    }
+
+    public static void requireLatest(StateStore store, int node, long epoch) {
+        if (isReplaced(store, node, epoch)) {
             throw Failure.fenced();
         }
     }

@@ -120,6 +120,11 @@ public final class Inventory {
                         .flatMap(this::family));
     }
 
+    /** The families of the topmost tables above one. */
+    public Stream<Definition> kin(Definition table) {
+        return lineage(table).filter(above -> parents(above).isEmpty()).flatMap(this::family);
+    }
+
     /** The column of a parent table that a column comes from. */
     public Optional<Definition> origin(Definition column) {
         return Stream.ofNullable(find(column.parent()))

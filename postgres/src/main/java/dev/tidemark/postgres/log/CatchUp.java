@@ -73,12 +73,13 @@ final class CatchUp implements AutoCloseable {
 
     private boolean beginAt(long position) {
         SlotCopy first = copy(null);
-        if (first.locate().reached() < position) {
-            first.skipTo(position);
-        }
         SlotCopy.Place place = first.locate();
+        if (place.reached() < position) {
+            first.skipTo(position);
+            place = first.locate();
+        }
         goal = Math.min(place.end(), position + LONGEST);
-        return place.reached() == position && ask(first);
+        return place.reached() == position && ask(first, place);
     }
 
     private SlotCopy copy(@Nullable SlotCopy earlier) {
@@ -91,8 +92,7 @@ final class CatchUp implements AutoCloseable {
     }
 
     /** Asks a new copy for the next step, or returns false if there is none. */
-    private boolean ask(SlotCopy copy) {
-        SlotCopy.Place place = copy.locate();
+    private boolean ask(SlotCopy copy, SlotCopy.Place place) {
         clockOffset = place.clockOffset();
         if (place.reached() >= goal) {
             return false;
@@ -122,9 +122,12 @@ final class CatchUp implements AutoCloseable {
         if (!current.read()) {
             current.drop();
             steps.remove();
-        } else if (awaited && !ask(copy(current))) {
-            steps.getLast().drop();
-            steps.removeLast();
+        } else if (awaited) {
+            SlotCopy next = copy(current);
+            if (!ask(next, next.locate())) {
+                next.drop();
+                steps.removeLast();
+            }
         }
     }
 

@@ -211,8 +211,7 @@ public final class Structure {
         Definition table = wanted.require(id);
         return table.equals(made.find(id))
                 && made.family(table).count() == wanted.family(table).count()
-                && wanted.lineage(table)
-                        .flatMap(wanted::family)
+                && wanted.kin(table)
                         .allMatch(kin -> kin.equals(made.find(kin.id()))
                                 && wanted.members(kin.id()).equals(made.members(kin.id()))
                                 && made.parts(kin.id()).stream()

@@ -88,8 +88,7 @@ final class Timing {
     private Stream<Standing.Phase> phases(Definition object) {
         return Stream.ofNullable(wanted.find(Kind.TABLE.is(object) ? object.id() : object.parent()))
                 .filter(Kind.TABLE::is)
-                .flatMap(table ->
-                        object.has("unvalidated") ? wanted.lineage(table).flatMap(wanted::family) : Stream.of(table))
+                .flatMap(table -> object.has("unvalidated") ? wanted.kin(table) : Stream.of(table))
                 .map(table ->
                         model.standing(wanted, table.id()).map(Standing::phase).orElse(Standing.Phase.STALE));
     }
