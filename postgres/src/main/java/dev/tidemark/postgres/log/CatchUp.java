@@ -26,7 +26,7 @@ final class CatchUp implements AutoCloseable {
 
     /** The slot frees no log until the stream has taken over, so no more than this is read in bulk. */
     private static final long LONGEST = 8L << 30;
-    /** No step reads more log than this, with that of the transactions that were open at its start. */
+    /** No step reads more log than this. It begins at a restart point, which precedes all open transactions and moves only every 15 s. */
     private static final long WIDEST_STEP = 4 * LONGEST_STEP;
 
     private final Supplier<Sql> connect;
@@ -99,7 +99,9 @@ final class CatchUp implements AutoCloseable {
         }
         long end = goal - place.reached() < step + WORTHWHILE ? goal : place.reached() + step;
         if (end - place.restart() > WIDEST_STEP) {
-            throw Failure.passing("A transaction spans too much log to be read in bulk.", "Nothing is needed.");
+            throw Failure.passing(
+                    "A long transaction, or very fast writing, makes the server read too much log again for each step in bulk.",
+                    "Nothing is needed.");
         }
         copy.ask(end);
         step = Math.min(LONGEST_STEP, step * 3);
