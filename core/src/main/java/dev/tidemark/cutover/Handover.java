@@ -13,7 +13,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -130,15 +129,10 @@ public final class Handover {
                 ? null
                 : new Cutover.Reverse(terms.reverse().toAbsolutePath().toString(), null);
         if (was == null) {
-            return new Cutover(
+            return Cutover.beginning(
                     Step.CHECKING,
                     ProcessHost.self(),
                     terms.accepted(),
-                    false,
-                    0,
-                    0,
-                    0,
-                    0,
                     terms.sourceLost() ? saved.map(Cutover::reverse).orElse(null) : asked);
         }
         Cutover.Reverse back = was.reverse();
@@ -148,17 +142,9 @@ public final class Handover {
                     "This pipeline was cut over without --reverse, so the target's log was not kept from there.",
                     "Leave --reverse out. To fail back, `tidemark drop` this pipeline and copy the target anew.");
         }
-        return new Cutover(
-                was.step(),
+        return was.resumedBy(
                 ProcessHost.self(),
-                Stream.concat(was.accepted().stream(), terms.accepted().stream())
-                        .distinct()
-                        .toList(),
-                was.sourceLost(),
-                was.verified(),
-                was.paused(),
-                was.opened(),
-                was.stamp(),
+                terms.accepted(),
                 asked == null ? back : new Cutover.Reverse(asked.file(), back == null ? null : back.origin()));
     }
 
@@ -206,15 +192,10 @@ public final class Handover {
                         done.refusal().getMessage() + " That cannot be taken back.",
                         "To fail back, cut over the pipeline of --reverse. To open the source as it is, `tidemark drop` this one.");
             });
-            return new Cutover(
+            return Cutover.beginning(
                     Step.ABORTING,
                     ProcessHost.self(),
                     List.of(),
-                    false,
-                    0,
-                    0,
-                    0,
-                    0,
                     saved.map(Cutover::reverse).orElse(null));
         });
         sides.together(source -> sides.fence(source).lower());

@@ -5,6 +5,7 @@ import dev.tidemark.source.Source;
 import dev.tidemark.stamp.Stamp;
 import java.io.Serializable;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,6 +50,19 @@ public record Cutover(
 
     /** {@code origin} is where its lane begins. */
     public record Reverse(String file, Source.@Nullable Origin origin) implements Serializable {}
+
+    public static Cutover beginning(
+            Step step, PipelineState.Runner runner, List<String> accepted, @Nullable Reverse reverse) {
+        return new Cutover(step, runner, accepted, false, 0, 0, 0, 0, reverse);
+    }
+
+    /** What was accepted before still is. */
+    public Cutover resumedBy(PipelineState.Runner next, List<String> alsoAccepted, @Nullable Reverse back) {
+        List<String> all = Stream.concat(accepted.stream(), alsoAccepted.stream())
+                .distinct()
+                .toList();
+        return new Cutover(step, next, all, sourceLost, verified, paused, opened, stamp, back);
+    }
 
     public boolean reached(Step other) {
         return step.compareTo(other) >= 0;
