@@ -3,6 +3,7 @@ package dev.tidemark.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.tidemark.state.DeadLetter;
 import dev.tidemark.testkit.FeedReplay;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -65,6 +66,21 @@ class DeadLetterTest extends Verifying {
         assertThat(status().at("/tables/0/state").asText()).isEqualTo("streaming");
         run.runsUntil("the warning has ended", () -> status().path("warnings").isEmpty());
         assertThat(copiesOf(replica, "t")).isEqualTo(1);
+    }
+
+    @Test
+    @Slow
+    void aFaultThatRejectsEveryRowStopsTheRunAndLosesNone() {
+        use(Route.POSTGRES_TO_POSTGRES);
+        createTable("PRIMARY KEY");
+        replicate();
+        refuseLargeValues();
+        db.execute("INSERT INTO t SELECT 100 + n, 100 FROM " + db.numbers(DeadLetter.MOST + 1));
+        start("run", "--until", "now").fails(1, "already 10000 dead letters");
+        replica.execute("ALTER TABLE t DROP CONSTRAINT small");
+        replicate();
+        start("dead-letters", "--retry").succeeds();
+        assertCopied("t");
     }
 
     @Test

@@ -13,6 +13,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.math.BigDecimal;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -87,6 +88,24 @@ class TidemarkTest {
             assertThat(batch.changes()).singleElement().matches(Change::isTruncate);
             batch.acknowledge();
         }
+    }
+
+    @Test
+    void aPipelineFileSaysWhatToFollowAndItsSinkIsNotUsed(@TempDir Path folder)
+            throws IOException, InterruptedException {
+        db.execute("CREATE TABLE other (id int PRIMARY KEY)", "INSERT INTO other VALUES (1)");
+        Path file = Files.writeString(
+                folder.resolve("pipeline.yaml"),
+                "source: %s\nsink: %s\ntables: [public.other]\n".formatted(db.uri(), folder.resolve("feed")));
+        try (Tidemark tidemark = Tidemark.fromFile(file).state(state.toString()).start()) {
+            Batch copied = next(tidemark);
+            assertThat(copied.changes()).extracting(Change::table).containsOnly("other");
+            copied.acknowledge();
+        }
+        assertThat(folder.resolve("feed")).doesNotExist();
+        assertThatThrownBy(() -> Tidemark.fromFile(folder.resolve("absent.yaml")))
+                .isInstanceOf(TidemarkException.class)
+                .hasMessageContaining("absent.yaml");
     }
 
     @Test
