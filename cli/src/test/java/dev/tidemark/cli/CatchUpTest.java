@@ -2,8 +2,10 @@ package dev.tidemark.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.tidemark.sandbox.PostgresServer;
 import dev.tidemark.testkit.Await;
 import dev.tidemark.testkit.Client;
+import dev.tidemark.testkit.Database;
 import dev.tidemark.testkit.FeedReplay;
 import java.util.List;
 import java.util.Map;
@@ -77,6 +79,19 @@ class CatchUpTest extends EndToEnd {
 
         assertThat(replicate().err()).doesNotContain("Trying again");
         assertInStep(FeedReplay.of(feed), "t");
+    }
+
+    @Test
+    void aReplicasBacklogIsStreamed() {
+        PostgresServer server = useServer(Map.of("work_mem", "64kB", "temp_file_limit", "400kB"));
+        Database replica = closing(new Database(server));
+        to = replica.uri();
+        db.execute("CREATE TABLE t (id int PRIMARY KEY, n int, note text)");
+        replicate();
+        backlog(16);
+
+        assertThat(replicate().err()).doesNotContain("temp_file_limit");
+        assertThat(replica.value("SELECT count(*) FROM t")).isEqualTo(Integer.toString(16 * 201));
     }
 
     /** P3. The sink is a pipe that nobody reads. */

@@ -55,7 +55,7 @@ final class PostgresSource implements Source {
         this.uri = uri;
         this.pipeline = pipeline;
         this.names = Names.of(pipeline, uri.database(), use.owner(), use.temporary());
-        this.bulk = new LogReader.Bulk(() -> Sql.connect(uri));
+        this.bulk = new LogReader.Bulk(() -> Sql.connect(uri), forReplica);
         this.lookups = new Pool<>(() -> Sql.connect(uri));
     }
 

@@ -19,10 +19,12 @@ public final class LogReader implements AutoCloseable {
     /** How a source's readers get a backlog. They stream it, once the server has refused it to one of them. */
     public static final class Bulk {
         private final Supplier<Sql> connect;
-        private volatile boolean refused;
+        private volatile boolean allowed;
 
-        public Bulk(Supplier<Sql> connect) {
+        /** A replica is slower than the stream, so reading in bulk would only put the server's work first. */
+        public Bulk(Supplier<Sql> connect, boolean forReplica) {
             this.connect = connect;
+            this.allowed = !forReplica;
         }
     }
 
@@ -35,7 +37,7 @@ public final class LogReader implements AutoCloseable {
         this.bulk = bulk;
         this.tap = tap;
         Optional<CatchUp> backlog =
-                bulk.refused ? Optional.empty() : CatchUp.begin(connection, bulk.connect, tap, position);
+                bulk.allowed ? CatchUp.begin(connection, bulk.connect, tap, position) : Optional.empty();
         catchUp = backlog.orElse(null);
         try {
             stream = new LogStream(connection, tap, backlog.map(CatchUp::goal).orElse(position));
@@ -68,7 +70,7 @@ public final class LogReader implements AutoCloseable {
             backlog.read();
         } catch (Failure refusal) {
             if (!closed) {
-                bulk.refused = true;
+                bulk.allowed = false;
             }
             throw Failure.passing(refusal.getMessage() + " The backlog is streamed instead.", "That is only slower.");
         }
