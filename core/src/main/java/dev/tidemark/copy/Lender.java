@@ -15,12 +15,12 @@ import dev.tidemark.task.Tasks;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
@@ -42,7 +42,9 @@ public final class Lender {
     private final long epoch;
     private final Tasks tasks;
     private final Map<Long, Loan> loans = new LinkedHashMap<>();
-    private final Set<Integer> ready = new TreeSet<>();
+    /** The one that has waited longest for a chunk comes first. */
+    private final Set<Integer> ready = new LinkedHashSet<>();
+
     private final List<Runnable> putOff = new ArrayList<>();
     private @Nullable Round round;
     private long lastChunk;
@@ -127,6 +129,8 @@ public final class Lender {
         Loan loan = new Loan(++lastChunk, copyist, job);
         int rows = job.copy.chunkRows(pace);
         loans.put(loan.chunk, loan);
+        ready.remove(copyist);
+        ready.add(copyist);
         resting = false;
         tasks.call(reader::lend, terms -> {
             loan.onFetch = extent -> {
