@@ -198,18 +198,17 @@ public final class Copier {
         }
     }
 
-    /** Returns false if there is no room. Here as at a copyist, one chunk more than there are workers may wait for its barrier. */
+    /** Returns false if there is no room. */
     private boolean readNext(CopyJob job, TableReader reader, long now) {
         if (lender.takes(job.copy)) {
-            Optional<Integer> copyist = lender.free(workers + 1);
+            Optional<Integer> copyist = lender.free(pace.mostChunks());
             if (copyist.isPresent()) {
                 pace.start(now);
                 lender.lend(copyist.get(), job, reader, pace);
             }
             return copyist.isPresent();
         }
-        int chunks = reading + barriers.size();
-        boolean room = reading < workers && chunks <= workers && pace.fitsBeside(chunks);
+        boolean room = reading < workers && reading + barriers.size() < pace.mostChunks();
         if (room) {
             read(job, reader, now);
         }

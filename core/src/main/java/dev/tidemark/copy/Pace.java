@@ -11,6 +11,7 @@ final class Pace {
     private static final int CHUNKS_PER_SECOND = 4;
 
     private final Option.Rate rate;
+    private final int workers;
     private final long budget;
     private final int chunkBytes;
     private long lastBytes;
@@ -19,8 +20,9 @@ final class Pace {
 
     Pace(Pipeline pipeline) {
         rate = pipeline.get(Option.COPY_RATE);
+        workers = pipeline.get(Option.COPY_WORKERS);
         budget = pipeline.laneMemory() / 3;
-        long bytes = Math.min(LARGEST_CHUNK, budget / (pipeline.get(Option.COPY_WORKERS) + 1));
+        long bytes = Math.min(LARGEST_CHUNK, budget / (workers + 1));
         if (limited() && !rate.inRows()) {
             bytes = Math.min(bytes, rate.perSecond() / CHUNKS_PER_SECOND);
         }
@@ -44,9 +46,12 @@ final class Pace {
         return (int) Math.max(1, rows);
     }
 
-    /** Whether another chunk may join so many. A chunk has at least one row, and so may be far larger than was asked. */
-    boolean fitsBeside(int chunks) {
-        return chunks * lastBytes <= budget;
+    /**
+     * How many chunks one machine may hold: one more than there are workers, since it may wait for its barrier. A chunk has
+     * at least one row, and so may be far larger than was asked.
+     */
+    int mostChunks() {
+        return (int) Math.min(workers + 1, 1 + budget / Math.max(1, lastBytes));
     }
 
     /** Under a rate, a read starts only when the one before it has been paid for. */
