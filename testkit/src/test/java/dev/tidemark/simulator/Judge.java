@@ -113,9 +113,9 @@ final class Judge {
         }
     }
 
-    /** The source is about to discard its log up to a position. */
+    /** The source is about to discard more of its log, up to a position. */
     void confirmed(SimulatedDatabase database, int position) {
-        database.log.subList(database.attachedAt, position).stream()
+        database.log.subList(database.confirmed, position).stream()
                 .flatMap(transaction -> transaction.writes().stream())
                 .filter(write -> write.table().equals(database.steady()) && write.after() != null)
                 .filter(write -> !stampsOfWrites.containsKey(

@@ -205,8 +205,9 @@ final class SimulatedSession implements Session {
 
     @Override
     public void confirm(String confirmed) {
-        database.confirmed = Math.max(database.confirmed, Integer.parseInt(confirmed));
-        onConfirm.accept(database.confirmed);
+        int furthest = Math.max(database.confirmed, Integer.parseInt(confirmed));
+        onConfirm.accept(furthest);
+        database.confirmed = furthest;
     }
 
     @Override

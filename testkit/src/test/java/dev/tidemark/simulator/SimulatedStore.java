@@ -11,6 +11,7 @@ import dev.tidemark.row.Bytes;
 import dev.tidemark.state.MemoryStateStore;
 import dev.tidemark.state.StateStore;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -53,8 +54,8 @@ final class SimulatedStore implements ObjectStore {
 
     @Override
     public Stream<String> list(String folder, String after) {
-        return files.tailMap(deletedBefore).keySet().stream()
-                .filter(path -> path.startsWith(folder))
+        return files.tailMap(Collections.max(List.of(deletedBefore, folder))).keySet().stream()
+                .takeWhile(path -> path.startsWith(folder))
                 .map(path -> path.substring(folder.length()))
                 .map(rest -> rest.contains("/") ? rest.substring(0, rest.indexOf('/') + 1) : rest)
                 .distinct()
