@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 
 /** Keeps what a run says of itself, and its last ten minutes, for other threads. It needs neither a source nor the sink. */
@@ -25,6 +26,7 @@ final class Monitor implements ProcessHost.Observer {
     /** Longer than any step of the coordinator takes. */
     private static final long SILENCE = Duration.ofMinutes(1).toNanos();
 
+    private final LongSupplier nanoTime;
     private final Deque<Sample> history = new ArrayDeque<>();
     private Live live = new Live(0, Map.of(), List.of(), Map.of());
     private long lookedAt;
@@ -62,9 +64,13 @@ final class Monitor implements ProcessHost.Observer {
 
     record Sample(Instant time, long changes, OptionalDouble lag) {}
 
+    Monitor(LongSupplier nanoTime) {
+        this.nanoTime = nanoTime;
+    }
+
     @Override
     public synchronized void observe(long resolved, Map<String, LaneStatus> lanes, List<Finding> waits) {
-        long now = System.nanoTime();
+        long now = nanoTime.getAsLong();
         if (!history.isEmpty() && now - lookedAt < LOOK_EVERY) {
             return;
         }
@@ -97,6 +103,6 @@ final class Monitor implements ProcessHost.Observer {
 
     /** Whether the run is still starting, or has been heard of lately. */
     synchronized boolean healthy() {
-        return history.isEmpty() || System.nanoTime() - lookedAt < SILENCE;
+        return history.isEmpty() || nanoTime.getAsLong() - lookedAt < SILENCE;
     }
 }

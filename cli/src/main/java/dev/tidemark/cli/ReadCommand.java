@@ -3,6 +3,7 @@ package dev.tidemark.cli;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.feed.Stores;
+import dev.tidemark.feed.name.Listing;
 import dev.tidemark.feed.read.FeedReader;
 import dev.tidemark.feed.read.FeedSession;
 import dev.tidemark.feed.store.ObjectStore;
@@ -68,9 +69,16 @@ final class ReadCommand implements Callable<Integer> {
         }
         ObjectStore store = Stores.of(feed);
         FeedReader reader = new FeedReader(follow ? store.enduring(this::outwait) : store, from, this::tellOfPruning);
-        if (!reader.exists()) {
-            throw Failure.input(
-                    "There is no feed in " + store.address() + ".", "Give the folder that `tidemark run --to` writes.");
+        if (!new Listing(store).isOurs()) {
+            if (reader.lastResolved().isEmpty()) {
+                throw Failure.input(
+                        "There is no feed in " + store.address() + ".",
+                        "Give the folder that `tidemark run --to` writes.");
+            }
+            Terminal.finding(
+                    Finding.warning(
+                            "The feed has no _tidemark/ folder, so a missing or altered file may go unnoticed.",
+                            "Copy that folder along. A CockroachDB changefeed can be read only into a replica, by `tidemark run`."));
         }
         if (follow) {
             Shutdown.intercept();

@@ -51,7 +51,7 @@ final class RunCommand extends PipelineCommand {
 
     @Override
     int call(Setup setup) throws InterruptedException {
-        Monitor monitor = new Monitor();
+        Monitor monitor = new Monitor(System::nanoTime);
         try (StatusServer server = setup.pipeline()
                 .get(Option.HTTP)
                 .map(address -> new StatusServer(address, setup, monitor))

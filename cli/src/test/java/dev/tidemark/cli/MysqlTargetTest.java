@@ -1,10 +1,12 @@
 package dev.tidemark.cli;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tidemark.row.Engine;
 import dev.tidemark.testkit.Client;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -128,6 +130,20 @@ class MysqlTargetTest extends AnyEngine {
 
         assertReplicated("a", "c");
         assertThat(replica.values("SELECT id FROM b")).containsExactly("1");
+    }
+
+    @Test
+    void aTableWhoseRowsAreTooWideStopsTheRunUntilItIsMadeByHand() {
+        String wide = IntStream.range(0, 20)
+                .mapToObj(column -> "c" + column + " varchar(1000)")
+                .collect(joining(", ", "CREATE TABLE wide (id int PRIMARY KEY, ", ")"));
+        db.execute(wide, "INSERT INTO wide (id, c19) VALUES (1, repeat('x', 1000))");
+        start("run", "--until", "now").fails(1, "wide", "Row size too large", "by hand");
+
+        replica.execute(wide.replace("varchar(1000)", "text"));
+        replicate();
+
+        assertReplicated("wide");
     }
 
     @Test

@@ -229,6 +229,7 @@ class RestoreTest extends Replicating {
                 record(11, 1, "{\"at\": null, \"doc\": null, \"id\": 1, \"tags\": null}"),
                 record(12, 9, "null"));
         cockroach(20, ".RESOLVED", "{\"resolved\":\"1773480380000000000.0000000000\"}");
+        tidemark("read", feed.toString()).fails(1, "no _tidemark/", "only into a replica");
         start("run").fails(2, "no table public.my-parcels");
         replica.execute(
                 "CREATE TABLE \"my-parcels\" (id bigint PRIMARY KEY, at timestamptz, doc jsonb, tags text[], kg int DEFAULT 7)");

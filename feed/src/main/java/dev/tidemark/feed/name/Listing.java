@@ -23,6 +23,11 @@ public final class Listing {
         this.store = store;
     }
 
+    /** Whether it has Tidemark's own folder, with the schemas and seals. */
+    public boolean isOurs() {
+        return !store.list(FeedNames.OWN_FOLDER).isEmpty();
+    }
+
     /** The files whose names lie above a stamp. */
     public Stream<FeedFile> after(Stamp stamp) {
         return days(stamp).entrySet().stream().flatMap(day -> filesOf(day, stamp));

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.feed.json.RecordEncoder;
 import dev.tidemark.feed.name.FeedFile;
-import dev.tidemark.feed.name.FeedNames;
 import dev.tidemark.feed.name.Listing;
 import dev.tidemark.feed.name.Topic;
 import dev.tidemark.feed.seal.SealCheck;
@@ -35,11 +34,6 @@ public final class FeedReader {
             pruned.run();
         });
         this.merge = Merge.of(store, since, sealCheck);
-    }
-
-    /** Whether a pipeline has ever written here. */
-    public boolean exists() {
-        return !store.list(FeedNames.OWN_FOLDER).isEmpty() || lastResolved().isPresent();
     }
 
     /** The last marker, if it follows what has been written. */

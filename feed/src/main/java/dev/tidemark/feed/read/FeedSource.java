@@ -3,7 +3,6 @@ package dev.tidemark.feed.read;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.feed.json.SchemaFile;
-import dev.tidemark.feed.name.FeedNames;
 import dev.tidemark.feed.name.Listing;
 import dev.tidemark.feed.store.ObjectStore;
 import dev.tidemark.feed.view.FeedContents;
@@ -40,7 +39,7 @@ public final class FeedSource implements Recording {
     }
 
     private boolean isOurs() {
-        return !store.list(FeedNames.OWN_FOLDER).isEmpty();
+        return new Listing(store).isOurs();
     }
 
     private Dialect dialect() {

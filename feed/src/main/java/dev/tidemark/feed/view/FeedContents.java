@@ -1,7 +1,6 @@
 package dev.tidemark.feed.view;
 
 import dev.tidemark.failure.Failure;
-import dev.tidemark.feed.name.FeedNames;
 import dev.tidemark.feed.name.Listing;
 import dev.tidemark.feed.store.ObjectStore;
 import dev.tidemark.pipeline.Selection;
@@ -58,7 +57,7 @@ public final class FeedContents implements Contents {
     }
 
     public static void requireOurs(ObjectStore store) {
-        if (store.list(FeedNames.OWN_FOLDER).isEmpty()) {
+        if (!new Listing(store).isOurs()) {
             throw Failure.input(
                     "There is no feed in " + store.address()
                             + " that Tidemark wrote, and only such a feed has the schemas to read its rows by.",

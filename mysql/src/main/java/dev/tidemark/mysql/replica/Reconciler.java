@@ -256,7 +256,9 @@ final class Reconciler {
                             + ServerError.reason(failure) + ".",
                     (ServerError.isDenied(failure)
                                     ? "Grant the user that right on the target."
-                                    : "Mend the cause on the target, or `tidemark recopy` the table.")
+                                    : verb.equals("create")
+                                            ? "Make it there by hand, or leave it out with `tables`."
+                                            : "Mend the cause on the target, or `tidemark recopy` the table.")
                             + " Nothing is lost.");
         });
     }
