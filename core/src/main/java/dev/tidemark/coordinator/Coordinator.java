@@ -168,7 +168,7 @@ public final class Coordinator {
         if (publishing || finished()) {
             return;
         }
-        long least = frontier.least() >= completeFrom ? frontier.least() : 0;
+        long least = frontier.least() >= Math.max(completeFrom, arbitration.resolvableFrom()) ? frontier.least() : 0;
         boolean ending = phase != PipelineState.Phase.RUNNING;
         long finished = arbitration.idle() ? drains.least() : 0;
         boolean answers = finished > drained;

@@ -45,6 +45,7 @@ public final class Arbitration {
 
     private boolean working;
     private long retryAt;
+    private long resolvableFrom;
 
     public Arbitration(
             Pipeline pipeline,
@@ -117,6 +118,14 @@ public final class Arbitration {
             Court court = new Court(saved, lanes, requests, pipeline, shaper != null);
             Mergers next = court.result();
             locks = court.locks();
+            if (court.awaitsLanes()) {
+                resolvableFrom = Long.MAX_VALUE;
+            } else if (resolvableFrom == Long.MAX_VALUE) {
+                resolvableFrom = lanes.values().stream()
+                        .mapToLong(lane -> lane.checkpoint().clock() + 1)
+                        .max()
+                        .orElse(0);
+            }
             boolean first = !weighed;
             weighed = true;
             if (!next.equals(saved)) {
@@ -158,6 +167,11 @@ public final class Arbitration {
     /** Whether all that follows from the saved states has been done. */
     public boolean idle() {
         return !working && !due && saved.made();
+    }
+
+    /** The least clock that may be resolved. What lanes completed before they heard of a user's decision does not show it. */
+    public long resolvableFrom() {
+        return resolvableFrom;
     }
 
     public List<Lock> locks() {

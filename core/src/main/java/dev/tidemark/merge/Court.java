@@ -17,6 +17,9 @@ import java.util.stream.Stream;
 public final class Court {
     private final Mergers saved;
     private final List<Arbiter> arbiters;
+    /** Those with a decision that waits for a lane. */
+    private final Set<Arbiter> paused = new HashSet<>();
+
     private long decided;
 
     /** {@code lanes} are the saved states by their sources' names. */
@@ -35,7 +38,6 @@ public final class Court {
         this.arbiters = tables.values().stream()
                 .map(table -> new Arbiter(table, lanes, pipeline, toReplica))
                 .toList();
-        Set<Arbiter> paused = new HashSet<>();
         // A decision that waits for a lane is given up when a later one has been carried out.
         for (Requests.Decision decision : requests.decisions()) {
             Arbiter arbiter = arbiters.stream()
@@ -65,6 +67,14 @@ public final class Court {
                                         .map(Merger::layout)
                                         .orElse(Layout.EMPTY)));
         return new Mergers(saved.epoch(), tables, decided, made, saved.warnings());
+    }
+
+    /** Whether a user's decision waits for a lane, or a lane still leaves out a shard that is included again. */
+    boolean awaitsLanes() {
+        return !paused.isEmpty()
+                || members()
+                        .anyMatch(member -> member.shard.ruling().excludes()
+                                && !member.ruling().excludes());
     }
 
     public List<Lock> locks() {

@@ -28,6 +28,12 @@ class SimulatorTest {
         tell(SEEDS / 2, true);
     }
 
+    @ParameterizedTest(name = "seed {0}: {2}")
+    @CsvSource({"4615, true, a run reached its goal before an included shard was copied"})
+    void storiesThatOnceFailed(long seed, boolean merges, String cause) {
+        run(cause, new Simulation(seed, Fault.NONE, merges));
+    }
+
     private static void tell(int seeds, boolean merges) {
         IntStream.range(FIRST_SEED, FIRST_SEED + seeds)
                 .parallel()
