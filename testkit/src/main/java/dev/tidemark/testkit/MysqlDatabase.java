@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.sql.SQLTransactionRollbackException;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -81,9 +82,17 @@ public final class MysqlDatabase implements TestDatabase {
 
     @Override
     public List<String> documents(String key) {
-        return values("SHOW TABLES LIKE '\\_tidemark\\_state'").isEmpty()
-                ? List.of()
-                : values("SELECT CONVERT(document USING utf8mb4) FROM _tidemark_state WHERE name = '" + key + "'");
+        try {
+            return values("SHOW TABLES LIKE '\\_tidemark\\_state'").isEmpty()
+                    ? List.of()
+                    : values("SELECT CONVERT(document USING utf8mb4) FROM _tidemark_state WHERE name = '" + key + "'");
+        } catch (IllegalStateException e) {
+            // MySQL may settle a deadlock with a run's DDL by failing even a plain read.
+            if (e.getCause() instanceof SQLTransactionRollbackException) {
+                return documents(key);
+            }
+            throw e;
+        }
     }
 
     @Override
