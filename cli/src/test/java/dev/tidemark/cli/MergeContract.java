@@ -244,6 +244,13 @@ abstract class MergeContract extends Merging {
         awaitMarker(run);
         assertSameRows(merged(), before);
 
+        // A successor that never joins has no rows in the table to take with it.
+        on("eu/ord_2", "CREATE TABLE %s (id int PRIMARY KEY, astray date)");
+        run.says("astray");
+        on("eu/ord_2", "INSERT INTO %s (id) VALUES (7)", "DROP TABLE %s");
+        awaitMarker(run);
+        assertSameRows(merged(), before);
+
         // Case 43.
         on("eu/ord_1", "INSERT INTO %s (id, v) VALUES (102, 0)");
         run.fails(1, label("eu/ord_1"), label("us/ord_1"), "(id)=(102)");

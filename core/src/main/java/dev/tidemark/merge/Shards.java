@@ -123,6 +123,10 @@ final class Shards {
     /** The source has dropped it. */
     void drop(Shard shard, boolean asks) {
         Shard gone = shard.with(Shard.Mark.GONE, true);
+        if (asks && shard.ruling().admitted() == 0 && shard.ruling().copies() == 0) {
+            // It never joined. Any rows under its name are a predecessor's, which only a user may give up.
+            gone = gone.with(Shard.Mark.STORED, false);
+        }
         var unused = asks
                         && shard.is(Shard.Mark.STORED)
                         && shard.ruling().admitted() != 0
