@@ -131,28 +131,28 @@ final class Judge {
         List<String> markers = store.files.keySet().stream()
                 .filter(path -> path.endsWith(".RESOLVED"))
                 .toList();
-        Map<SimulatedDatabase, Integer> reached = new HashMap<>();
+        Map<SimulatedDatabase, List<Map<String, List<Row>>>> unreached = new HashMap<>();
+        joined.keySet().forEach(database -> unreached.put(database, database.history()));
         FeedReplay replay = new FeedReplay(store.files.keySet(), path -> read(store, path), feed -> {
             assertThat(joined.size() > 1 || feed.endsAtMarker())
                     .as("P2: one lane's files end exactly at each marker")
                     .isTrue();
             joined.forEach((database, since) -> {
                 if (markers.get(feed.markers().size() - 1).compareTo(since) > 0 && !meddles) {
-                    int from = reached.getOrDefault(database, 0);
-                    int found = database.history
-                            .subList(from, database.history.size())
-                            .indexOf(state(feed, database));
+                    var states = unreached.get(database);
+                    int found = states.indexOf(state(feed, database));
                     assertThat(found)
                             .as("P2: %s had the state at %s", database.name, feed.resolved())
                             .isNotNegative();
-                    reached.put(database, from + found);
+                    unreached.put(database, states.subList(found, states.size()));
                 }
             });
         });
         for (SimulatedDatabase database : joined.keySet()) {
+            var states = unreached.get(database);
             assertThat(state(replay, database))
                     .as("P3: the feed ends as its source does")
-                    .isEqualTo(database.history.get(database.history.size() - 1));
+                    .isEqualTo(states.get(states.size() - 1));
         }
         joined.keySet().stream()
                 .filter(database -> database.shards != null)

@@ -1,5 +1,7 @@
 package dev.tidemark.simulator;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.tidemark.row.Column;
 import dev.tidemark.row.Op;
 import dev.tidemark.row.Schema;
@@ -43,6 +45,9 @@ final class SimulatedDatabase {
         List<Row> logged = new ArrayList<>();
         List<Row> visible = new ArrayList<>();
         boolean published;
+        /** Whether the pipeline has ever saved it in its state. */
+        boolean known;
+
         int rewrites;
 
         Relation(TableName name, boolean keyed, String id) {
@@ -57,9 +62,12 @@ final class SimulatedDatabase {
     final boolean silent;
 
     final Map<TableName, Relation> tables = new TreeMap<>();
+    /** Also those that have been dropped. */
+    final List<Relation> created = new ArrayList<>();
+
     final List<Transaction> log = new ArrayList<>();
-    /** The rows after each transaction of the log, by topic; the first entry is from before the log. */
-    final List<Map<String, List<Row>>> history = new ArrayList<>();
+    /** The rows after each transaction of the log; the first entry is from before the log. */
+    private final List<Map<Relation, List<Row>>> history = new ArrayList<>();
 
     final Set<Integer> invisible = new TreeSet<>();
     private final Map<Integer, List<Write>> unapplied = new HashMap<>();
@@ -107,6 +115,7 @@ final class SimulatedDatabase {
         relation.visible.addAll(relation.logged);
         reshape(relation);
         tables.put(relation.name, relation);
+        created.add(relation);
         return relation;
     }
 
@@ -232,11 +241,18 @@ final class SimulatedDatabase {
     }
 
     private void remember() {
-        Map<String, List<Row>> state = new TreeMap<>();
-        tables.values().stream()
+        history.add(tables.values().stream()
                 .filter(table -> !table.logged.isEmpty())
-                .forEach(table -> state.put(table.name.table(), sorted(table.logged)));
-        history.add(state);
+                .collect(toMap(table -> table, table -> sorted(table.logged))));
+    }
+
+    /** The rows after each transaction, by topic. P2 excepts a table that came and went between two saved surveys. */
+    List<Map<String, List<Row>>> history() {
+        return history.stream()
+                .map(state -> state.keySet().stream()
+                        .filter(table -> table.known || tables.containsValue(table))
+                        .collect(toMap(table -> table.name.table(), state::get)))
+                .toList();
     }
 
     static List<Row> sorted(List<Row> rows) {

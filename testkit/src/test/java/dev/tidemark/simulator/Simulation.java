@@ -116,7 +116,19 @@ final class Simulation {
         return random.nextInt(chances) == 0;
     }
 
+    private void noteKnownTables(SimulatedDatabase database) {
+        if (database.created.stream().anyMatch(table -> table.published && !table.known)) {
+            SavedState.read(store.state("")).map(saved -> saved.lanes().get(database.name)).stream()
+                    .flatMap(lane -> lane.tables().stream())
+                    .forEach(saved -> database.created.forEach(table ->
+                            table.known |= table.id.equals(saved.source().id())));
+        }
+    }
+
     private void mishap(boolean lasts) {
+        if (lasts) {
+            databases.forEach(this::noteKnownTables);
+        }
         dying |= stormy && lasts && writes++ == fatalWrite;
         if (dying || (stormy && fatalWrite < 0 && oneIn(turmoil / 5))) {
             throw Failure.passing("A write failed.", "None.");

@@ -29,7 +29,13 @@ class SimulatorTest {
     }
 
     @ParameterizedTest(name = "seed {0}: {2}")
-    @CsvSource({"4615, true, a run reached its goal before an included shard was copied"})
+    @CsvSource({
+        "4615, true, a run reached its goal before an included shard was copied",
+        "31915, true, a stamp was resolved in the life of a shard that no survey saw",
+        "32418, false, a stamp was resolved in the life of a table that no survey saw",
+        "55596, false, the same, where a run saw the table but died before it saved that",
+        "69645, true, a dropped shard that had never joined took its predecessor's rows with it"
+    })
     void storiesThatOnceFailed(long seed, boolean merges, String cause) {
         run(cause, new Simulation(seed, Fault.NONE, merges));
     }
