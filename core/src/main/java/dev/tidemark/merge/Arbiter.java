@@ -11,6 +11,7 @@ import dev.tidemark.row.ShardName;
 import dev.tidemark.row.TableName;
 import dev.tidemark.state.LaneState;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -32,6 +33,7 @@ final class Arbiter {
     final boolean optimistic;
     final boolean needsKey;
     private final Merger saved;
+    private final Collection<LaneState> lanes;
     private final boolean heardAll;
     private final boolean portable;
     private final List<String> past;
@@ -44,6 +46,7 @@ final class Arbiter {
     /** {@code lanes} are by their sources' names. */
     Arbiter(Merger saved, Map<String, LaneState> lanes, Pipeline pipeline, boolean toReplica) {
         this.saved = saved;
+        this.lanes = lanes.values();
         this.optimistic = pipeline.get(Option.SHARD_MODE) == Option.ShardMode.OPTIMISTIC;
         this.needsKey = toReplica && saved.shardColumn().isEmpty();
         this.past = new ArrayList<>(saved.past());
@@ -136,6 +139,26 @@ final class Arbiter {
 
     boolean heardAll() {
         return heardAll;
+    }
+
+    /** Whether a lane still writes an older version, or leaves out a shard that is included again. */
+    boolean awaitsLanes() {
+        return members.stream()
+                        .anyMatch(member -> member.shard.ruling().excludes()
+                                && !member.ruling().excludes())
+                || lanes.stream()
+                        .filter(lane ->
+                                saved.version() > 0 && shards(lane).findAny().isPresent())
+                        .anyMatch(lane -> lane.checkpoint().gate().tables().stream()
+                                .noneMatch(table -> table.name().equals(name()) && table.version() == saved.version()));
+    }
+
+    /** A clock value that no lane has passed, and so no resolved stamp. */
+    static long beyond(Collection<LaneState> lanes) {
+        return lanes.stream()
+                .mapToLong(lane -> lane.checkpoint().clock() + 1)
+                .max()
+                .orElse(0);
     }
 
     List<Member> joined() {
@@ -339,8 +362,8 @@ final class Arbiter {
                     joined.stream().map(member -> member.head().layout()).toList();
             reshape(layout(), since);
             if (optimistic && !joined.isEmpty()) {
-                // The last shard that had a column may have left.
-                join(Map.of(), joined, false).ifPresent(next -> reshape(next, since));
+                // The last shard that had a column may have left. Stamps that are resolved still have it.
+                join(Map.of(), joined, false).ifPresent(next -> reshape(next, beyond(lanes)));
             }
             boolean quiet = joined.stream()
                     .allMatch(member -> member.settled()

@@ -121,10 +121,7 @@ public final class Arbitration {
             if (court.awaitsLanes()) {
                 resolvableFrom = Long.MAX_VALUE;
             } else if (resolvableFrom == Long.MAX_VALUE) {
-                resolvableFrom = lanes.values().stream()
-                        .mapToLong(lane -> lane.checkpoint().clock() + 1)
-                        .max()
-                        .orElse(0);
+                resolvableFrom = Arbiter.beyond(lanes.values());
             }
             boolean first = !weighed;
             weighed = true;
@@ -169,7 +166,7 @@ public final class Arbitration {
         return !working && !due && saved.made();
     }
 
-    /** The least clock that may be resolved. What lanes completed before they heard of a user's decision does not show it. */
+    /** The least clock that may be resolved. What lanes completed before they heard of a decision does not show it. */
     public long resolvableFrom() {
         return resolvableFrom;
     }

@@ -69,12 +69,9 @@ public final class Court {
         return new Mergers(saved.epoch(), tables, decided, made, saved.warnings());
     }
 
-    /** Whether a user's decision waits for a lane, or a lane still leaves out a shard that is included again. */
+    /** Whether the lanes have yet to take up what has been decided. */
     boolean awaitsLanes() {
-        return !paused.isEmpty()
-                || members()
-                        .anyMatch(member -> member.shard.ruling().excludes()
-                                && !member.ruling().excludes());
+        return !paused.isEmpty() || arbiters.stream().anyMatch(Arbiter::awaitsLanes);
     }
 
     public List<Lock> locks() {

@@ -34,7 +34,8 @@ class SimulatorTest {
         "31915, true, a stamp was resolved in the life of a shard that no survey saw",
         "32418, false, a stamp was resolved in the life of a table that no survey saw",
         "55596, false, the same, where a run saw the table but died before it saved that",
-        "69645, true, a dropped shard that had never joined took its predecessor's rows with it"
+        "69645, true, a dropped shard that had never joined took its predecessor's rows with it",
+        "88015, true, a run reached its goal before the table lost the column of a shard that had left"
     })
     void storiesThatOnceFailed(long seed, boolean merges, String cause) {
         run(cause, new Simulation(seed, Fault.NONE, merges));
