@@ -68,8 +68,9 @@ final class ReadCommand implements Callable<Integer> {
             throw Failure.input("--since is later than --until.", "Swap them.");
         }
         ObjectStore store = Stores.of(feed);
-        FeedReader reader = new FeedReader(follow ? store.enduring(this::outwait) : store, from, this::tellOfPruning);
-        if (!new Listing(store).isOurs()) {
+        ObjectStore files = follow ? store.enduring(this::outwait) : store;
+        FeedReader reader = new FeedReader(files, from, this::tellOfPruning);
+        if (!new Listing(files).isOurs()) {
             if (reader.lastResolved().isEmpty()) {
                 throw Failure.input(
                         "There is no feed in " + store.address() + ".",
