@@ -33,15 +33,31 @@ class FailoverTest extends EndToEnd {
 
     private Tidemark followUntilTheStandbyHasTheSlot() throws SQLException {
         Tidemark run = follow();
+        awaitSlot(run, successor);
+        return run;
+    }
+
+    private void awaitSlot(Tidemark run, Client onStandby) throws SQLException {
         // That wakes the worker, which sleeps ever longer while there is no slot.
-        standby.execute("postgres", "SELECT pg_reload_conf()");
+        onStandby.execute("SELECT pg_reload_conf()");
         run.runsUntil("the standby has the slot", () -> {
             db.execute("SELECT pg_log_standby_snapshot()");
-            return !successor
+            return !onStandby
                     .values("SELECT 1 FROM pg_replication_slots WHERE synced AND NOT temporary")
                     .isEmpty();
         });
-        return run;
+    }
+
+    private String checkpoint() {
+        return lane().orElseThrow().checkpoint().position();
+    }
+
+    private static void writePast(String position, Client server) {
+        Await.until("its log has passed that place", () -> {
+            server.execute("SELECT pg_logical_emit_message(true, 'filler', repeat('x', 100000))");
+            return server.values("SELECT pg_current_wal_lsn() > '" + position + "'")
+                    .contains("t");
+        });
     }
 
     private void assertFeedIsTheSuccessors() {
@@ -73,6 +89,47 @@ class FailoverTest extends EndToEnd {
         assertThat(start("drop").succeeds().out()).contains("slot");
     }
 
+    @Test
+    void aSecondFailoverIsNoGapThoughTheSlotStillLiesBeforeTheFirst() throws IOException, SQLException {
+        PostgresServer third = closing(primary.standby("third"));
+        Client last = closing(new Client(() -> third.connect(db.name())));
+        Tidemark run = followUntilTheStandbyHasTheSlot();
+        awaitSlot(run, last);
+        run.stop();
+        primary.stop();
+        last.execute(
+                "ALTER SYSTEM SET sync_replication_slots = off",
+                "ALTER SYSTEM RESET primary_slot_name",
+                "ALTER SYSTEM SET primary_conninfo = 'host=127.0.0.1 user=postgres port=" + standby.port() + "'",
+                "SELECT pg_reload_conf()");
+        successor.execute("SELECT pg_promote()", "INSERT INTO t VALUES (1)");
+        catchUp();
+        String replayed = "SELECT pg_last_wal_replay_lsn() >= '" + checkpoint() + "'";
+        Await.until(
+                "the third has all that was read", () -> last.values(replayed).contains("t"));
+        standby.stop();
+        last.execute("SELECT pg_promote()", "INSERT INTO t VALUES (2)");
+
+        from = third.uri(db.name());
+        successor = last;
+        catchUp();
+        assertFeedIsTheSuccessors();
+        start("verify").succeeds();
+    }
+
+    /** P8. */
+    @Test
+    void anOldPrimaryThatGoesOnWritingIsAGapOnceItsSuccessorWasRead() throws SQLException {
+        followUntilTheStandbyHasTheSlot().stop();
+        successor.execute("SELECT pg_promote()", "INSERT INTO t VALUES (1)");
+        catchUp();
+        db.execute("INSERT INTO t VALUES (2)");
+        writePast(checkpoint(), closing(db.connect()));
+
+        from = db.uri();
+        start("run").fails(2, "There is a gap in the log", "another server took over at");
+    }
+
     /** P8. */
     @Test
     void aStandbyThatLacksWhatWasReadIsAGapHoweverFarItsOwnLogHasCome() throws IOException, SQLException {
@@ -81,15 +138,9 @@ class FailoverTest extends EndToEnd {
         from = db.uri();
         db.execute("INSERT INTO t VALUES (1)");
         catchUp();
-        String read = lane().orElseThrow().checkpoint().position();
         primary.stop();
         successor.execute("INSERT INTO t SELECT generate_series(2, 50)");
-        Await.until("its log has passed that place", () -> {
-            successor.execute("SELECT pg_logical_emit_message(true, 'filler', repeat('x', 100000))");
-            return successor
-                    .values("SELECT pg_current_wal_lsn() > '" + read + "'")
-                    .contains("t");
-        });
+        writePast(checkpoint(), successor);
 
         from = standby.uri(db.name());
         start("run").fails(2, "There is a gap in the log", "this server took over at");

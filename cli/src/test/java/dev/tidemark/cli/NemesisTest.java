@@ -32,7 +32,7 @@ class NemesisTest extends Commands {
     private static final Duration TIME = Duration.ofMinutes(Long.getLong("minutes", 0));
     private static final int FAULTS = Integer.getInteger("faults", TIME.isZero() ? 6 : 20);
 
-    /** What CI runs. With 20 faults, seed 15 made a replaced run trip over its successor, and 20 fails over twice in a row, which is taken for a gap. */
+    /** What CI runs. With 20 faults, seed 15 made a replaced run trip over its successor, and 20 fails over twice in a row. */
     private static final List<Long> KEPT = List.of(8L, 15L, 20L);
 
     private static int rounds;

@@ -13,13 +13,11 @@ import dev.tidemark.sink.Writer;
 import dev.tidemark.source.Recording;
 import dev.tidemark.source.Session;
 import dev.tidemark.source.Source;
-import dev.tidemark.source.SourceTable;
 import dev.tidemark.source.Witnesses;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.state.Requests;
 import dev.tidemark.state.TableState;
 import dev.tidemark.task.Tasks;
-import java.util.List;
 
 /**
  * All that a lane's epoch needs from the outside world. Opening blocks; the lane that follows never does.
@@ -77,17 +75,21 @@ public record Opening(
         return Kind.LOG_TO_FEED;
     }
 
-    private record Start(LaneState state, Session session) {}
+    private record Start(LaneState state, Session session) {
+        static Start of(LaneState state, Source source) {
+            Session session = source.open(
+                    state.bookmark(),
+                    state.tables().stream().map(TableState::source).toList());
+            return new Start(session.anchor().map(state::anchoredAt).orElse(state), session);
+        }
+    }
 
     private static Start start(LaneState saved, Requests requests, Source source, Writer writer) {
         long reach = Math.max(saved.reach(), writer.reach());
-        List<SourceTable> known =
-                saved.tables().stream().map(TableState::source).toList();
         boolean attached = saved.checkpoint().position() != null;
         if (attached) {
             try {
-                LaneState start = saved.at(saved.bookmark(), saved.checkpoint().clock(), reach);
-                return new Start(start, source.open(saved.bookmark(), known));
+                return Start.of(saved.at(saved.bookmark(), saved.checkpoint().clock(), reach), source);
             } catch (Failure failure) {
                 if (failure.kind() != Failure.Kind.GAP || !requests.coverAll(saved)) {
                     throw failure;
@@ -98,6 +100,6 @@ public record Opening(
         Source.Origin origin = source.notBefore(
                 requests.restart(saved).orElseGet(() -> source.attach(saved.anchor(), attached)), floor);
         long clock = Math.max(floor, origin.nanos());
-        return new Start(saved.at(origin.bookmark(), clock, reach), source.open(origin.bookmark(), known));
+        return Start.of(saved.at(origin.bookmark(), clock, reach), source);
     }
 }

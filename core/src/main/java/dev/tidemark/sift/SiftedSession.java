@@ -11,6 +11,7 @@ import dev.tidemark.source.SourceTable;
 import dev.tidemark.source.Survey;
 import dev.tidemark.source.TableReader;
 import dev.tidemark.structure.Outline;
+import java.util.Map;
 import java.util.Optional;
 
 /** A session whose log and copies have passed the pipeline's filters and masks, so that nothing after it sees the rest. */
@@ -61,6 +62,11 @@ public record SiftedSession(Session session, Siftings siftings) implements Sessi
     @Override
     public String server() {
         return session.server();
+    }
+
+    @Override
+    public Optional<Map<String, String>> anchor() {
+        return session.anchor();
     }
 
     @Override

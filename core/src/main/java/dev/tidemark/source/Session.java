@@ -2,6 +2,7 @@ package dev.tidemark.source;
 
 import dev.tidemark.row.Schema;
 import dev.tidemark.structure.Outline;
+import java.util.Map;
 import java.util.Optional;
 
 /** One connection to a source's log, with all else that a running lane asks of the source. Thread-safe. */
@@ -35,6 +36,11 @@ public interface Session extends AutoCloseable {
     /** Names the server, if another one may have the same log in another order. */
     default String server() {
         return "";
+    }
+
+    /** What takes the place of the lane's {@linkplain Source.Bookmark anchor} from here on, if that tells whose log is read. */
+    default Optional<Map<String, String>> anchor() {
+        return Optional.empty();
     }
 
     /** Lets the source discard its log up to a position. */

@@ -41,6 +41,10 @@ public record LaneState(
         return new LaneState(epoch + 1, anchor, checkpoint, reach, rulings, selection, tables);
     }
 
+    public LaneState anchoredAt(Map<String, String> other) {
+        return new LaneState(epoch, other, checkpoint, reach, rulings, selection, tables);
+    }
+
     /** This state at the place where a session begins. */
     public LaneState at(Source.Bookmark place, long clock, long published) {
         long same = Objects.equals(place.position(), checkpoint.position()) ? checkpoint.place() : 0;

@@ -11,6 +11,7 @@ import java.util.function.UnaryOperator;
  *
  * @param system the cluster's identifier
  * @param publicationOid changes if the publication is made again; 0 until the lane has attached
+ * @param timelines of the log that the lane's position lies in
  */
 record Anchor(
         String system,
@@ -19,7 +20,8 @@ record Anchor(
         boolean ownsSlot,
         String publication,
         boolean ownsPublication,
-        long publicationOid) {
+        long publicationOid,
+        Timelines timelines) {
 
     static Anchor of(Map<String, String> saved) {
         UnaryOperator<String> field = name -> requireNonNull(saved.get(name), name);
@@ -30,7 +32,14 @@ record Anchor(
                 Boolean.parseBoolean(field.apply("ownsSlot")),
                 field.apply("publication"),
                 Boolean.parseBoolean(field.apply("ownsPublication")),
-                Long.parseLong(field.apply("publicationOid")));
+                Long.parseLong(field.apply("publicationOid")),
+                Timelines.parse(saved.getOrDefault("timelines", "")));
+    }
+
+    /** For a position in this server's log. */
+    Anchor on(Lineage server) {
+        return new Anchor(
+                system, database, slot, ownsSlot, publication, ownsPublication, publicationOid, server.timelines());
     }
 
     /** Refuses another database: slots are named for the whole cluster, so its pipeline's slot would be taken. */
@@ -50,12 +59,21 @@ record Anchor(
 
     Map<String, String> toMap() {
         return Map.of(
-                "system", system,
-                "database", database,
-                "slot", slot,
-                "ownsSlot", Boolean.toString(ownsSlot),
-                "publication", publication,
-                "ownsPublication", Boolean.toString(ownsPublication),
-                "publicationOid", Long.toString(publicationOid));
+                "system",
+                system,
+                "database",
+                database,
+                "slot",
+                slot,
+                "ownsSlot",
+                Boolean.toString(ownsSlot),
+                "publication",
+                publication,
+                "ownsPublication",
+                Boolean.toString(ownsPublication),
+                "publicationOid",
+                Long.toString(publicationOid),
+                "timelines",
+                timelines.print());
     }
 }

@@ -46,7 +46,20 @@ final class Gap {
                 .isEmpty()) {
             return Optional.of("the publication " + anchor.publication() + " was dropped");
         }
-        return server.forkBetween(slot.confirmed(), position)
-                .map(fork -> "this server took over at " + fork + ", and lacks what the pipeline has read since");
+        // In state without timelines the slot tells them: one that was synchronized never lies beyond the fork.
+        Timelines read = anchor.timelines().equals(Timelines.UNKNOWN)
+                ? server.timelines().upTo(slot.confirmed())
+                : anchor.timelines().upTo(position);
+        Timelines here = server.timelines().upTo(position);
+        return here.endsLike(read) ? Optional.empty() : Optional.of(parting(here, read));
+    }
+
+    private static String parting(Timelines here, Timelines read) {
+        return here.forkFrom(read)
+                .map(fork -> "this server took over at " + fork + ", and lacks what the pipeline has read since")
+                .or(() -> read.forkFrom(here)
+                        .map(fork -> "another server took over at " + fork
+                                + " and was followed, so this may be an old primary, which has to be shut down"))
+                .orElse("this server's log is not the one that was read");
     }
 }

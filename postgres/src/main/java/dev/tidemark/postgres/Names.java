@@ -35,6 +35,6 @@ record Names(String stem, String slot, String publication, boolean temporary) {
                 || Slot.find(sql, slot).isEmpty();
         boolean ownsPublication =
                 comment.map(text -> text.startsWith(comment(false))).orElse(true);
-        return new Anchor(system, database, slot, ownsSlot, publication, ownsPublication, 0);
+        return new Anchor(system, database, slot, ownsSlot, publication, ownsPublication, 0, Timelines.UNKNOWN);
     }
 }

@@ -25,6 +25,7 @@ import dev.tidemark.source.TableReader;
 import dev.tidemark.structure.Outline;
 import dev.tidemark.task.Pool;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 
@@ -35,13 +36,16 @@ final class PostgresSession implements Session {
     private final Barriers barriers;
     private final Surveyor surveyor;
     private final Shapes shapes;
+    private final Anchor anchor;
 
-    private PostgresSession(Pool<Sql> pool, LogReader log, Barriers barriers, Surveyor surveyor, Shapes shapes) {
+    private PostgresSession(
+            Pool<Sql> pool, LogReader log, Barriers barriers, Surveyor surveyor, Shapes shapes, Anchor anchor) {
         this.pool = pool;
         this.log = log;
         this.barriers = barriers;
         this.surveyor = surveyor;
         this.shapes = shapes;
+        this.anchor = anchor;
     }
 
     /** Takes over the pool and the replication connection. */
@@ -58,6 +62,10 @@ final class PostgresSession implements Session {
         String position = requireNonNull(from.position());
 
         try {
+            // Its promotion would begin a timeline that the anchor lacks.
+            if (log.holds("pg_is_in_recovery()")) {
+                throw Failure.passing("The source is a standby.", "Start the primary, or promote a standby.");
+            }
             Lineage server = Lineage.of(log);
             Consumer<String> refuseGap = at -> pool.with(sql -> Gap.find(sql, server, anchor, at, temporary))
                     .ifPresent(gap -> {
@@ -79,7 +87,8 @@ final class PostgresSession implements Session {
             Tap tap = new Tap(
                     anchor.slot(), anchor.publication(), new Decoder(layouts, barriers, alterations, forReplica));
             LogReader reader = new LogReader(log, bulk, tap, position, refuseGap);
-            return new PostgresSession(pool, reader, barriers, new Surveyor(pipeline, anchor, forReplica), shapes);
+            return new PostgresSession(
+                    pool, reader, barriers, new Surveyor(pipeline, anchor, forReplica), shapes, anchor.on(server));
         } catch (Failure failure) {
             log.abort();
             pool.close();
@@ -124,6 +133,11 @@ final class PostgresSession implements Session {
     @Override
     public Optional<TableReader> reader(SourceTable table) {
         return PostgresReader.open(pool, shapes, table);
+    }
+
+    @Override
+    public Optional<Map<String, String>> anchor() {
+        return Optional.of(anchor.toMap());
     }
 
     @Override

@@ -110,12 +110,16 @@ final class PostgresSource implements Source {
 
     /** The slot may stay behind: the server leaves out what was committed before the position. */
     @Override
-    public Origin present(Map<String, String> anchor) {
+    public Origin present(Map<String, String> saved) {
+        Anchor anchor;
+        try (Sql log = Sql.connectForLog(uri)) {
+            anchor = Anchor.of(saved).on(Lineage.of(log));
+        }
         return lookups.with(sql -> {
-            var unused = new Surveyor(pipeline, Anchor.of(anchor), forReplica).survey(sql);
+            var unused = new Surveyor(pipeline, anchor, forReplica).survey(sql);
             // A commit of its own makes all before it durable.
             sql.execute("SELECT pg_logical_emit_message(true, 'tidemark', ''), pg_current_xact_id()");
-            return new Origin(new Bookmark(anchor, sql.value("SELECT pg_current_wal_lsn()")), now(sql));
+            return new Origin(new Bookmark(anchor.toMap(), sql.value("SELECT pg_current_wal_lsn()")), now(sql));
         });
     }
 
@@ -154,7 +158,7 @@ final class PostgresSource implements Source {
         try (Sql sql = Sql.connect(uri)) {
             Slot slot = Slot.find(sql, was.slot()).orElse(null);
             boolean makesSlot = slot == null || slot.lost();
-            Anchor anchor = publish(sql, was, log.value("IDENTIFY_SYSTEM"), was.ownsSlot() || makesSlot);
+            Anchor anchor = publish(sql, was, Lineage.of(log), was.ownsSlot() || makesSlot);
             if (makesSlot) {
                 makeSlot(sql, log, anchor, slot != null);
             } else if (afresh || (anchor.ownsPublication() && !anchor.ownsSlot())) {
@@ -171,14 +175,21 @@ final class PostgresSource implements Source {
         }
     }
 
-    private Anchor publish(Sql sql, Anchor was, String system, boolean ownsSlot) {
+    private Anchor publish(Sql sql, Anchor was, Lineage server, boolean ownsSlot) {
         boolean makes = Publication.find(sql, was.publication()).isEmpty();
         if (makes) {
             Publication.create(sql, was.publication(), names.comment(ownsSlot));
         }
         long oid = Publication.find(sql, was.publication()).orElseThrow().oid();
         Anchor anchor = new Anchor(
-                system, was.database(), was.slot(), ownsSlot, was.publication(), was.ownsPublication() || makes, oid);
+                server.system(),
+                was.database(),
+                was.slot(),
+                ownsSlot,
+                was.publication(),
+                was.ownsPublication() || makes,
+                oid,
+                server.timelines());
         if (anchor.ownsPublication()) {
             Guard.install(sql, anchor.publication());
         }

@@ -55,8 +55,15 @@ final class PostgresWatch implements Watch {
             String slot = "tidemark_verify_" + Digest.of(UUID.randomUUID().toString(), 16);
             // The lane's slot never passes what its output has, so the copy begins early enough.
             Optional<Failure> refusal = Slot.copy(log, anchor.slot(), slot);
-            String position = requireNonNull(from.get().position());
-            pool.with(sql -> Gap.find(sql, server, anchor, refusal.isPresent() ? anchor.slot() : slot, position, false))
+            Source.Bookmark start = from.get();
+            String position = requireNonNull(start.position());
+            pool.with(sql -> Gap.find(
+                            sql,
+                            server,
+                            Anchor.of(start.anchor()),
+                            refusal.isPresent() ? anchor.slot() : slot,
+                            position,
+                            false))
                     .ifPresent(gap -> {
                         throw new Failure(Failure.Kind.GAP, gap.cause(), gap.remedy(), null);
                     });
