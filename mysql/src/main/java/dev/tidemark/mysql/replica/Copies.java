@@ -100,7 +100,7 @@ final class Copies {
     }
 
     private void reshape(String id) {
-        Reconciler.require("change", structure.made(id).orElseThrow(), structure.alter(id));
+        TableStep.CHANGE.require(structure.made(id).orElseThrow(), structure.alter(id));
     }
 
     /** Deals with the rows of a table that a feed is about to fill, with no copy of its own. */

@@ -83,7 +83,7 @@ final class Reconciler {
         for (Definition table : tables(made)) {
             if (!wanted.has(table.id())) {
                 dropForeignKeys(table.id());
-                require("drop", table, journal.repeatably("DROP TABLE IF EXISTS " + Sql.name(table.fullName())));
+                TableStep.DROP.require(table, journal.repeatably("DROP TABLE IF EXISTS " + Sql.name(table.fullName())));
                 made.remove(table.id());
             }
         }
@@ -93,7 +93,7 @@ final class Reconciler {
             if (!made.has(table.id())) {
                 create(table);
             } else if (is(table.id(), standing -> !standing.outdated())) {
-                require("change", table, alter(table.id()));
+                TableStep.CHANGE.require(table, alter(table.id()));
             }
         }
     }
@@ -123,8 +123,7 @@ final class Reconciler {
 
     private void move(Definition table, TableName to) {
         makeDatabase(table, to);
-        require(
-                "rename",
+        TableStep.RENAME.require(
                 table,
                 journal.once(
                         "RENAME TABLE " + Sql.name(table.fullName()) + " TO " + Sql.name(to),
@@ -134,7 +133,7 @@ final class Reconciler {
 
     private void makeDatabase(Definition table, TableName name) {
         makeDatabase(site.sql, name.schema())
-                .ifPresent(statement -> require("create", table, journal.repeatably(statement)));
+                .ifPresent(statement -> TableStep.CREATE.require(table, journal.repeatably(statement)));
     }
 
     /** A table that is there is taken as it is, and follows the source's changes from then on. */
@@ -143,8 +142,7 @@ final class Reconciler {
         List<Definition> columns = TableStatements.columns(wanted, table.id());
         if (site.show(name).isEmpty()) {
             makeDatabase(table, name);
-            require(
-                    "create",
+            TableStep.CREATE.require(
                     table,
                     journal.once(
                             TableStatements.create(name, table, columns),
@@ -247,20 +245,6 @@ final class Reconciler {
                         + " of " + table + " on the target: " + ServerError.reason(failure) + ".",
                 "Mend the cause on the target, or do this by hand there. The rows are kept in step meanwhile.")));
         return refusal.isEmpty();
-    }
-
-    static void require(String verb, Definition table, Optional<Failure> refusal) {
-        refusal.ifPresent(failure -> {
-            throw Failure.fatal(
-                    "Cannot " + verb + " the table " + table.fullName() + " on the target: "
-                            + ServerError.reason(failure) + ".",
-                    (ServerError.isDenied(failure)
-                                    ? "Grant the user that right on the target."
-                                    : verb.equals("create")
-                                            ? "Make it there by hand, or leave it out with `tables`."
-                                            : "Mend the cause on the target, or `tidemark recopy` the table.")
-                            + " Nothing is lost.");
-        });
     }
 
     /** The steps that failed without harm to the rows. */

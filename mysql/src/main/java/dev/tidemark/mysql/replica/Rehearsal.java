@@ -78,10 +78,7 @@ final class Rehearsal {
                                 TableStatements.create(
                                         table.fullName(), table, TableStatements.columns(plan.wanted, table.id())))
                         .filter(failure -> !ServerError.isGone(failure))
-                        .ifPresent(failure -> findings.add(Finding.obstacle(
-                                "Cannot create the table " + table.fullName() + " on the target: "
-                                        + ServerError.reason(failure) + ".",
-                                "Make it there by hand, or leave it out with `tables`.")));
+                        .ifPresent(failure -> findings.add(TableStep.CREATE.refused(table, failure)));
             } else {
                 findings.addAll(Fitting.misfits(site, plan.wanted, table));
                 if (copied.contains(table.id())) {
