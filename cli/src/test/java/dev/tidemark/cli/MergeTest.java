@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.tidemark.row.Engine;
+import dev.tidemark.stamp.Stamp;
 import dev.tidemark.testkit.Database;
 import dev.tidemark.testkit.MysqlDatabase;
 import dev.tidemark.testkit.TestDatabase;
@@ -181,6 +182,29 @@ class MergeTest extends Merging {
         tidemark("run", "--from", feed.toString(), "--to", to, "--until", "now").succeeds();
         assertThat(replica.values("SELECT tidemark_shard || ' ' || v FROM ord WHERE id = 101"))
                 .containsExactly(label("us/ord_1") + " 9");
+    }
+
+    /** P2. */
+    @Test
+    @Slow
+    void aColumnThatLeavesWithItsLastShardIsStillThereAtEarlierStamps() {
+        useSources(Engine.POSTGRES, Engine.POSTGRES);
+        flags("--shard-mode", "optimistic");
+        create("v int", "eu/ord_1");
+        create("v int, extra int DEFAULT 5", "us/ord_1");
+        List<Stamp> markers = catchUp().markers();
+        String earlier = markers.get(markers.size() - 1).toString();
+        String before = tidemark("fingerprint", to, "--json").succeeds().out();
+        assertThat(columns()).contains("extra");
+
+        on("us/ord_1", "DROP TABLE %s");
+        shards.remove("us/ord_1");
+        catchUp();
+        assertMerged();
+        assertThat(tidemark("fingerprint", to, "--json", "--until", earlier)
+                        .succeeds()
+                        .out())
+                .isEqualTo(before);
     }
 
     @Test

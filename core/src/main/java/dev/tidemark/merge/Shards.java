@@ -123,16 +123,15 @@ final class Shards {
     /** The source has dropped it. */
     void drop(Shard shard, boolean asks) {
         Shard gone = shard.with(Shard.Mark.GONE, true);
-        if (asks && shard.ruling().admitted() == 0 && shard.ruling().copies() == 0) {
+        Ruling ruling = shard.ruling();
+        if (asks && ruling.admitted() == 0 && ruling.copies() == 0) {
             // It never joined. Any rows under its name are a predecessor's, which only a user may give up.
-            gone = gone.with(Shard.Mark.STORED, false);
+            remove(shard);
+        } else if (asks && shard.is(Shard.Mark.STORED) && ruling.admitted() != 0 && !ruling.excludes()) {
+            begin(gone, shard.layout(), Stage.Question.DROP);
+        } else {
+            put(gone.with(List.<Stage>of()));
         }
-        var unused = asks
-                        && shard.is(Shard.Mark.STORED)
-                        && shard.ruling().admitted() != 0
-                        && !shard.ruling().excludes()
-                ? begin(gone, shard.layout(), Stage.Question.DROP)
-                : put(gone.with(List.<Stage>of()));
     }
 
     /** Takes up a new ruling, and returns whether it calls for a new copy. */
