@@ -112,12 +112,17 @@ class S3Test extends BucketContract {
                 Servers.SECRET,
                 "AWS_ENDPOINT_URL",
                 "http://127.0.0.1:" + proxy.port()));
-        Tidemark follower = tidemark("read", to.substring(0, to.indexOf('?')), "--follow");
+        String location = to.substring(0, to.indexOf('?'));
+        Tidemark follower = tidemark("read", location, "--follow");
         follower.runsUntil("it has the first row", () -> follower.records().size() == 1);
         proxy.down(true);
         follower.says("Cannot reach");
+        Tidemark latecomer = tidemark("read", location, "--follow");
+        latecomer.says("Cannot reach");
         int asked = proxy.requests().size();
         proxy.down(false);
+        latecomer.runsUntil("it has begun", () -> latecomer.records().size() == 1);
+        latecomer.stop();
 
         db.execute("INSERT INTO t VALUES (2)");
         replicate();
