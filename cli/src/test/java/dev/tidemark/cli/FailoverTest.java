@@ -90,6 +90,7 @@ class FailoverTest extends EndToEnd {
     }
 
     @Test
+    @Slow
     void aSecondFailoverIsNoGapThoughTheSlotStillLiesBeforeTheFirst() throws IOException, SQLException {
         PostgresServer third = closing(primary.standby("third"));
         Client last = closing(new Client(() -> third.connect(db.name())));
@@ -119,6 +120,7 @@ class FailoverTest extends EndToEnd {
 
     /** P8. */
     @Test
+    @Slow
     void anOldPrimaryThatGoesOnWritingIsAGapOnceItsSuccessorWasRead() throws SQLException {
         followUntilTheStandbyHasTheSlot().stop();
         successor.execute("SELECT pg_promote()", "INSERT INTO t VALUES (1)");

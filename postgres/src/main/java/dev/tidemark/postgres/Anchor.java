@@ -58,22 +58,14 @@ record Anchor(
     }
 
     Map<String, String> toMap() {
-        return Map.of(
-                "system",
-                system,
-                "database",
-                database,
-                "slot",
-                slot,
-                "ownsSlot",
-                Boolean.toString(ownsSlot),
-                "publication",
-                publication,
-                "ownsPublication",
-                Boolean.toString(ownsPublication),
-                "publicationOid",
-                Long.toString(publicationOid),
-                "timelines",
-                timelines.print());
+        return Map.ofEntries(
+                Map.entry("system", system),
+                Map.entry("database", database),
+                Map.entry("slot", slot),
+                Map.entry("ownsSlot", Boolean.toString(ownsSlot)),
+                Map.entry("publication", publication),
+                Map.entry("ownsPublication", Boolean.toString(ownsPublication)),
+                Map.entry("publicationOid", Long.toString(publicationOid)),
+                Map.entry("timelines", timelines.print()));
     }
 }

@@ -46,20 +46,22 @@ final class Gap {
                 .isEmpty()) {
             return Optional.of("the publication " + anchor.publication() + " was dropped");
         }
-        // In state without timelines the slot tells them: one that was synchronized never lies beyond the fork.
-        Timelines read = anchor.timelines().equals(Timelines.UNKNOWN)
-                ? server.timelines().upTo(slot.confirmed())
-                : anchor.timelines().upTo(position);
-        Timelines here = server.timelines().upTo(position);
-        return here.endsLike(read) ? Optional.empty() : Optional.of(parting(here, read));
+        return parting(anchor.timelines(), server.timelines(), slot.confirmed(), position);
     }
 
-    private static String parting(Timelines here, Timelines read) {
+    /** Why a server's log up to a position is not the one that was read, if it is not. */
+    static Optional<String> parting(Timelines saved, Timelines server, String confirmed, String position) {
+        // In state without timelines the slot tells them: one that was synchronized never lies beyond the fork.
+        Timelines read = saved.equals(Timelines.UNKNOWN) ? server.upTo(confirmed) : saved.upTo(position);
+        Timelines here = server.upTo(position);
+        if (here.endsLike(read)) {
+            return Optional.empty();
+        }
         return here.forkFrom(read)
                 .map(fork -> "this server took over at " + fork + ", and lacks what the pipeline has read since")
                 .or(() -> read.forkFrom(here)
                         .map(fork -> "another server took over at " + fork
                                 + " and was followed, so this may be an old primary, which has to be shut down"))
-                .orElse("this server's log is not the one that was read");
+                .or(() -> Optional.of("this server's log is not the one that was read"));
     }
 }
