@@ -9,6 +9,7 @@ import dev.tidemark.testkit.Database;
 import dev.tidemark.testkit.FeedReplay;
 import dev.tidemark.testkit.Load;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -116,6 +117,22 @@ class FailoverTest extends EndToEnd {
         catchUp();
         assertFeedIsTheSuccessors();
         start("verify").succeeds();
+    }
+
+    @Test
+    void aRunWaitsWhileItsOnlyHostIsAStandby() throws IOException, SQLException {
+        from = db.uri();
+        Tidemark run = follow();
+        Files.createFile(primary.dataFolder().resolve("standby.signal"));
+        primary.restart();
+        run.says("The source is a standby");
+
+        successor = closing(db.connect());
+        successor.execute("SELECT pg_promote()", "INSERT INTO t VALUES (1)");
+        awaitMarker(run);
+        run.stop();
+        catchUp();
+        assertFeedIsTheSuccessors();
     }
 
     /** P8. */
