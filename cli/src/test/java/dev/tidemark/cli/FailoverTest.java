@@ -94,6 +94,9 @@ class FailoverTest extends EndToEnd {
     @Slow
     void aSecondFailoverIsNoGapThoughTheSlotStillLiesBeforeTheFirst() throws IOException, SQLException {
         PostgresServer third = closing(primary.standby("third"));
+        // That restarted the primary, and the standby might take a minute to synchronize slots again.
+        standby.restart();
+        successor = closing(new Client(() -> standby.connect(db.name())));
         Client last = closing(new Client(() -> third.connect(db.name())));
         Tidemark run = followUntilTheStandbyHasTheSlot();
         awaitSlot(run, last);
