@@ -26,6 +26,10 @@ public final class Cascades {
     public record Link(
             Relation child, Reference key, @Nullable Cascade cascade) {}
 
+    public Cascades(Catalog catalog, Selection selection, boolean forReplica, Dictionary dictionary) {
+        this(catalog, selection, forReplica);
+    }
+
     public Cascades(Catalog catalog, Selection selection, boolean forReplica) {
         Map<TableName, Relation> tables = catalog.byName();
         List<Link> links = catalog.tables().stream()
