@@ -62,7 +62,7 @@ final class Inspector {
                 pool.with(sql -> sql.holds("@@log_bin")) ? log(anchor, position, catalog, dictionary.account()) : null;
         catalog.tables().forEach(table -> table(table, dictionary));
         Surveyor surveyor = new Surveyor(pipeline, dictionary.scope, forReplica);
-        cascades(surveyor.cascades(catalog), catalog, dictionary);
+        cascades(surveyor.cascades(catalog, dictionary), catalog, dictionary);
         List<Relation> carried =
                 catalog.tables().stream().filter(Relation::carried).toList();
         Revision first = null;

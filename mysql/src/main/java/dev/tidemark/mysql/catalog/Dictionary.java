@@ -19,7 +19,7 @@ import java.util.TreeMap;
 
 /** The server's catalog as it is now. */
 public final class Dictionary {
-    private final Pool<Sql> pool;
+    final Pool<Sql> pool;
     public final Scope scope;
     public final Charsets charsets;
 

@@ -27,8 +27,8 @@ public record Surveyor(Pipeline pipeline, Scope scope, boolean forReplica) {
         return scope.server();
     }
 
-    public Cascades cascades(Catalog catalog) {
-        return new Cascades(catalog, pipeline.selection(), forReplica);
+    public Cascades cascades(Catalog catalog, Dictionary dictionary) {
+        return new Cascades(catalog, pipeline.selection(), forReplica, dictionary);
     }
 
     /** {@code empty} has the ids of the tables that have just been made. */

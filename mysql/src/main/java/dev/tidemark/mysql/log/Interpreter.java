@@ -75,7 +75,7 @@ final class Interpreter {
         this.maria = surveyor.server().maria();
         this.ignoresCascades = surveyor.pipeline().get(Option.CASCADES) == Option.Cascades.IGNORE;
         this.catalog = catalog;
-        this.cascades = surveyor.cascades(catalog);
+        this.cascades = surveyor.cascades(catalog, dictionary);
         index();
     }
 
@@ -105,8 +105,9 @@ final class Interpreter {
 
     /** Stops at a chain of cascades that has come to pass through a table which is not carried (P8). */
     void refuseBrokenCascades(Catalog confirmed) {
-        List<Finding> broken =
-                ignoresCascades ? List.of() : surveyor.cascades(confirmed).broken(confirmed, dictionary);
+        List<Finding> broken = ignoresCascades
+                ? List.of()
+                : surveyor.cascades(confirmed, dictionary).broken(confirmed, dictionary);
         if (!broken.isEmpty() && !dictionary.logsCascades()) {
             throw Failure.fatal(
                     broken.get(0).cause(),
@@ -123,7 +124,7 @@ final class Interpreter {
         if (catalog.edition() == before.edition()) {
             return null;
         }
-        cascades = surveyor.cascades(catalog);
+        cascades = surveyor.cascades(catalog, dictionary);
         index();
         return surveyor.alteration(before, amendment, survey(amendment.empty()));
     }
