@@ -58,6 +58,12 @@ public final class Option<T> {
         OPTIMISTIC
     }
 
+    /** Whether two shards of a feed's merged table may have the same key. */
+    public enum ShardKeys {
+        SHARED,
+        UNIQUE
+    }
+
     /** What to make of a value that the target cannot hold. */
     public enum Rule {
         STOP,
@@ -119,6 +125,12 @@ public final class Option<T> {
             "pessimistic",
             text -> choice(text, ShardMode.values()),
             "Whether a shard's schema change waits for the other shards, or widens the merged table at once.");
+    public static final Option<ShardKeys> SHARD_KEYS = new Option<>(
+            "shard_keys",
+            "shared|unique",
+            "shared",
+            text -> choice(text, ShardKeys.values()),
+            "Whether two shards may have the same key, so that a feed's merged table needs a shard column.");
     public static final Option<Keyless> KEYLESS = new Option<>(
             "keyless",
             "stop|full|skip",

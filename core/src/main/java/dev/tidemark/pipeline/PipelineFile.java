@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.tidemark.failure.Failure;
+import dev.tidemark.row.Naming;
 import dev.tidemark.row.TableName;
 import dev.tidemark.sift.Condition;
 import java.net.URLEncoder;
@@ -143,7 +144,7 @@ public final class PipelineFile {
         }
         mergings.replaceAll(
                 rule -> rule.when() != Merging.When.NEVER && merges(rule.tables(), renamings) ? rule.shared() : rule);
-        return new Selection(patterns, exclusions, renamings, mergings, siftings, true, Set.of());
+        return new Selection(patterns, exclusions, renamings, mergings, siftings, true, Set.of(), Naming.ANY);
     }
 
     private Sifting sifting(TablePattern tables, Map<String, Node> rule) {

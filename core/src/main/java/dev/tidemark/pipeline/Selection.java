@@ -1,6 +1,7 @@
 package dev.tidemark.pipeline;
 
 import dev.tidemark.failure.Failure;
+import dev.tidemark.row.Naming;
 import dev.tidemark.row.TableName;
 import java.io.Serializable;
 import java.util.List;
@@ -15,6 +16,7 @@ import java.util.stream.Stream;
  *
  * @param explicit false if the user chose no tables, and so all
  * @param homes the schemas that sources' URIs name
+ * @param naming which names the sink can have
  */
 public record Selection(
         List<TablePattern> patterns,
@@ -23,10 +25,11 @@ public record Selection(
         List<Merging> mergings,
         List<Sifting> siftings,
         boolean explicit,
-        Set<String> homes)
+        Set<String> homes,
+        Naming naming)
         implements Serializable {
     public static final Selection EVERYTHING = new Selection(
-            List.of(new TablePattern("*.*")), List.of(), List.of(), List.of(), List.of(), false, Set.of());
+            List.of(new TablePattern("*.*")), List.of(), List.of(), List.of(), List.of(), false, Set.of(), Naming.ANY);
 
     /** Columns to leave out of the tables that match. */
     public record Exclusion(TablePattern tables, List<String> columns) implements Serializable {}
@@ -47,7 +50,8 @@ public record Selection(
                         .toList(),
                 siftings.stream().map(old -> old.of(widen.apply(old.tables()))).toList(),
                 explicit,
-                schemas);
+                schemas,
+                naming);
     }
 
     /** The same, with the tables of a home written to {@code public} unless they are renamed. */
@@ -67,7 +71,20 @@ public record Selection(
     private Selection renaming(Stream<Renaming> first, Stream<String> rest, String schema) {
         Stream<Renaming> moves = rest.map(pattern -> new Renaming(new TablePattern(pattern), schema, "{table}"));
         return new Selection(
-                patterns, exclusions, Stream.concat(first, moves).toList(), mergings, siftings, explicit, homes);
+                patterns, exclusions, Stream.concat(first, moves).toList(), mergings, siftings, explicit, homes, naming);
+    }
+
+    /** The same for a sink that cannot have every name. */
+    public Selection with(Naming other) {
+        return new Selection(patterns, exclusions, renamings, mergings, siftings, explicit, homes, other);
+    }
+
+    /** The same, with a shard column for each rule that names none. */
+    public Selection withShardColumn(String column) {
+        List<Merging> all = mergings.stream()
+                .map(rule -> rule.shardColumn().isEmpty() ? new Merging(rule.tables(), rule.when(), column) : rule)
+                .toList();
+        return new Selection(patterns, exclusions, renamings, all, siftings, explicit, homes, naming);
     }
 
     /** Reads a pattern as this selection's own are read. */
@@ -87,7 +104,8 @@ public record Selection(
                 mergings,
                 siftings,
                 true,
-                Set.of());
+                Set.of(),
+                naming);
     }
 
     /** The same without some columns, in whatever table. */
@@ -102,7 +120,8 @@ public record Selection(
                         mergings,
                         siftings,
                         explicit,
-                        homes);
+                        homes,
+                naming);
     }
 
     public boolean matches(TableName table) {
@@ -118,10 +137,10 @@ public record Selection(
     public TableName into(TableName table) {
         for (Renaming renaming : renamings) {
             if (renaming.tables().matches(table)) {
-                return renaming.of(table);
+                return naming.table(renaming.of(table));
             }
         }
-        return table;
+        return naming.table(table);
     }
 
     /** The name of an object that is no table. It moves only with a whole schema. */
@@ -143,12 +162,13 @@ public record Selection(
                 mergings.stream().map(Merging::shared).toList(),
                 siftings,
                 explicit,
-                homes);
+                homes,
+                naming);
     }
 
     /** The same for tables that have their names and columns of the output already. */
     public Selection verbatim() {
-        return new Selection(patterns, List.of(), List.of(), List.of(), List.of(), true, homes);
+        return new Selection(patterns, List.of(), List.of(), List.of(), List.of(), true, homes, naming);
     }
 
     public boolean merges() {

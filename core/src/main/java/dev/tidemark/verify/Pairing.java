@@ -13,6 +13,7 @@ import dev.tidemark.pipeline.Option;
 import dev.tidemark.row.Column;
 import dev.tidemark.row.Digest;
 import dev.tidemark.row.Engine;
+import dev.tidemark.row.Naming;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.ShardName;
 import dev.tidemark.row.Sharding;
@@ -60,7 +61,10 @@ record Pairing(
                         + table.name() + ".");
             }
             String name = renamed == null ? column.name() : renamed.get(column.name());
-            Column other = copies.get(name);
+            Column other = name == null
+                    ? null
+                    : Naming.find(name, own -> Optional.ofNullable(copies.get(own)))
+                            .orElse(null);
             if (name != null && other == null) {
                 flaws.add(flaw(
                         copy,

@@ -8,6 +8,7 @@ import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.Column;
+import dev.tidemark.row.Naming;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.ShardName;
 import dev.tidemark.row.TableName;
@@ -186,7 +187,7 @@ final class TableCheck {
                     .filter(Finding::blocks)
                     .ifPresentOrElse(this::damaged, () -> requireFiles(view, outcome.table));
             // A feed tells nothing of a table until that has a row.
-            Schema copy = view.describe(outcome.table)
+            Schema copy = Naming.find(outcome.table, view::describe)
                     .orElse(
                             round.output.isReplica()
                                     ? null

@@ -14,6 +14,7 @@ import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.pipeline.Renaming;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.pipeline.TablePattern;
+import dev.tidemark.row.Naming;
 import dev.tidemark.row.ShardName;
 import dev.tidemark.row.TableName;
 import dev.tidemark.source.Source;
@@ -350,7 +351,8 @@ final class Simulation {
                     List.of(new Merging(shards, Merging.When.ALWAYS, shardColumn)),
                     List.of(),
                     true,
-                    Set.of()));
+                    Set.of(),
+                    Naming.ANY));
         }
         Pipeline pipeline = builder.build();
         SimulatedProcess started =
