@@ -61,7 +61,7 @@ final class PipelineDraft {
         if (pipeline.selection().explicit()) {
             comment("These match " + Terminal.count(present.size(), "table") + " now.");
             text.append("tables:\n");
-            pipeline.selection().texts().forEach(chosen -> text.append("  - " + quote(chosen) + "\n"));
+            pipeline.selection().patterns().forEach(chosen -> text.append("  - " + quote(chosen.toString()) + "\n"));
         } else {
             comment("Without a list, all tables are carried: " + present.size()
                     + " now, and those that are created later.");
@@ -75,6 +75,7 @@ final class PipelineDraft {
         comment("    exclude_columns: [card_number]");
         comment("    where: country = 'DE'");
         comment("    hash_columns: [email]");
+        comment("    hash_key: ${HASH_KEY}");
     }
 
     /** No name from a database can end the comment. */

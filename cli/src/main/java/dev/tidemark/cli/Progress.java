@@ -119,6 +119,7 @@ final class Progress implements ProcessHost.Observer {
     }
 
     void finish() {
+        warn(latest, List.of(), System.nanoTime());
         Terminal.log("Stopped. " + summary());
     }
 

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.tidemark.coordinator.Consignment;
 import dev.tidemark.coordinator.Goal;
+import dev.tidemark.coordinator.Health;
 import dev.tidemark.coordinator.Preflight;
 import dev.tidemark.coordinator.Setup;
 import dev.tidemark.failure.Failure;
@@ -91,6 +92,13 @@ final class RunCommand extends PipelineCommand {
             return Main.BAD_INPUT;
         }
         boolean reached = awaitSources(setup, preflight, stop) && run(setup, preflight, goal, stop, cluster, watch);
+        if (reached) {
+            savedState(setup)
+                    .flatMap(saved -> new Health(setup, saved, false).incompleteness())
+                    .ifPresent(missing -> {
+                        throw missing.asFailure();
+                    });
+        }
         if (reached && onlyCopies) {
             conclude(setup);
         }
@@ -107,7 +115,8 @@ final class RunCommand extends PipelineCommand {
         Preflight preflight = Preflight.of(setup).require();
         if (awaitSources(setup, preflight, () -> false)
                 && run(setup, preflight, new Goal.Now(), () -> false, cluster, Watch.NONE)
-                && setup.pipeline().get(Option.INITIAL_SCAN) == Option.InitialScan.ONLY) {
+                && setup.pipeline().get(Option.INITIAL_SCAN) == Option.InitialScan.ONLY
+                && finishedBefore(setup)) {
             conclude(setup);
         }
     }

@@ -1,12 +1,17 @@
 package dev.tidemark.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tidemark.coordinator.Health;
+import dev.tidemark.coordinator.Preflight;
 import dev.tidemark.coordinator.SavedState;
 import dev.tidemark.coordinator.Setup;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
+import dev.tidemark.failure.Secrets;
 import dev.tidemark.host.ProcessHost;
 import dev.tidemark.merge.Court;
 import dev.tidemark.merge.Lock;
@@ -18,7 +23,6 @@ import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.CopyProgress;
 import dev.tidemark.state.DeadLetter;
 import dev.tidemark.state.LaneState;
-import dev.tidemark.state.LaneStatus;
 import dev.tidemark.state.PipelineState;
 import dev.tidemark.state.TableState;
 import dev.tidemark.verify.EqualSpans;
@@ -43,6 +47,9 @@ final class Status {
     private final Instant now;
     private final boolean running;
     private final boolean asksSources;
+    private final @Nullable Health health;
+    /** What a run that began now would find. */
+    private final List<Finding> preflight;
 
     Status(Setup setup, Optional<SavedState> saved, Instant now, boolean asksSources) {
         this.asksSources = asksSources;
@@ -53,6 +60,10 @@ final class Status {
         this.now = now;
         this.running = saved.filter(state -> ProcessHost.isRunning(state.pipeline(), now))
                 .isPresent();
+        this.health = saved.map(state -> new Health(setup, state, running)).orElse(null);
+        this.preflight = asksSources && health != null && !running && !health.isOver()
+                ? Preflight.of(setup).findings()
+                : List.of();
     }
 
     ObjectNode toJson() {
@@ -61,6 +72,7 @@ final class Status {
                 .put("name", setup.pipeline().get(Option.NAME));
         long resolved = saved == null ? 0 : saved.pipeline().resolved();
         status.putNull("state");
+        status.putNull("ok");
         status.put("resolved", resolved == 0 ? null : Stamp.resolved(resolved).toString());
         status.put(
                 "lag_seconds",
@@ -81,26 +93,30 @@ final class Status {
                 .map(state -> state.requests().cutover())
                 .ifPresent(cutover -> CutoverView.describe(cutover, status.putObject("cutover")));
         ArrayNode warnings = status.putArray("warnings");
-        if (saved != null) {
-            Stream.concat(
-                            saved.mergers().warnings().stream(),
-                            saved.pipeline().run().lanes().values().stream().flatMap(lane -> lane.warnings().stream()))
-                    .forEach(warning ->
-                            warnings.addObject().put("cause", warning.cause()).put("remedy", warning.remedy()));
-        }
+        Stream.concat(Stream.ofNullable(health).flatMap(Health::warnings), preflight.stream())
+                .filter(finding -> !finding.blocks())
+                .distinct()
+                .forEach(warning -> warnings.addObject()
+                        .put("cause", Secrets.hide(warning.cause()))
+                        .put("remedy", warning.remedy()));
         setup.sources().forEach((name, source) -> describe(name, source, sources.addObject(), tables));
         List<String> copying = tables.valueStream()
                 .filter(table -> table.path("state").asText().equals("copying"))
                 .map(table -> table.path("table").asText())
                 .toList();
         List<Lock> locks = court == null ? List.of() : court.locks();
-        status.put("state", state(trouble().isPresent(), locks.stream().anyMatch(Lock::conflict), !copying.isEmpty()));
+        boolean conflict = locks.stream().anyMatch(Lock::conflict);
+        Optional<Finding> missing = Optional.ofNullable(health).flatMap(Health::incompleteness);
+        status.put("state", state(trouble().isPresent(), conflict, !copying.isEmpty()));
+        status.put("ok", trouble().isEmpty() && !conflict && missing.isEmpty());
         Optional<Finding> trouble = trouble()
                 .or(() ->
-                        locks.stream().max(Comparator.comparing(Lock::conflict)).map(Lock::reason));
+                        locks.stream().max(Comparator.comparing(Lock::conflict)).map(Lock::reason))
+                .or(() -> missing);
         status.put(
                 "blocked_by",
                 trouble.map(Finding::cause)
+                        .map(Secrets::hide)
                         .orElse(
                                 copying.isEmpty()
                                         ? null
@@ -119,16 +135,9 @@ final class Status {
     }
 
     private Optional<Finding> trouble() {
-        if (saved == null) {
-            return Optional.empty();
-        }
-        PipelineState.Run run = saved.pipeline().run();
-        return running
-                ? run.lanes().values().stream()
-                        .flatMap(lane -> Optional.ofNullable(lane.trouble()).stream())
-                        .findFirst()
-                        .or(() -> Optional.ofNullable(run.error()))
-                : Optional.ofNullable(run.error());
+        return Optional.ofNullable(health)
+                .flatMap(Health::trouble)
+                .or(() -> preflight.stream().filter(Finding::blocks).findFirst());
     }
 
     private String state(boolean troubled, boolean conflict, boolean copying) {
@@ -151,7 +160,7 @@ final class Status {
     private void describe(String name, Source source, ObjectNode into, ArrayNode tables) {
         LaneState lane = saved == null ? null : saved.lanes().get(name);
         into.put("name", name).put("uri", source.address());
-        into.put("position", lane == null ? null : lane.checkpoint().position());
+        into.put("position", lane == null ? null : lane.checkpoint().shownPosition());
         into.put("epoch", lane == null ? 0 : lane.epoch());
         into.putNull("retained_log_bytes");
         if (saved == null || lane == null) {
@@ -174,24 +183,23 @@ final class Status {
             long rejected = letters.stream()
                     .filter(letter -> letter.isAbout(saved.node(name), name, table))
                     .count();
+            String flowing = !running && trouble().isPresent() ? "stopped" : "streaming";
             tables.addObject()
                     .put("table", table.name().toString())
                     .put("source", name)
-                    .put("state", excluded ? "excluded" : !done ? "copying" : rejected > 0 ? "diverged" : "streaming")
+                    .put("state", excluded ? "excluded" : !done ? "copying" : rejected > 0 ? "diverged" : flowing)
                     .put("dead_letters", rejected)
                     .put("copied_rows", copy != null && begun ? copy.rows() : 0);
         }
-        for (LaneStatus.Waiting waiting : saved.pipeline()
-                .run()
-                .lanes()
-                .getOrDefault(name, LaneStatus.STARTING)
-                .waiting()) {
-            tables.addObject()
-                    .put("table", waiting.table().toString())
-                    .put("source", name)
-                    .put("state", "waiting")
-                    .put("cause", waiting.reason().cause())
-                    .put("remedy", waiting.reason().remedy());
-        }
+        requireNonNull(health).missing().forEach((table, reason) -> {
+            if (table.source().equals(name)) {
+                tables.addObject()
+                        .put("table", table.table().toString())
+                        .put("source", name)
+                        .put("state", "waiting")
+                        .put("cause", reason.cause())
+                        .put("remedy", reason.remedy());
+            }
+        });
     }
 }

@@ -28,14 +28,15 @@ final class StatusCommand extends PipelineCommand {
         if (watch) {
             Shutdown.intercept();
         }
+        JsonNode status;
         do {
-            show(setup);
+            status = status(setup);
+            show(setup, status);
         } while (watch && !Terminal.unread() && Shutdown.pause(Duration.ofSeconds(2)));
-        return Main.DONE;
+        return status.path("ok").asBoolean() ? Main.DONE : Main.FAILED;
     }
 
-    private void show(Setup setup) {
-        JsonNode status = status(setup);
+    private void show(Setup setup, JsonNode status) {
         if (watch && !json) {
             Terminal.turnPage();
         }
@@ -66,6 +67,7 @@ final class StatusCommand extends PipelineCommand {
             return new Status(setup, Optional.empty(), Instant.now(), true)
                     .toJson()
                     .put("state", "unreachable")
+                    .put("ok", false)
                     .put("blocked_by", Secrets.hide(failure.getMessage()))
                     .put("remedy", failure.remedy());
         }

@@ -37,6 +37,10 @@ record VerdictView(Verdict verdict, List<Outcome> repaired) {
                 .put("equal", verdict.equal())
                 .put("rows", sum(Outcome::rows))
                 .put("pending", sum(Outcome::pending));
+        json.put(
+                "blocked_by",
+                verdict.stoppage().map(Finding::cause).map(Secrets::hide).orElse(null));
+        json.put("remedy", verdict.stoppage().map(Finding::remedy).orElse(null));
         list(verdict.tables(), json.putArray("differences"));
         ArrayNode uncompared = json.putArray("not_compared");
         ArrayNode tables = json.putArray("tables");
@@ -130,6 +134,9 @@ record VerdictView(Verdict verdict, List<Outcome> repaired) {
                         .ifPresent(why -> lines.add(Terminal.labelled(
                                 "unchecked",
                                 title(table) + ": " + Secrets.hide(why.getMessage()) + " " + why.remedy()))));
+        verdict.stoppage()
+                .ifPresent(why -> lines.add(Terminal.labelled(
+                        "stopped", "The pipeline is not going on: " + Secrets.hide(why.cause()) + " " + why.remedy())));
         long tables =
                 verdict.tables().stream().filter(table -> table.origin != null).count();
         long unchecked = verdict.tables().stream()
@@ -151,7 +158,7 @@ record VerdictView(Verdict verdict, List<Outcome> repaired) {
                             : "No verdict: no difference")
                     + " in " + compared
                     + (unchecked == 0
-                            ? "."
+                            ? verdict.stoppage().isEmpty() ? "." : ", but the output is not being kept up to date."
                             : ", and " + Terminal.count(unchecked, "table") + " could not be compared in full."));
         }
         return lines;

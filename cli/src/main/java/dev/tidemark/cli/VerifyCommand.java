@@ -7,8 +7,10 @@ import dev.tidemark.coordinator.Setup;
 import dev.tidemark.cutover.Drain;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.host.Cluster;
+import dev.tidemark.host.ProcessHost;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.row.TableName;
+import dev.tidemark.sink.Replica;
 import dev.tidemark.source.Recording;
 import dev.tidemark.source.Source;
 import dev.tidemark.state.DeadLetter;
@@ -18,6 +20,7 @@ import dev.tidemark.verify.Repair;
 import dev.tidemark.verify.Verdict;
 import dev.tidemark.verify.Verifier;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -137,7 +140,7 @@ final class VerifyCommand extends PipelineCommand {
         List<Outcome> repaired = new ArrayList<>();
         for (int round = 0; round < REPAIRS; round++) {
             Repair.Order order = repair.request(verdict);
-            boolean behind = round == 0 && verdict.tables().stream().anyMatch(Outcome::awaitsPipeline);
+            boolean behind = round == 0 && isBehind(setup, verdict);
             boolean drifts = round == 0 && !verdict.drift().isEmpty();
             if (order.isEmpty() && !behind && !drifts) {
                 break;
@@ -160,13 +163,22 @@ final class VerifyCommand extends PipelineCommand {
             verdict = verify(
                     setup,
                     false,
-                    order.resumes() || stoppage != null
+                    order.resumes() || stoppage != null || behind
                             ? List.of()
                             : verdict.tables().stream()
                                     .filter(table -> table.origin != null && table.equal())
                                     .toList());
         }
         return new VerdictView(verdict, repaired);
+    }
+
+    /** Only by applying them does a stopped replica show whether it takes the changes that it is yet to get. */
+    private static boolean isBehind(Setup setup, Verdict verdict) {
+        boolean untried = setup.sink() instanceof Replica
+                && !ProcessHost.isRunning(saved(setup).pipeline(), Instant.now());
+        return verdict.stoppage().isPresent()
+                || verdict.tables().stream()
+                        .anyMatch(table -> table.awaitsPipeline() || (untried && table.pending() > 0));
     }
 
     private void carryOut(Setup setup, Repair repair) throws InterruptedException {

@@ -179,7 +179,11 @@ abstract class Commands {
     }
 
     JsonNode status() {
-        return FeedReplay.json(start("status", "--json").succeeds().out());
+        Tidemark command = start("status", "--json").ended();
+        assertThat(command.out()).as(command::err).isNotEmpty();
+        JsonNode status = FeedReplay.json(command.out());
+        command.exits(status.required("ok").asBoolean() ? 0 : 1);
+        return status;
     }
 
     /** The saved state of the only lane, if it has one yet. */

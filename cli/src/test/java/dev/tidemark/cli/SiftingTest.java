@@ -46,7 +46,8 @@ class SiftingTest extends Verifying {
                 "CREATE TABLE t (id int PRIMARY KEY, v int, mail varchar(40) NOT NULL, phone text, born date)",
                 "CREATE TABLE bare (v int)",
                 "INSERT INTO t SELECT n, n % 10, concat('secret', n), 'secret', '2001-02-03' FROM " + db.numbers(3000));
-        rules.add("{match: t, where: v < 5, hash_columns: mail, hash_length: 40, blank_columns: [phone, born]}");
+        rules.add(
+                "{match: t, where: v < 5, hash_columns: mail, hash_key: k, hash_length: 40, blank_columns: [phone, born]}");
         rules.add("{match: bare, where: v < 5}");
         Load load = closing(new Load(
                 db,
@@ -62,7 +63,12 @@ class SiftingTest extends Verifying {
         assertFinds(verify(0));
         load.close();
         awaitMarker(run);
-        String hash = route.source == Engine.MYSQL ? "sha2(mail, 256)" : "encode(sha256(mail::bytea), 'hex')";
+        // HMAC, with the key "k" padded to SHA-256's block.
+        String inner = "5d" + "36".repeat(63);
+        String outer = "37" + "5c".repeat(63);
+        String hash = route.source == Engine.MYSQL
+                ? "sha2(concat(x'%s', unhex(sha2(concat(x'%s', mail), 256))), 256)".formatted(outer, inner)
+                : "encode(sha256('\\x%s' || sha256('\\x%s' || mail::bytea)), 'hex')".formatted(outer, inner);
         String masked = "SELECT id, v, left(" + hash + ", 40) AS mail, '' AS phone, nullif(born, born) AS born FROM t";
         assertHolds("t", masked + " WHERE v < 5");
         assertHolds("bare", "SELECT v FROM bare WHERE v < 5");
@@ -132,21 +138,19 @@ class SiftingTest extends Verifying {
         db.execute(
                 "CREATE TABLE t (id int PRIMARY KEY, v int, mail text)",
                 "INSERT INTO t VALUES (1, 1, 'secret'), (9, 9, '')");
-        rules.add("{match: t, where: v < 5, hash_columns: [v]}");
+        rules.add("{match: t, where: v < 5, hash_columns: [v], hash_key: k}");
         start("check").fails(2, "which `where` needs", "holds no hash");
 
         rules.set(0, "{match: t, where: id < 5, hash_columns: [mail], hash_key: secret-key}");
         catchUp();
         db.execute(
                 "ALTER TABLE t RENAME mail TO address", "UPDATE t SET v = 2", "ALTER TABLE t RENAME address TO email");
-        start("run").fails(2, "it has no column mail");
-        rules.set(0, rules.get(0).replace("[mail]", "[email]"));
         Tidemark run = follow();
         db.execute("CREATE EXTENSION pgcrypto");
         assertHolds(
                 "t", "SELECT id, v, encode(hmac(email, 'secret-key', 'sha256'), 'hex') AS email FROM t WHERE id < 5");
-        db.execute("ALTER TABLE t RENAME email TO other", "UPDATE t SET v = 3");
-        run.fails(1, "it has no column email");
+        db.execute("ALTER TABLE t RENAME id TO other", "UPDATE t SET v = 3");
+        run.fails(1, "it has no column id");
         try (Stream<Path> all = Files.walk(feed)) {
             assertThat(all.filter(Files::isRegularFile))
                     .allSatisfy(file -> assertThat(file).content().doesNotContain("secret"));
@@ -167,8 +171,14 @@ class SiftingTest extends Verifying {
             assertThat(FeedReplay.of(feed).changes("t").toString()).doesNotContain("secret");
         }
         db.execute("CREATE TABLE heir (PRIMARY KEY (id)) INHERITS (t)");
-        to = folder.resolve("other").toString();
-        start("check").fails(2, "public.heir shares rows with public.t");
+        db.execute("INSERT INTO heir VALUES (2, 'secret')");
+        replicate();
+        assertHolds("heir", "SELECT id, '' AS mail FROM heir");
+        db.execute(
+                "CREATE TABLE whole (id int PRIMARY KEY, note text) PARTITION BY LIST (id)",
+                "CREATE TABLE part PARTITION OF whole DEFAULT");
+        rules.addAll(List.of("whole", "{match: part, blank_columns: note}"));
+        start("check").fails(2, "public.whole shares rows with public.part");
     }
 
     @Test

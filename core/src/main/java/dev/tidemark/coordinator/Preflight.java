@@ -43,6 +43,7 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
             saved = SavedState.read(setup.state());
         }
         if (saved.isPresent()) {
+            setup.pipeline().selection().hiding().load(setup.state());
             Optional<Finding> foreign = saved.get().foreignTo(setup);
             foreign = foreign.isPresent()
                     ? foreign
@@ -92,6 +93,7 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
         if (anchors.size() == setup.sources().size()) {
             findings.addAll(unmatched(setup.pipeline().selection(), tables, !lanes.isEmpty()));
         }
+        findings.addAll(setup.pipeline().selection().hiding().notices());
         findings.addAll(merged.findings(sinkReady));
         saved.ifPresent(state -> state.lanes().keySet().stream()
                 .filter(source -> !setup.sources().containsKey(source))
@@ -129,7 +131,9 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
     /** A shard may be dropped at any time, also one that is named in full. */
     private static List<Finding> unmatched(Selection selection, Set<TableName> tables, boolean hasRun) {
         return selection.patterns().stream()
-                .filter(pattern -> tables.stream().noneMatch(pattern::matches))
+                .filter(pattern ->
+                        tables.stream().noneMatch(table -> selection.hiding().follows(pattern, table)))
+                .filter(pattern -> !selection.hiding().awaits(pattern))
                 .map(
                         pattern -> pattern.wildcard() || (hasRun && selection.merges(pattern))
                                 ? Finding.warning(

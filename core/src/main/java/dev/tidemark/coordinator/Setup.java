@@ -76,7 +76,7 @@ public record Setup(
             SourceConnector connector = sourceConnector(uri);
             SourceConnector.Use use = new SourceConnector.Use(
                     home + "\0" + source.getKey(), state.isEmpty(), sink instanceof Replica replica ? replica : null);
-            sources.put(source.getKey(), connector.source(uri, pipeline, use));
+            sources.put(source.getKey(), connector.source(uri, pipeline.of(source.getKey()), use));
         }
         refuseWhatNeedsDatabases(pipeline, sources.values(), sink);
         return new Setup(pipeline, sources, sink, state.orElseGet(MemoryStateStore::new), keeper, state.isEmpty());

@@ -31,14 +31,16 @@ import org.jspecify.annotations.Nullable;
 public final class Copyist {
     private final int number;
     private final Source source;
-    private final Siftings siftings;
+    private final Supplier<Siftings> siftings;
     private final Sink sink;
     private final Tasks tasks;
     private final Consumer<ToLane> lane;
     private long epoch;
     private @Nullable Stint stint;
 
-    public Copyist(int number, Source source, Siftings siftings, Sink sink, Tasks tasks, Consumer<ToLane> lane) {
+    /** {@code siftings} may block, and gives the rules as the lane has last saved them. */
+    public Copyist(
+            int number, Source source, Supplier<Siftings> siftings, Sink sink, Tasks tasks, Consumer<ToLane> lane) {
         this.number = number;
         this.source = source;
         this.siftings = siftings;
@@ -107,8 +109,9 @@ public final class Copyist {
         }
 
         FromCopyist read(ToCopyist.Read read) {
+            Siftings rules = siftings.get();
             Optional<TableReader.Chunk> chunk = borrower.read(read.terms(), read.range(), read.rows(), read.bytes())
-                    .map(siftings::sift);
+                    .map(rules::sift);
             chunk.ifPresent(found -> chunks.put(read.chunk(), found));
             return new FromCopyist.Fetched(
                     read.chunk(), chunk.map(TableReader.Chunk::extent).orElse(null));

@@ -22,7 +22,10 @@ public final class CopyistRunner implements AutoCloseable {
         copyist = new Copyist(
                 number,
                 requireNonNull(setup.sources().get(source)),
-                new Siftings(setup.pipeline().selection()),
+                () -> {
+                    setup.pipeline().selection().hiding().load(setup.state());
+                    return new Siftings(setup.pipeline().selection());
+                },
                 setup.sink(),
                 loop,
                 lane);

@@ -3,6 +3,7 @@ package dev.tidemark.host;
 import dev.tidemark.coordinator.Claim;
 import dev.tidemark.coordinator.Coordinator;
 import dev.tidemark.coordinator.Goal;
+import dev.tidemark.coordinator.Health;
 import dev.tidemark.coordinator.Preflight;
 import dev.tidemark.coordinator.Setup;
 import dev.tidemark.copy.Copyists;
@@ -96,6 +97,7 @@ public final class ProcessHost {
             PipelineState.Run run = new PipelineState.Run(self(), Stamp.nanosOf(wallClock.instant()));
             StateStore store = new PatientStore(setup.state(), stopAsked, outage);
             Claim claim = new Claim(setup.pipeline(), preflight.anchors(), store, setup.sink(), run, loop);
+            Health.saveWarnings(store, preflight);
             Coordinator coordinator = new Coordinator(setup.pipeline(), claim, goal, wallClock, loop, lanes::deliver);
             start(coordinator, loop);
             try {
@@ -145,7 +147,11 @@ public final class ProcessHost {
             return PipelineState.Phase.FAILED;
         }
         boolean onlyCopies = setup.pipeline().get(Option.INITIAL_SCAN) == Option.InitialScan.ONLY;
-        return onlyCopies && coordinator.reachedGoal() ? PipelineState.Phase.FINISHED : PipelineState.Phase.STOPPED;
+        boolean whole = coordinator.statuses().values().stream()
+                .allMatch(lane -> lane.waiting().isEmpty());
+        return onlyCopies && whole && coordinator.reachedGoal()
+                ? PipelineState.Phase.FINISHED
+                : PipelineState.Phase.STOPPED;
     }
 
     private void start(Coordinator coordinator, Loop loop) {

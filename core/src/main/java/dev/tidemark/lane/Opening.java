@@ -6,6 +6,7 @@ import dev.tidemark.coordinator.Setup;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.merge.Gate;
 import dev.tidemark.message.ToLane;
+import dev.tidemark.sift.NameTracker;
 import dev.tidemark.sift.SiftedSession;
 import dev.tidemark.sink.Replica;
 import dev.tidemark.sink.Sink;
@@ -39,11 +40,13 @@ public record Opening(
     public static Opening of(String name, ToLane.Assigned assigned, Setup setup, Tasks tasks) {
         LaneState saved = assigned.state();
         Source source = requireNonNull(setup.sources().get(name));
+        NameTracker names = new NameTracker(setup.pipeline().of(name).selection());
+        setup.pipeline().selection().hiding().keepIn(setup.state());
         Writer writer = setup.sink()
                 .writer(assigned.node(), saved.epoch(), saved.checkpoint().floor(), tasks);
         writer.consult(new Witnesses(setup.sources()));
         try {
-            Start start = start(writer.resume(saved), assigned.requests().of(name), source, writer);
+            Start start = start(writer.resume(saved), assigned.requests().of(name), source, writer, names);
             writer.readsFrom(start.session().server());
             return new Opening(
                     kind(source, setup.sink()),
@@ -84,7 +87,7 @@ public record Opening(
         }
     }
 
-    private static Start start(LaneState saved, Requests requests, Source source, Writer writer) {
+    private static Start start(LaneState saved, Requests requests, Source source, Writer writer, NameTracker names) {
         long reach = Math.max(saved.reach(), writer.reach());
         boolean attached = saved.checkpoint().position() != null;
         if (attached) {
@@ -95,6 +98,9 @@ public record Opening(
                     throw failure;
                 }
             }
+        }
+        if (attached && requests.restart(saved).isEmpty()) {
+            names.forgetIds();
         }
         long floor = Math.max(saved.checkpoint().clock(), reach) + 1;
         Source.Origin origin = source.notBefore(

@@ -1,5 +1,6 @@
 package dev.tidemark.pipeline;
 
+import dev.tidemark.failure.Failure;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,6 +16,14 @@ final class Lists {
 
     static List<String> names(String text) {
         return TablePattern.split(text).stream().map(Lists::unquote).toList();
+    }
+
+    static List<TablePattern> patterns(String text) {
+        try {
+            return TablePattern.split(text).stream().map(TablePattern::new).toList();
+        } catch (Failure e) {
+            throw new IllegalArgumentException("names or patterns of tables, as in public.audit,staging.*", e);
+        }
     }
 
     static Map<String, String> pairs(String text) {

@@ -131,12 +131,14 @@ public final class Option<T> {
             "shared",
             text -> choice(text, ShardKeys.values()),
             "Whether two shards may have the same key, so that a feed's merged table needs a shard column.");
+    public static final Option<List<TablePattern>> EXCLUDE_TABLES = new Option<>(
+            "exclude_tables", "LIST", "", Lists::patterns, "The tables to leave out, as in public.audit,staging.*.");
     public static final Option<Keyless> KEYLESS = new Option<>(
             "keyless",
             "stop|full|skip",
             "stop",
             text -> choice(text, Keyless.values()),
-            "For a table without a key: refuse, set REPLICA IDENTITY FULL, or leave it out.");
+            "For a table without a key, now or later: count it as missing, set REPLICA IDENTITY FULL, or leave it out.");
     public static final Option<ExistingRows> EXISTING_ROWS = new Option<>(
             "existing_rows",
             "stop|replace|keep",

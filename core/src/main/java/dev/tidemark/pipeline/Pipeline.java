@@ -37,6 +37,11 @@ public final class Pipeline implements Serializable {
         return new Pipeline(sources, sink, other, options);
     }
 
+    /** As one of its sources is given it. */
+    public Pipeline of(String source) {
+        return with(selection.with(selection.hiding().of(source)));
+    }
+
     /** With another spelling of each URI. */
     public Pipeline withPlaces(UnaryOperator<String> spelling) {
         Map<String, String> from = new LinkedHashMap<>(sources);
@@ -147,7 +152,9 @@ public final class Pipeline implements Serializable {
                 throw Failure.input(
                         "The pipeline has no sink.", "Give --to FOLDER or --to URI, or `sink:` in a pipeline file.");
             }
-            return new Pipeline(sources, sink, sources.size() > 1 ? selection.shared() : selection, options);
+            Selection chosen = selection.with(
+                    selection.hiding().excluding(Option.EXCLUDE_TABLES.read(options.get(Option.EXCLUDE_TABLES.key()))));
+            return new Pipeline(sources, sink, sources.size() > 1 ? chosen.shared() : chosen, options);
         }
     }
 }

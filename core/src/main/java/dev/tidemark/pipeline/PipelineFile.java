@@ -8,6 +8,7 @@ import dev.tidemark.failure.Failure;
 import dev.tidemark.row.Naming;
 import dev.tidemark.row.TableName;
 import dev.tidemark.sift.Condition;
+import dev.tidemark.sift.Hiding;
 import java.net.URLEncoder;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -76,11 +77,8 @@ public final class PipelineFile {
                 case "sink" -> pipeline.sink(text(value));
                 case "tables" -> pipeline.selection(selection(value));
                 case "tablespaces" -> pipeline.set(Option.TABLESPACES, pairs(value), where(value));
-                case "exclude_settings" ->
-                    pipeline.set(
-                            Option.EXCLUDE_SETTINGS,
-                            items(value).stream().map(this::text).collect(joining(",")),
-                            where(value));
+                case "exclude_settings", "exclude_tables" ->
+                    pipeline.set(requireNonNull(Option.all().get(key)), String.join(",", texts(value)), where(value));
                 default -> pipeline.set(requireNonNull(Option.all().get(key)), text(value), where(value));
             }
         });
@@ -144,7 +142,8 @@ public final class PipelineFile {
         }
         mergings.replaceAll(
                 rule -> rule.when() != Merging.When.NEVER && merges(rule.tables(), renamings) ? rule.shared() : rule);
-        return new Selection(patterns, exclusions, renamings, mergings, siftings, true, Set.of(), Naming.ANY);
+        return new Selection(
+                patterns, new Hiding(exclusions, siftings), renamings, mergings, true, Set.of(), Naming.ANY);
     }
 
     private Sifting sifting(TablePattern tables, Map<String, Node> rule) {
@@ -152,6 +151,11 @@ public final class PipelineFile {
         Node key = rule.get("hash_key");
         if (key != null && (!rule.containsKey("hash_columns") || text(key).isEmpty())) {
             throw wrong(key, "`hash_key` is empty, or has no `hash_columns`", "Give both, or remove the line.");
+        } else if (key == null && rule.containsKey("hash_columns")) {
+            throw wrong(
+                    requireNonNull(rule.get("hash_columns")),
+                    "`hash_columns` has no `hash_key`, and without a key anyone can find a value by trying",
+                    "Add `hash_key: ${HASH_KEY}`, with a secret such as `openssl rand -hex 32` prints. A table that was hashed without a key is then copied again.");
         } else if (where != null) {
             try {
                 var unused = Condition.parse(text(where));

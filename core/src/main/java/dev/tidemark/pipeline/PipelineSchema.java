@@ -35,7 +35,7 @@ public final class PipelineSchema {
     private static ObjectNode of(Option<?> option) {
         if (option.equals(Option.TABLESPACES)) {
             return anyOf(scalar(), map());
-        } else if (option.equals(Option.EXCLUDE_SETTINGS)) {
+        } else if (option.equals(Option.EXCLUDE_SETTINGS) || option.equals(Option.EXCLUDE_TABLES)) {
             return oneOrMore(scalar());
         }
         return option.choices().isEmpty() ? scalar() : choice(option.choices());
@@ -50,11 +50,12 @@ public final class PipelineSchema {
         add(keys, "merge", "Whether tables that get one name are merged.", choice(List.of("yes", "no")));
         add(keys, "exclude_columns", "Columns to leave out.", oneOrMore(scalar()));
         add(keys, "where", "A condition on the row's own columns, as in SQL.", scalar());
-        add(keys, "hash_columns", "Columns whose values are replaced by their SHA-256.", oneOrMore(scalar()));
-        add(keys, "hash_key", "A secret that makes those hashes HMACs.", scalar());
+        add(keys, "hash_columns", "Columns whose values are replaced by their HMAC-SHA-256.", oneOrMore(scalar()));
+        add(keys, "hash_key", "The secret key of those hashes.", scalar());
         add(keys, "hash_length", "How many hex digits of a hash are kept. Default: 64.", scalar());
         add(keys, "blank_columns", "Columns whose values become empty text, or NULL.", oneOrMore(scalar()));
         rule.putArray("required").add("match");
+        rule.putObject("dependencies").putArray("hash_columns").add("hash_key");
         return rule;
     }
 

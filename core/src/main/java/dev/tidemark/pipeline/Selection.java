@@ -3,12 +3,12 @@ package dev.tidemark.pipeline;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.row.Naming;
 import dev.tidemark.row.TableName;
+import dev.tidemark.sift.Hiding;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -20,16 +20,15 @@ import java.util.stream.Stream;
  */
 public record Selection(
         List<TablePattern> patterns,
-        List<Exclusion> exclusions,
+        Hiding hiding,
         List<Renaming> renamings,
         List<Merging> mergings,
-        List<Sifting> siftings,
         boolean explicit,
         Set<String> homes,
         Naming naming)
         implements Serializable {
     public static final Selection EVERYTHING = new Selection(
-            List.of(new TablePattern("*.*")), List.of(), List.of(), List.of(), List.of(), false, Set.of(), Naming.ANY);
+            List.of(new TablePattern("*.*")), Hiding.nothing(), List.of(), List.of(), false, Set.of(), Naming.ANY);
 
     /** Columns to leave out of the tables that match. */
     public record Exclusion(TablePattern tables, List<String> columns) implements Serializable {}
@@ -39,16 +38,13 @@ public record Selection(
         UnaryOperator<TablePattern> widen = pattern -> new TablePattern(pattern.toString(), schemas);
         return new Selection(
                 patterns.stream().map(widen).toList(),
-                exclusions.stream()
-                        .map(old -> new Exclusion(widen.apply(old.tables()), old.columns()))
-                        .toList(),
+                hiding.matching(widen),
                 renamings.stream()
                         .map(old -> new Renaming(widen.apply(old.tables()), old.schema(), old.table()))
                         .toList(),
                 mergings.stream()
                         .map(old -> new Merging(widen.apply(old.tables()), old.when(), old.shardColumn()))
                         .toList(),
-                siftings.stream().map(old -> old.of(widen.apply(old.tables()))).toList(),
                 explicit,
                 schemas,
                 naming);
@@ -70,21 +66,26 @@ public record Selection(
 
     private Selection renaming(Stream<Renaming> first, Stream<String> rest, String schema) {
         Stream<Renaming> moves = rest.map(pattern -> new Renaming(new TablePattern(pattern), schema, "{table}"));
-        return new Selection(
-                patterns, exclusions, Stream.concat(first, moves).toList(), mergings, siftings, explicit, homes, naming);
+        return new Selection(patterns, hiding, Stream.concat(first, moves).toList(), mergings, explicit, homes, naming);
     }
 
     /** The same for a sink that cannot have every name. */
     public Selection with(Naming other) {
-        return new Selection(patterns, exclusions, renamings, mergings, siftings, explicit, homes, other);
+        return new Selection(patterns, hiding, renamings, mergings, explicit, homes, other);
+    }
+
+    public Selection with(Hiding other) {
+        return new Selection(patterns, other, renamings, mergings, explicit, homes, naming);
     }
 
     /** The same, with a shard column for each rule that names none. */
     public Selection withShardColumn(String column) {
-        List<Merging> all = mergings.stream()
-                .map(rule -> rule.shardColumn().isEmpty() ? new Merging(rule.tables(), rule.when(), column) : rule)
-                .toList();
-        return new Selection(patterns, exclusions, renamings, all, siftings, explicit, homes, naming);
+        return merging(rule -> rule.shardColumn().isEmpty() ? new Merging(rule.tables(), rule.when(), column) : rule);
+    }
+
+    private Selection merging(UnaryOperator<Merging> change) {
+        return new Selection(
+                patterns, hiding, renamings, mergings.stream().map(change).toList(), explicit, homes, naming);
     }
 
     /** Reads a pattern as this selection's own are read. */
@@ -98,34 +99,21 @@ public record Selection(
             throw Failure.input("The list of tables is empty.", "Name some tables, or leave the list out for all.");
         }
         return new Selection(
-                tables.stream().map(TablePattern::new).toList(),
-                exclusions,
-                renamings,
-                mergings,
-                siftings,
-                true,
-                Set.of(),
-                naming);
+                tables.stream().map(TablePattern::new).toList(), hiding, renamings, mergings, true, Set.of(), naming);
     }
 
     /** The same without some columns, in whatever table. */
     public Selection excluding(List<String> columns) {
-        return columns.isEmpty()
-                ? this
-                : new Selection(
-                        patterns,
-                        Stream.concat(exclusions.stream(), Stream.of(new Exclusion(new TablePattern("*.*"), columns)))
-                                .toList(),
-                        renamings,
-                        mergings,
-                        siftings,
-                        explicit,
-                        homes,
-                naming);
+        return columns.isEmpty() ? this : with(hiding.excluding(new Exclusion(new TablePattern("*.*"), columns)));
     }
 
     public boolean matches(TableName table) {
-        return patterns.stream().anyMatch(pattern -> pattern.matches(table));
+        return patterns.stream().anyMatch(pattern -> pattern.matches(table)) && !excludes(table);
+    }
+
+    /** Whether {@code exclude_tables} leaves a table out, under its name or an earlier one. */
+    public boolean excludes(TableName table) {
+        return hiding.excludes(table) || (hiding.excluded(table) && !names(table));
     }
 
     /** Whether the user asked for this very table, not through a wildcard. */
@@ -155,20 +143,12 @@ public record Selection(
 
     /** The same for several sources, each of which may have a table that a rule names. */
     Selection shared() {
-        return new Selection(
-                patterns,
-                exclusions,
-                renamings,
-                mergings.stream().map(Merging::shared).toList(),
-                siftings,
-                explicit,
-                homes,
-                naming);
+        return merging(Merging::shared);
     }
 
     /** The same for tables that have their names and columns of the output already. */
     public Selection verbatim() {
-        return new Selection(patterns, List.of(), List.of(), List.of(), List.of(), true, homes, naming);
+        return new Selection(patterns, Hiding.nothing(), List.of(), List.of(), true, homes, naming);
     }
 
     public boolean merges() {
@@ -193,19 +173,27 @@ public record Selection(
         return shardColumn(table).isPresent();
     }
 
+    public List<Exclusion> exclusions() {
+        return hiding.exclusions();
+    }
+
     public Set<String> excludedColumns(TableName table) {
-        return exclusions.stream()
-                .filter(exclusion -> exclusion.tables().matches(table))
-                .flatMap(exclusion -> exclusion.columns().stream())
-                .collect(Collectors.toSet());
+        return hiding.excludedColumns(table);
+    }
+
+    public List<Sifting> siftings() {
+        return hiding.siftings();
     }
 
     public List<Sifting> siftings(TableName table) {
-        return siftings.stream().filter(rule -> rule.tables().matches(table)).toList();
+        return hiding.siftings(table);
     }
 
-    /** The patterns as they were written. */
+    /** The patterns as they were written, and after a {@code !} each that is excluded. */
     public List<String> texts() {
-        return patterns.stream().map(TablePattern::toString).toList();
+        return Stream.concat(
+                        patterns.stream().map(TablePattern::toString),
+                        hiding.tables().stream().map(pattern -> "!" + pattern))
+                .toList();
     }
 }

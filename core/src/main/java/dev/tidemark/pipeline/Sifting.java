@@ -7,13 +7,13 @@ import java.util.List;
  * Which rows of the tables that match are carried, and which of their values are masked.
  *
  * @param where empty for all rows
- * @param key a secret for the hashes, or empty
+ * @param key the secret of the hashes; empty if it has none
  * @param digits how many of a hash are kept. No column's type decides that, since it may change
  */
 public record Sifting(
         TablePattern tables, String where, List<String> hashed, List<String> blanked, String key, int digits)
         implements Serializable {
-    Sifting of(TablePattern others) {
+    public Sifting of(TablePattern others) {
         return new Sifting(others, where, hashed, blanked, key, digits);
     }
 

@@ -1,15 +1,15 @@
 package dev.tidemark.pipeline;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.tidemark.failure.Failure;
 import dev.tidemark.row.TableName;
+import dev.tidemark.sift.Like;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * {@code schema.table}, where {@code *} and {@code ?} are wildcards and letter case matters. Double quotes make dots and
@@ -19,8 +19,8 @@ public final class TablePattern implements Serializable {
     private static final long serialVersionUID = 1;
 
     private final String text;
-    private final Pattern schema;
-    private final Pattern table;
+    private final List<Like> schemas;
+    private final Like table;
     private final boolean wildSchema;
     private final boolean wildTable;
 
@@ -42,10 +42,10 @@ public final class TablePattern implements Serializable {
             } else if (!quoted && c == '.') {
                 parts.add(new StringBuilder());
             } else if (!quoted && (c == '*' || c == '?')) {
-                part.append(c == '*' ? ".*" : ".");
+                part.append(c == '*' ? '%' : '_');
                 wild.add(parts.size());
             } else {
-                part.append(Pattern.quote(Character.toString(c)));
+                part.append(Like.plain(Character.toString(c)));
             }
             previous = c;
         }
@@ -56,9 +56,12 @@ public final class TablePattern implements Serializable {
         }
         this.wildSchema = parts.size() == 2 && wild.contains(1);
         this.wildTable = wild.contains(parts.size());
-        String bare = homes.stream().map(home -> "|" + Pattern.quote(home)).collect(joining("", "public", ""));
-        this.schema = Pattern.compile(parts.size() == 2 ? parts.get(0).toString() : bare, Pattern.DOTALL);
-        this.table = Pattern.compile(parts.get(parts.size() - 1).toString(), Pattern.DOTALL);
+        this.schemas = (parts.size() == 2
+                        ? Stream.of(parts.get(0).toString())
+                        : Stream.concat(Stream.of("public"), homes.stream().map(Like::plain)))
+                .map(Like::new)
+                .toList();
+        this.table = new Like(parts.get(parts.size() - 1).toString());
     }
 
     /** Splits a list at the commas that are not in double quotes. */
@@ -72,8 +75,7 @@ public final class TablePattern implements Serializable {
     }
 
     public boolean matches(TableName name) {
-        return schema.matcher(name.schema()).matches()
-                && table.matcher(name.table()).matches();
+        return table.test(name.table()) && schemas.stream().anyMatch(schema -> schema.test(name.schema()));
     }
 
     public boolean wildcard() {

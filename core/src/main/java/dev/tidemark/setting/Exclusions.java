@@ -1,31 +1,26 @@
 package dev.tidemark.setting;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.sift.Like;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The settings that a replica keeps as it has them. A name may hold {@code *}, and letter case does not matter. */
 public final class Exclusions {
-    private final Pattern names;
+    private final List<Like> names;
 
     public Exclusions(Pipeline pipeline) {
-        names = Pattern.compile(
-                pipeline.get(Option.EXCLUDE_SETTINGS).stream()
-                        .map(name -> Stream.of(name.split("\\*", -1))
-                                .map(Pattern::quote)
-                                .collect(joining(".*")))
-                        .collect(joining("|")),
-                Pattern.CASE_INSENSITIVE);
+        names = pipeline.get(Option.EXCLUDE_SETTINGS).stream()
+                .map(name -> new Like(Like.plain(name.toLowerCase(Locale.ROOT)).replace('*', '%')))
+                .toList();
     }
 
     public boolean has(String setting) {
-        return names.matcher(setting).matches();
+        return names.stream().anyMatch(name -> name.test(setting.toLowerCase(Locale.ROOT)));
     }
 
     /** The names of the other settings in which one object differs from another, in order. */

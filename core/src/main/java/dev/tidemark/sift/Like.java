@@ -1,16 +1,18 @@
 package dev.tidemark.sift;
 
+import java.io.Serializable;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /** SQL's LIKE. It goes back only to the last {@code %}, so no pattern can make it slow as a regular expression's can. */
-final class Like implements Predicate<String> {
+public final class Like implements Predicate<String>, Serializable {
+    private static final long serialVersionUID = 1;
     private static final int ANY_RUN = -1;
     private static final int ANY_ONE = -2;
 
     private final int[] pattern;
 
-    Like(String text) {
+    public Like(String text) {
         IntStream.Builder parts = IntStream.builder();
         int[] written = text.codePoints().toArray();
         for (int at = 0; at < written.length; at++) {
@@ -20,6 +22,11 @@ final class Like implements Predicate<String> {
                     escapes ? written[at] : written[at] == '%' ? ANY_RUN : written[at] == '_' ? ANY_ONE : written[at]);
         }
         pattern = parts.build().toArray();
+    }
+
+    /** The pattern that only this text matches. */
+    public static String plain(String text) {
+        return text.replaceAll("[%_\\\\]", "\\\\$0");
     }
 
     @Override

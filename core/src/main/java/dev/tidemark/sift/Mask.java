@@ -8,7 +8,6 @@ import dev.tidemark.row.Column;
 import dev.tidemark.row.Tuple;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
-import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.UUID;
@@ -57,12 +56,9 @@ interface Mask {
         return hash -> HexFormat.of().formatHex(hash).substring(0, digits);
     }
 
-    /** SHA-256, or with a key its HMAC. */
+    /** HMAC-SHA-256. */
     static UnaryOperator<byte[]> hasher(String key) {
         try {
-            if (key.isEmpty()) {
-                return MessageDigest.getInstance("SHA-256")::digest;
-            }
             Mac mac = Mac.getInstance("HmacSHA256");
             mac.init(new SecretKeySpec(key.getBytes(UTF_8), mac.getAlgorithm()));
             return mac::doFinal;

@@ -11,19 +11,23 @@ import dev.tidemark.row.Schema;
 import dev.tidemark.row.Tuple;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A table's filter and masks, for rows of one schema. The copy, the log and a verification all use it. One thread uses it at a time. */
 public final class Sieve {
     private final Schema schema;
+    private final Hiding hiding;
     private final Filter filter;
     private final @Nullable Mask[] masks;
     private final Tuple before = new Tuple();
     private final Tuple after = new Tuple();
 
-    private Sieve(List<Sifting> rules, Schema schema) {
+    private Sieve(List<Sifting> rules, Schema schema, Hiding hiding) {
+        this.hiding = hiding;
         this.schema = schema;
         this.filter = new Filter(Siftings.where(rules), schema);
         this.masks = new Mask[schema.columns().size()];
@@ -35,7 +39,7 @@ public final class Sieve {
     public static Optional<Sieve> of(Selection selection, Schema schema) {
         List<Sifting> rules = selection.siftings(schema.name());
         try {
-            return rules.isEmpty() ? Optional.empty() : Optional.of(new Sieve(rules, schema));
+            return rules.isEmpty() ? Optional.empty() : Optional.of(new Sieve(rules, schema, selection.hiding()));
         } catch (IllegalArgumentException e) {
             throw Failure.fatal(
                     "The filter or a mask does not fit " + schema.name() + ": " + e.getMessage() + ".",
@@ -47,14 +51,26 @@ public final class Sieve {
         return new IllegalArgumentException("it has no column " + column + ", or that is excluded");
     }
 
-    private void mask(String name, Function<Column, Mask> making) {
-        int place = schema.columns().stream().map(Column::name).toList().indexOf(name);
-        if (place < 0) {
-            throw lacks(name);
-        } else if (schema.key().contains(place)) {
-            throw new IllegalArgumentException("the column " + name + " is in its key, which cannot be masked");
+    /** A column that the table is known to have had may be gone. */
+    private void mask(String written, Function<Column, Mask> making) {
+        Set<String> names = hiding.aliases(schema.name(), written);
+        int[] places = IntStream.range(0, masks.length)
+                .filter(place -> names.contains(name(place)) || written.equals(name(place)))
+                .toArray();
+        if (places.length == 0 && names.isEmpty()) {
+            throw lacks(written);
         }
-        masks[place] = making.apply(schema.columns().get(place));
+        for (int place : places) {
+            if (schema.key().contains(place)) {
+                throw new IllegalArgumentException(
+                        "the column " + name(place) + " is in its key, which cannot be masked");
+            }
+            masks[place] = making.apply(schema.columns().get(place));
+        }
+    }
+
+    private String name(int place) {
+        return schema.columns().get(place).name();
     }
 
     private int addMasked(Tuple row, Bytes out) {

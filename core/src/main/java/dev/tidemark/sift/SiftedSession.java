@@ -18,7 +18,7 @@ import java.util.Optional;
 public record SiftedSession(Session session, Siftings siftings) implements Session {
 
     public static Session of(Session session, Selection selection) {
-        return selection.siftings().isEmpty() ? session : new SiftedSession(session, new Siftings(selection));
+        return selection.hiding().isEmpty() ? session : new SiftedSession(session, new Siftings(selection));
     }
 
     @Override

@@ -26,9 +26,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** All filters and masks of a pipeline. They make a source look as if it had only the rows and values that pass. Thread-safe. */
 public record Siftings(Selection selection) {
+    private static final String FINGERPRINTED = "tidemark";
 
     static Condition where(List<Sifting> rules) {
         return new Condition.Junction(
@@ -44,13 +46,30 @@ public record Siftings(Selection selection) {
         List<String> rules = selection.siftings(table).stream()
                 .map(rule -> List.of(
                                 rule.where(),
-                                rule.hashed(),
-                                rule.blanked(),
+                                masked(table, rule.hashed()),
+                                masked(table, rule.blanked()),
                                 rule.digits(),
-                                HexFormat.of().formatHex(Mask.hasher(rule.key()).apply("tidemark".getBytes(UTF_8))))
+                                fingerprint(rule.key()))
                         .toString())
                 .toList();
         return rules.isEmpty() ? "" : " " + Digest.of(rules.toString(), 12);
+    }
+
+    /** Tells keys apart, and is stored. */
+    private static String fingerprint(String key) {
+        return key.isEmpty()
+                ? Digest.of(FINGERPRINTED, 64)
+                : HexFormat.of().formatHex(Mask.hasher(key).apply(FINGERPRINTED.getBytes(UTF_8)));
+    }
+
+    /** The columns of a mask as they are written, and then under their other names. */
+    private List<String> masked(TableName table, List<String> written) {
+        return Stream.concat(
+                        written.stream(),
+                        written.stream()
+                                .flatMap(name -> selection.hiding().aliases(table, name).stream())
+                                .filter(name -> !written.contains(name)))
+                .toList();
     }
 
     /** Whether the log must give a table's rows as they were, since its filter looks at more than the key. */
@@ -106,12 +125,13 @@ public record Siftings(Selection selection) {
 
     /**
      * Each change keeps its place, so that no stamp depends on a rule (P4). Where the log is from before a table had the rule's
-     * columns, or logged its old rows, the table is copied again.
+     * columns, or logged its old rows, the table is copied again. So it is where the source has left out all columns, since it could
+     * not tell which are hidden.
      */
     public LogBatch sift(LogBatch log) {
         Rows rows = log.rows();
         Map<Schema, Optional<Sieve>> sieves = new HashMap<>();
-        for (int row = 0; row < rows.size() && !selection.siftings().isEmpty(); row++) {
+        for (int row = 0; row < rows.size() && !selection.hiding().isEmpty(); row++) {
             Cascade cascade = rows.schema(row).cascade();
             if (cascade != null) {
                 refuseReach(cascade);
@@ -119,7 +139,7 @@ public record Siftings(Selection selection) {
                 sieves.put(rows.schema(row), ifItFits(rows.schema(row)));
             }
         }
-        sieves.keySet().removeIf(schema -> selection.siftings(schema.name()).isEmpty());
+        sieves.keySet().removeIf(schema -> selection.siftings(schema.name()).isEmpty() && !isWithheld(schema));
         return sieves.isEmpty()
                 ? log
                 : new LogBatch(
@@ -131,9 +151,14 @@ public record Siftings(Selection selection) {
                         log.now());
     }
 
+    private boolean isWithheld(Schema schema) {
+        return schema.columns().isEmpty()
+                && !selection.excludedColumns(schema.name()).isEmpty();
+    }
+
     private Optional<Sieve> ifItFits(Schema schema) {
         try {
-            return Sieve.of(selection, schema);
+            return schema.columns().isEmpty() ? Optional.empty() : Sieve.of(selection, schema);
         } catch (Failure leftToTheCopy) {
             return Optional.empty();
         }
@@ -145,7 +170,7 @@ public record Siftings(Selection selection) {
         for (int row = 0; row < rows.size(); row++) {
             Schema schema = rows.schema(row);
             Optional<Sieve> sieve = sieves.get(schema);
-            if (sieve == null || !rows.isRow(row)) {
+            if (sieve == null || (!rows.isRow(row) && !schema.columns().isEmpty())) {
                 out.addCopy(rows, row);
             } else if (sieve.isPresent() && sieve.get().decides(rows, row)) {
                 if (!sieve.get().add(rows, row, out)) {
@@ -169,8 +194,10 @@ public record Siftings(Selection selection) {
                             .map(Column::name)
                             .anyMatch(column -> (step.updates() && where.names().anyMatch(name -> name.means(column)))
                                     || rules.stream()
-                                            .anyMatch(rule -> rule.hashed().contains(column)
-                                                    || rule.blanked().contains(column)));
+                                            .anyMatch(rule -> masked(step.rows().name(), rule.hashed())
+                                                            .contains(column)
+                                                    || masked(step.rows().name(), rule.blanked())
+                                                            .contains(column)));
             if (upsets) {
                 throw Failure.fatal(
                         "A foreign key cascades into " + step.rows().name()

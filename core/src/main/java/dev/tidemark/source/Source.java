@@ -93,6 +93,11 @@ public interface Source {
         throw new UnsupportedOperationException();
     }
 
+    /** How many workers may {@linkplain #watch watch} its log at once. */
+    default int mostWatches() {
+        return Integer.MAX_VALUE;
+    }
+
     /** All definitions as they are now, under the ids that a lane knows them by. Empty if it has no settings. */
     default Optional<Definitions> definitions(Bookmark lane) {
         return Optional.empty();

@@ -40,6 +40,11 @@ public record Checkpoint(
         return new Checkpoint(otherPosition, otherPlace, nanos, copies, catalog, gate);
     }
 
+    /** The position for people: without what follows a semicolon, by which a source tells its log from another. */
+    public @Nullable String shownPosition() {
+        return position == null ? null : position.split(";", -1)[0];
+    }
+
     /** All output from here on lies above this clock value. It trails the clock while rows wait at the gate. */
     public long floor() {
         return gate.floor() < 0 ? clock : gate.floor();

@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
  * @param total how many spans all workers have; each takes its share of {@code copy_rate}
  * @param gaps the sources whose log was gone when the spans were planned
  */
-record Audit(Consignment consignment, int total, Set<String> gaps) implements Crew.Trade<Span, Audit.Result> {
+record Audit(Consignment consignment, int total, Set<String> gaps, int mostWorkers)
+        implements Crew.Trade<Span, Audit.Result> {
 
     /**
      * What one span has shown.

@@ -53,6 +53,7 @@ final class Round implements AutoCloseable {
     Round(Setup setup, Set<ShardName> misordered, double share) {
         this.setup = setup;
         this.saved = SavedState.read(setup.state()).orElseThrow();
+        setup.pipeline().selection().hiding().load(setup.state());
         this.output = new Output(setup, saved);
 
         this.misordered = misordered;

@@ -4,14 +4,17 @@ import dev.tidemark.failure.Finding;
 import dev.tidemark.setting.Drift;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * The result of a verification.
  *
  * @param gaps by source, why its output can no longer follow it
  * @param settings those that differ
+ * @param stoppage why the pipeline cannot go on, so that the output will not get what it is yet to get
  */
-public record Verdict(List<Outcome> tables, Map<String, Finding> gaps, List<Drift> settings) {
+public record Verdict(
+        List<Outcome> tables, Map<String, Finding> gaps, List<Drift> settings, Optional<Finding> stoppage) {
     public List<Drift> drift() {
         return settings.stream().filter(Drift::counts).toList();
     }
@@ -20,9 +23,9 @@ public record Verdict(List<Outcome> tables, Map<String, Finding> gaps, List<Drif
         return !drift().isEmpty() || tables.stream().anyMatch(table -> table.differing() > 0);
     }
 
-    /** Whether all was compared, and nothing differs. */
+    /** Whether all was compared, nothing differs, and the output goes on following its sources. */
     public boolean equal() {
-        return drift().isEmpty() && rowsEqual();
+        return drift().isEmpty() && rowsEqual() && stoppage.isEmpty();
     }
 
     public boolean rowsEqual() {

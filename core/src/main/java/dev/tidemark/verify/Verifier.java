@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import dev.tidemark.coordinator.Consignment;
+import dev.tidemark.coordinator.Health;
 import dev.tidemark.coordinator.SavedState;
 import dev.tidemark.coordinator.Setup;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.fingerprint.Gauge;
+import dev.tidemark.host.ProcessHost;
 import dev.tidemark.merge.Merger;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Selection;
@@ -17,6 +19,7 @@ import dev.tidemark.row.TableName;
 import dev.tidemark.setting.Drift;
 import dev.tidemark.setting.Drifts;
 import dev.tidemark.sink.Replica;
+import dev.tidemark.source.Source;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.Document;
 import dev.tidemark.state.LaneState;
@@ -55,6 +58,9 @@ public final class Verifier {
     private final Map<ShardName, Outcome> outcomes = new LinkedHashMap<>();
     private final Set<ShardName> misordered = new HashSet<>();
     private final Map<String, Finding> gaps = new LinkedHashMap<>();
+    /** What keeps a stopped pipeline from running again. */
+    private final List<Finding> obstacles = new ArrayList<>();
+
     private final @Nullable Crew crew;
 
     /** Unless it {@code resumes}, it forgets how far an unfinished verification had come. */
@@ -95,9 +101,22 @@ public final class Verifier {
                     .filter(merger -> merger.version() > 0)
                     .forEach(merger -> all.add(strays(merger)));
         }
-        Verdict verdict = new Verdict(all, gaps, drift());
+        Verdict verdict = new Verdict(all, gaps, drift(), stoppage());
         equalSpans.finish(verdict.equal());
         return verdict;
+    }
+
+    private Optional<Finding> stoppage() {
+        SavedState saved = SavedState.read(setup.state()).orElseThrow();
+        Health health = new Health(setup, saved, ProcessHost.isRunning(saved.pipeline(), Instant.now()));
+        return health.isOver()
+                ? Optional.empty()
+                : gaps.values().stream()
+                        .findFirst()
+                        .or(health::trouble)
+                        .or(() -> obstacles.stream()
+                                .filter(obstacle -> !health.running())
+                                .findFirst());
     }
 
     /** A setting may be on its way, so it counts only if it is still wrong when a running pipeline has caught up. */
@@ -163,7 +182,14 @@ public final class Verifier {
         } else {
             crew.run(
                     "verify " + setup.pipeline().get(Option.NAME),
-                    new Audit(Consignment.of(setup), spans.size(), Set.copyOf(round.gaps.keySet())),
+                    new Audit(
+                            Consignment.of(setup),
+                            spans.size(),
+                            Set.copyOf(round.gaps.keySet()),
+                            setup.sources().values().stream()
+                                    .mapToInt(Source::mostWatches)
+                                    .min()
+                                    .orElseThrow()),
                     spans,
                     (span, result) -> table.apply(span).absorb(span, result, equalSpans),
                     () -> tick(round, checks));
@@ -175,10 +201,10 @@ public final class Verifier {
         LaneState lane = round.output.startOf(source);
         Map<TableName, Optional<TableState>> tables = new TreeMap<>();
         if (!round.isRecorded(source)) {
-            requireNonNull(setup.sources().get(source))
-                    .inspect(lane.bookmark())
-                    .tables()
-                    .forEach(name -> tables.put(name, Optional.empty()));
+            Source.Inspection inspection =
+                    requireNonNull(setup.sources().get(source)).inspect(lane.bookmark());
+            inspection.tables().forEach(name -> tables.put(name, Optional.empty()));
+            inspection.findings().stream().filter(Finding::blocks).forEach(obstacles::add);
         }
         Selection selection = setup.pipeline().selection();
         // A pattern for a partitioned table also chooses tables with other names.

@@ -2,8 +2,10 @@ package dev.tidemark.postgres;
 
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.postgres.catalog.Catalog;
+import dev.tidemark.postgres.catalog.Columns;
 import dev.tidemark.postgres.catalog.Shapes;
 import dev.tidemark.postgres.wire.Sql;
+import dev.tidemark.sift.TableColumns;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +17,9 @@ final class Candidates {
     final Publication publication;
     final Catalog catalog;
     final Shapes shapes;
+    /** None unless something is hidden. */
+    final List<TableColumns> columns;
+
     final String role;
     final boolean strictAboutGenerated;
 
@@ -28,6 +33,7 @@ final class Candidates {
         this.publication = Publication.find(sql, anchor.publication()).orElse(planned);
         this.catalog = Catalog.whole(sql);
         this.shapes = new Shapes(pipeline.selection(), publication.generated());
+        this.columns = new Columns(pipeline.selection()).observeAll(sql, catalog);
         this.role = sql.value("SELECT current_user");
         this.strictAboutGenerated = planned.generated();
         this.given = anchor.ownsPublication() || publication.oid() == 0

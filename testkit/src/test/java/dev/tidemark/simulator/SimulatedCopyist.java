@@ -52,7 +52,7 @@ final class SimulatedCopyist {
         } else if (copyist == null) {
             SimulatedTasks own = new SimulatedTasks(random);
             tasks = own;
-            copyist = new Copyist(number, source, new Siftings(Selection.EVERYTHING), sink, own, message -> {
+            copyist = new Copyist(number, source, () -> new Siftings(Selection.EVERYTHING), sink, own, message -> {
                 if (!lost.contains(own)) {
                     lane.accept(message);
                 }

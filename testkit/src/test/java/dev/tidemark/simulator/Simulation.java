@@ -17,6 +17,7 @@ import dev.tidemark.pipeline.TablePattern;
 import dev.tidemark.row.Naming;
 import dev.tidemark.row.ShardName;
 import dev.tidemark.row.TableName;
+import dev.tidemark.sift.Hiding;
 import dev.tidemark.source.Source;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.Document;
@@ -346,10 +347,9 @@ final class Simulation {
             TablePattern shards = new TablePattern(SimulatedShards.PREFIX + "*");
             builder.selection(new Selection(
                     List.of(new TablePattern("*.*")),
-                    List.of(),
+                    Hiding.nothing(),
                     List.of(new Renaming(shards, "public", Judge.MERGED)),
                     List.of(new Merging(shards, Merging.When.ALWAYS, shardColumn)),
-                    List.of(),
                     true,
                     Set.of(),
                     Naming.ANY));

@@ -16,10 +16,13 @@ import dev.tidemark.feed.seal.Seal;
 import dev.tidemark.feed.seal.SealCheck;
 import dev.tidemark.feed.store.ObjectStore;
 import dev.tidemark.pipeline.Selection;
+import dev.tidemark.row.Column;
 import dev.tidemark.row.Op;
 import dev.tidemark.row.Rows;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.Sharding;
+import dev.tidemark.sift.NameTracker;
+import dev.tidemark.sift.TableColumns;
 import dev.tidemark.source.Barrier;
 import dev.tidemark.source.LogBatch;
 import dev.tidemark.source.Session;
@@ -42,6 +45,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -261,7 +265,26 @@ public final class FeedSession implements Session {
     private Schema carried(Schema schema) {
         return selection.exclusions().isEmpty()
                 ? schema
-                : carried.computeIfAbsent(schema, whole -> carried(whole, selection));
+                : carried.computeIfAbsent(schema, whole -> {
+                    new NameTracker(selection).observe(List.of(columns(whole)));
+                    return carried(whole, selection);
+                });
+    }
+
+    /** A version whose columns have no ids counts as a table that is made anew. */
+    private static TableColumns columns(Schema schema) {
+        boolean numbered = !schema.columnIds().contains(0);
+        List<Column> columns = schema.columns();
+        return new TableColumns(
+                numbered ? schema.id() : schema.id() + " " + schema.digest(),
+                schema.name(),
+                List.of(),
+                IntStream.range(0, columns.size())
+                        .mapToObj(place -> new TableColumns.Entry(
+                                numbered ? columns.get(place).id() : place,
+                                columns.get(place).name(),
+                                Set.of()))
+                        .toList());
     }
 
     /** A version that has no record of its own changes the table too. */

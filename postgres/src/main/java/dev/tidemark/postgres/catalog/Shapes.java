@@ -28,14 +28,11 @@ public record Shapes(Selection selection, boolean logHasGenerated) {
 
     /** The schema that a table has now. */
     public Schema current(Sql sql, Catalog catalog, Relation table) {
-        return schema(
-                sql,
-                table.name(),
-                table.id(),
-                null,
-                attributes(sql, table),
-                key(table),
-                catalog.excluded(table, selection));
+        List<Types.Attribute> attributes = attributes(sql, table);
+        Columns columns = new Columns(selection);
+        columns.observe(sql, catalog);
+        columns.observeNames(table.id(), attributes);
+        return schema(sql, table.name(), table.id(), null, attributes, key(table), catalog.excluded(table, selection));
     }
 
     /** A schema with the given columns, but for the excluded ones. */

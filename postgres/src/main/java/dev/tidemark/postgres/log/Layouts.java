@@ -1,12 +1,14 @@
 package dev.tidemark.postgres.log;
 
 import dev.tidemark.postgres.catalog.Catalog;
+import dev.tidemark.postgres.catalog.Columns;
 import dev.tidemark.postgres.catalog.Relation;
 import dev.tidemark.postgres.catalog.Shapes;
 import dev.tidemark.postgres.catalog.Types;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
+import dev.tidemark.sift.NameTracker;
 import dev.tidemark.source.SourceTable;
 import dev.tidemark.task.Pool;
 import java.util.ArrayList;
@@ -38,9 +40,13 @@ public final class Layouts {
     }
 
     Layout of(Described logged) {
-        Schema schema = schema(logged);
+        Schema described = schema(logged);
         List<String> names =
                 logged.attributes().stream().map(Types.Attribute::name).toList();
+        // Rows without columns have their table copied again.
+        Schema schema = new NameTracker(shapes.selection()).accountsFor(Long.toString(logged.oid()), names)
+                ? described
+                : new Schema(described.name(), described.id(), described.part(), List.of(), List.of());
         boolean[] identity = new boolean[names.size()];
         logged.identity().forEach(name -> identity[names.indexOf(name)] = true);
         return new Layout(
@@ -63,6 +69,9 @@ public final class Layouts {
     private Schema schema(Sql sql, Described logged) {
         String id = Long.toString(logged.oid());
         Catalog own = Catalog.above(sql, logged.oid());
+        Columns columns = new Columns(shapes.selection());
+        columns.observe(sql, own);
+        columns.observeNames(id, logged.attributes());
         SourceTable former = own.find(logged.oid()).isPresent() ? null : knownParts.get(id);
         long oid = former == null ? logged.oid() : Long.parseLong(former.id());
         Catalog catalog = former == null ? own : Catalog.above(sql, oid);
@@ -74,7 +83,7 @@ public final class Layouts {
             return Shapes.schema(
                     sql, logged.name(), id, null, logged.attributes(), key(logged, List.of(), List.of()), excluded);
         }
-        excluded.addAll(catalog.excluded(table, shapes.selection()));
+        excluded.addAll(catalog.excluded(own.find(logged.oid()).orElse(table), shapes.selection()));
         List<Types.Attribute> present = shapes.attributes(sql, table);
         List<String> now = present.stream().map(Types.Attribute::name).toList();
         List<String> key = shapes.key(table);

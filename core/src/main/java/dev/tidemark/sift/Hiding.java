@@ -1,0 +1,203 @@
+package dev.tidemark.sift;
+
+import static java.util.stream.Collectors.toCollection;
+
+import dev.tidemark.failure.Finding;
+import dev.tidemark.pipeline.Selection;
+import dev.tidemark.pipeline.Sifting;
+import dev.tidemark.pipeline.TablePattern;
+import dev.tidemark.row.TableName;
+import dev.tidemark.sift.TableHistory.ColumnHistory;
+import dev.tidemark.state.StateStore;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/**
+ * What the user keeps out of the output: tables, columns, rows and values. Rules are written with names, and apply under every name
+ * that their tables and columns have had. Sources tell a {@link NameTracker} of those.
+ *
+ * @param tables those that are excluded
+ * @param source the name of the source that it was given to, or empty
+ */
+public record Hiding(
+        List<TablePattern> tables,
+        List<Selection.Exclusion> exclusions,
+        List<Sifting> siftings,
+        NameHistory history,
+        String source)
+        implements Serializable {
+
+    public Hiding(List<Selection.Exclusion> exclusions, List<Sifting> siftings) {
+        this(List.of(), exclusions, siftings, new NameHistory(), "");
+    }
+
+    public static Hiding nothing() {
+        return new Hiding(List.of(), List.of());
+    }
+
+    public boolean isEmpty() {
+        return tables.isEmpty() && exclusions.isEmpty() && siftings.isEmpty();
+    }
+
+    /** With other patterns for the same rules, and an empty history. */
+    public Hiding matching(UnaryOperator<TablePattern> other) {
+        return new Hiding(
+                tables.stream().map(other).toList(),
+                exclusions.stream()
+                        .map(old -> new Selection.Exclusion(other.apply(old.tables()), old.columns()))
+                        .toList(),
+                siftings.stream().map(old -> old.of(other.apply(old.tables()))).toList(),
+                new NameHistory(),
+                source);
+    }
+
+    public Hiding excluding(List<TablePattern> others) {
+        return new Hiding(others, exclusions, siftings, history, source);
+    }
+
+    public Hiding excluding(Selection.Exclusion more) {
+        return new Hiding(
+                tables, Stream.concat(exclusions.stream(), Stream.of(more)).toList(), siftings, history, source);
+    }
+
+    public Hiding of(String other) {
+        return new Hiding(tables, exclusions, siftings, history, other);
+    }
+
+    /** Reads the history from a pipeline's state. It blocks. */
+    public void load(StateStore state) {
+        if (!isEmpty()) {
+            history.load(state, false);
+        }
+    }
+
+    /** The same for a lane, which also saves what is learnt from now on. */
+    public void keepIn(StateStore state) {
+        if (!isEmpty()) {
+            history.load(state, true);
+        }
+    }
+
+    /** Whether a table is excluded under its name. */
+    public boolean excludes(TableName table) {
+        return tables.stream().anyMatch(pattern -> pattern.matches(table));
+    }
+
+    /** Whether it was, by its full name. A wildcard is about names, such as those of tables that are being built. */
+    public boolean excluded(TableName table) {
+        return !tables.isEmpty() && history.known().ruledAs(table).stream().anyMatch(this::names);
+    }
+
+    private boolean names(TableName table) {
+        return tables.stream().anyMatch(pattern -> !pattern.wildcard() && pattern.matches(table));
+    }
+
+    /** Whether a pattern matches a table under its name, or under one whose rules it follows. */
+    public boolean follows(TablePattern pattern, TableName table) {
+        return history.known().ruledAs(table).stream().anyMatch(pattern::matches);
+    }
+
+    /** Whether a pattern matches a table that a rule follows, and of whose end or new name the log is yet to tell. */
+    public boolean awaits(TablePattern pattern) {
+        return history.known().saved().tables().stream()
+                .anyMatch(table -> !table.gone() && pattern.matches(table.name()));
+    }
+
+    /** Whether some rule follows the table with this name. */
+    boolean isAbout(TableName table) {
+        return names(table)
+                || exclusions.stream().anyMatch(rule -> rule.tables().matches(table))
+                || siftings.stream().anyMatch(rule -> rule.tables().matches(table));
+    }
+
+    public List<Sifting> siftings(TableName table) {
+        return siftings.isEmpty() ? siftings : siftings(history.known().ruledAs(table));
+    }
+
+    List<Sifting> siftings(Set<TableName> names) {
+        return siftings.stream()
+                .filter(rule -> names.stream().anyMatch(rule.tables()::matches))
+                .toList();
+    }
+
+    /** As they are written. */
+    Set<String> excludedColumns(Set<TableName> names) {
+        return exclusions.stream()
+                .filter(rule -> names.stream().anyMatch(rule.tables()::matches))
+                .flatMap(rule -> rule.columns().stream())
+                .collect(toCollection(TreeSet::new));
+    }
+
+    /** As they are written. */
+    Set<String> maskedColumns(Set<TableName> names) {
+        return siftings(names).stream()
+                .flatMap(rule -> Stream.concat(rule.hashed().stream(), rule.blanked().stream()))
+                .collect(toCollection(TreeSet::new));
+    }
+
+    /** Those that are named, and those that are generated from a hidden one and have no mask of their own. */
+    public Set<String> excludedColumns(TableName table) {
+        if (exclusions.isEmpty() && siftings.isEmpty()) {
+            return Set.of();
+        }
+        Histories known = history.known();
+        Set<TableName> names = known.ruledAs(table);
+        List<ColumnHistory> columns = known.columns(table);
+        Set<String> written = excludedColumns(names);
+        known.meant(table).forEach(own -> written.addAll(own.excluded()));
+        Set<String> excluded = aliases(columns, written);
+        excluded.addAll(
+                Histories.generatedFrom(columns, TableHistory.union(excluded, aliases(columns, maskedColumns(names)))));
+        return excluded;
+    }
+
+    private static Set<String> aliases(List<ColumnHistory> columns, Set<String> written) {
+        Set<String> all = new TreeSet<>(written);
+        written.forEach(name -> all.addAll(Histories.aliases(columns, name)));
+        return all;
+    }
+
+    /** All names of the columns that a rule means by one. None if the table is not known to have had it. */
+    Set<String> aliases(TableName table, String column) {
+        return Histories.aliases(history.known().columns(table), column);
+    }
+
+    /** Tells of what is hidden although no rule has its name. */
+    public List<Finding> notices() {
+        return isEmpty()
+                ? List.of()
+                : history.known().saved().tables().stream()
+                        .filter(table -> !table.gone() && !table.id().startsWith(TableHistory.RETIRED))
+                        .flatMap(this::notices)
+                        .toList();
+    }
+
+    private Stream<Finding> notices(TableHistory table) {
+        TableName name = table.name();
+        Set<TableName> names = table.ruledAs();
+        Set<String> written = TableHistory.union(excludedColumns(names), maskedColumns(names));
+        Set<String> hidden = TableHistory.union(
+                excludedColumns(name), aliases(history.known().columns(name), written));
+        Set<String> others = table.presentColumns()
+                .filter(column -> hidden.contains(column) && !written.contains(column))
+                .collect(toCollection(TreeSet::new));
+        return Stream.concat(
+                names.stream()
+                        .filter(origin -> !table.inherits() && !isAbout(name) && isAbout(origin))
+                        .limit(1)
+                        .map(
+                                origin -> Finding.warning(
+                                        "What is hidden of " + origin + " is hidden of " + name
+                                                + " too, which is that table under another name, or made like it.",
+                                        "If it is meant to be, give the rule that name. If it is another table, name it in full in `tables`.")),
+                others.isEmpty()
+                        ? Stream.of()
+                        : Stream.of(Finding.warning(
+                                "Also hidden in " + name + ": " + String.join(", ", others) + ".",
+                                "A column stays hidden when it is renamed, and so is one that is generated from it.")));
+    }
+}

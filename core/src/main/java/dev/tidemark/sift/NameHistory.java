@@ -1,0 +1,52 @@
+package dev.tidemark.sift;
+
+import dev.tidemark.state.Document;
+import dev.tidemark.state.StateStore;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a pipeline's {@link TableHistory}s in its state. A lane saves what it learns before it goes on, and any other reader only
+ * remembers it. Thread-safe, and a look-up never blocks.
+ */
+public final class NameHistory implements Serializable {
+    private static final long serialVersionUID = 1;
+
+    private transient @Nullable Document<Saved> document;
+    private transient boolean saves;
+    private transient volatile Histories known = new Histories(Saved.NONE);
+
+    /** {@code seen} has the ids of all tables of each source, to tell which are new. */
+    record Saved(List<TableHistory> tables, Map<String, Set<String>> seen) {
+        static final Saved NONE = new Saved(List.of(), Map.of());
+    }
+
+    synchronized void load(StateStore store, boolean saving) {
+        document = Document.of(store, "names", Saved.class);
+        saves |= saving;
+        known = new Histories(document.read().orElse(Saved.NONE));
+    }
+
+    Histories known() {
+        return known;
+    }
+
+    /** The change may be made twice, the second time on what another process has saved. */
+    synchronized void learn(UnaryOperator<Histories> change) {
+        Histories next = change.apply(known);
+        if (saves && document != null && !next.saved().equals(known.saved())) {
+            next = new Histories(document.update(stored ->
+                    change.apply(new Histories(stored.orElse(Saved.NONE))).saved()));
+        }
+        known = next;
+    }
+
+    /** Another process reads it from the state. */
+    private Object readResolve() {
+        return new NameHistory();
+    }
+}

@@ -1,0 +1,56 @@
+package dev.tidemark.sift;
+
+import static java.util.stream.Collectors.toCollection;
+import static java.util.stream.Collectors.toSet;
+
+import dev.tidemark.failure.Finding;
+import dev.tidemark.pipeline.Selection;
+import dev.tidemark.pipeline.Spelling;
+import dev.tidemark.row.TableName;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/** The preflight of the rules that hide something, against the tables that a source has now. */
+public record RuleCheck(Selection selection, List<TableColumns> present) {
+    public List<Finding> findings() {
+        return Stream.concat(selection.exclusions().stream().flatMap(this::unknownColumns), withdrawnEarly())
+                .toList();
+    }
+
+    /** A mistyped name would let out the very column that it means. */
+    private Stream<Finding> unknownColumns(Selection.Exclusion rule) {
+        List<TableColumns> matched = present.stream()
+                .filter(table -> rule.tables().matches(table.name()))
+                .toList();
+        Set<String> columns =
+                matched.stream().flatMap(table -> table.columnNames().stream()).collect(toCollection(TreeSet::new));
+        return rule.columns().stream()
+                .filter(column -> !columns.isEmpty() && !columns.contains(column))
+                .filter(column -> matched.stream()
+                        .noneMatch(table ->
+                                selection.hiding().aliases(table.name(), column).contains(column)))
+                .map(column -> Finding.obstacle(
+                        "exclude_columns names " + column + ", but " + rule.tables() + " has no such column.",
+                        "Did you mean " + Spelling.nearest(column, columns).orElseThrow()
+                                + "? Give the column's present name, or take it out if it has been dropped."));
+    }
+
+    /** A rule that has moved on to a table's new name leaves the rows open that the log still has under the old one. */
+    private Stream<Finding> withdrawnEarly() {
+        Hiding hiding = selection.hiding();
+        Set<TableName> names = present.stream().map(TableColumns::name).collect(toSet());
+        return hiding.history()
+                .known()
+                .of(hiding.source())
+                .filter(table -> !table.gone() && !names.contains(table.name()) && selection.matches(table.name()))
+                .filter(table ->
+                        !table.excluded().isEmpty() || !table.where().texts().isEmpty())
+                .filter(table -> table.ruledAs().stream().noneMatch(hiding::isAbout))
+                .map(table -> Finding.obstacle(
+                        "The log still has rows of " + table.name()
+                                + ", and no rule hides anything under that name any more.",
+                        "Put its rule back until the pipeline has caught up. A rule follows its table to a new name."));
+    }
+}

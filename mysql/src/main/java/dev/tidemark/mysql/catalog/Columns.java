@@ -1,0 +1,51 @@
+package dev.tidemark.mysql.catalog;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.tidemark.mysql.wire.Tokens;
+import dev.tidemark.pipeline.Selection;
+import dev.tidemark.sift.NameTracker;
+import dev.tidemark.sift.TableColumns;
+import java.util.List;
+import java.util.Set;
+
+/** Shows a catalog's tables and columns to the {@link NameTracker}. */
+public final class Columns {
+    private Columns() {}
+
+    /** Only for a catalog that follows the lane's, since any other has other ids. */
+    static void observe(Catalog catalog, Selection selection) {
+        NameTracker tracker = new NameTracker(selection);
+        if (!tracker.isIdle()) {
+            tracker.observeAll(of(catalog));
+            catalog.tables().stream()
+                    .filter(table -> table.carried() && selection.matches(table.name()))
+                    .forEach(table -> tracker.requireKey(
+                            table.name(), table.key().stream().map(Field::name).toList()));
+        }
+    }
+
+    public static List<TableColumns> of(Catalog catalog) {
+        return catalog.tables().stream()
+                .filter(table -> table.shadow() == null && !table.fields().isEmpty())
+                .map(table -> new TableColumns(
+                        table.id(),
+                        table.name(),
+                        List.of(),
+                        table.fields().stream()
+                                .map(field -> new TableColumns.Entry(field.id(), field.name(), inputs(table, field)))
+                                .toList()))
+                .toList();
+    }
+
+    /** The server prints each column of an expression in backticks. */
+    private static Set<String> inputs(Relation table, Field field) {
+        return !field.is(Field.Flag.GENERATED)
+                ? Set.of()
+                : Tokens.of(field.attributes()).rest().stream()
+                        .filter(token -> token.kind() == Tokens.Kind.NAME)
+                        .flatMap(token -> table.field(token.value()).stream())
+                        .map(Field::name)
+                        .collect(toSet());
+    }
+}
