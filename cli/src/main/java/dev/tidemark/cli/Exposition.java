@@ -44,7 +44,7 @@ final class Exposition {
         }
         family("dead_letters", "Rows that the replica has rejected, and that are kept aside.");
         sample("", status.path("dead_letters"));
-        family("warnings", "What the replica could not be given.");
+        family("warnings", "Warnings of this run, such as what a replica could not be given.");
         sample("", BigDecimal.valueOf(status.path("warnings").size()));
         family("verification_equal", "1 if the last verification found the output equal to the source.");
         sample("", status.at("/verified/equal"));

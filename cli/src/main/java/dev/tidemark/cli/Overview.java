@@ -71,6 +71,7 @@ final class Overview {
         live.error()
                 .ifPresent(error -> status.put(
                                 "state", status.path("state").asText().equals("blocked") ? "blocked" : "reconnecting")
+                        .put("ok", false)
                         .put("blocked_by", Secrets.hide(error.cause()))
                         .put("remedy", Secrets.hide(error.remedy())));
         for (JsonNode source : status.path("sources")) {

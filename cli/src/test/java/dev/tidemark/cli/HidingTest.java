@@ -185,6 +185,20 @@ class HidingTest extends Verifying {
     }
 
     @Test
+    void neitherVerifyNorADefaultShowsAMaskedValue() throws IOException {
+        use(Route.POSTGRES_TO_POSTGRES);
+        db.execute("CREATE TABLE people (town text, mail text)", "INSERT INTO people VALUES ('a', 'secret')");
+        rules = "tables: people";
+        replicate();
+        hide("blank_columns: mail");
+        assertThat(verify(1).toString()).contains("is to be copied again").doesNotContain("secret");
+        replicate();
+        db.execute("ALTER TABLE people DROP mail, ADD mail text DEFAULT 'secret'");
+        replicate();
+        assertHides("people", "town", "a");
+    }
+
+    @Test
     void aFilterDoesNotMoveToAnotherColumn() throws IOException {
         use(Route.POSTGRES_TO_FEED);
         db.execute(

@@ -166,6 +166,17 @@ public record Hiding(
         return Histories.aliases(history.known().columns(table), column);
     }
 
+    /** How many masked columns the table with this name has lost. */
+    long droppedMasked(TableName table) {
+        Histories known = history.known();
+        Set<String> masked = aliases(known.columns(table), maskedColumns(known.ruledAs(table)));
+        return known.meant(table).stream()
+                .filter(own -> own.source().equals(source))
+                .flatMap(own -> own.columns().values().stream())
+                .filter(column -> column.gone() && masked.contains(column.name()))
+                .count();
+    }
+
     /** Tells of what is hidden although no rule has its name. */
     public List<Finding> notices() {
         return isEmpty()

@@ -52,7 +52,9 @@ public record Siftings(Selection selection) {
                                 fingerprint(rule.key()))
                         .toString())
                 .toList();
-        return rules.isEmpty() ? "" : " " + Digest.of(rules.toString(), 12);
+        // A column that is made again may give its default to the rows, unmasked.
+        long dropped = selection.hiding().droppedMasked(table);
+        return rules.isEmpty() ? "" : " " + Digest.of(rules + (dropped == 0 ? "" : " " + dropped), 12);
     }
 
     /** Tells keys apart, and is stored. */

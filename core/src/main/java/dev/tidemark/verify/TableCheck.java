@@ -12,6 +12,7 @@ import dev.tidemark.row.Naming;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.ShardName;
 import dev.tidemark.row.TableName;
+import dev.tidemark.sift.Siftings;
 import dev.tidemark.source.Range;
 import dev.tidemark.source.Shape;
 import dev.tidemark.state.LaneState;
@@ -70,7 +71,10 @@ final class TableCheck {
     /** Empty unless there are rows to compare. */
     private Optional<Pairing> pairUp() {
         TableState table = carried.orElseThrow(this::uncarried);
-        if (round.saved.requests().openFor(table)) {
+        // Rows that the output got under other masks would differ, and show their values.
+        String rules = new Siftings(round.setup.pipeline().of(name.source()).selection()).signature(name.table());
+        if (round.saved.requests().openFor(table)
+                || !table.source().incarnation().contains(rules)) {
             throw Pairing.unsettled("The table " + name.table() + " is to be copied again.");
         }
         Pairing.requireWhole(round.output.startOf(name.source()), table);

@@ -135,7 +135,12 @@ public final class Tidemark implements AutoCloseable {
 
     private void observe(long clock, Map<String, LaneStatus> lanes, List<Finding> waits) {
         trouble = Stream.concat(
-                        lanes.values().stream().flatMap(lane -> Stream.ofNullable(lane.trouble())), waits.stream())
+                        lanes.values().stream().flatMap(lane -> Stream.ofNullable(lane.trouble())),
+                        Stream.concat(
+                                waits.stream(),
+                                lanes.values().stream()
+                                        .flatMap(lane -> lane.waiting().stream())
+                                        .map(LaneStatus.Waiting::reason)))
                 .findFirst()
                 .orElse(null);
     }
@@ -169,7 +174,7 @@ public final class Tidemark implements AutoCloseable {
         return Optional.ofNullable(resolved).map(Stamp::toString);
     }
 
-    /** What it is outwaiting just now, such as a source that is down. It keeps trying. */
+    /** What it is outwaiting just now, such as a source that is down or a table that it cannot carry. It keeps trying. */
     public Optional<TidemarkException> trouble() {
         return Optional.ofNullable(trouble).map(finding -> new TidemarkException(finding.asFailure()));
     }
