@@ -1,5 +1,8 @@
 package dev.tidemark.cli;
 
+import dev.tidemark.testkit.FeedReplay;
+import java.util.HashMap;
+import java.util.Map;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -163,12 +166,33 @@ class MergeTest extends Merging {
     }
 
     @Test
-    @Slow
-    void aFeedWithoutAShardColumnNamesEachRecordsShardAndNoticesACollision() {
-        useSources(Engine.POSTGRES, Engine.MYSQL);
+    void aFeedGetsAShardColumnSoThatNoShardsDeleteHitsAnothersRow() {
+        useSources(Engine.POSTGRES, Engine.POSTGRES);
         column = "";
         create("v int", "eu/ord_1", "us/ord_1");
         catchUp();
+        on("us/ord_1", "INSERT INTO %s VALUES (101, 9)", "DELETE FROM %s WHERE id = 101", "INSERT INTO %s VALUES (102, 8)");
+        on("eu/ord_1", "DELETE FROM %s WHERE id = 102");
+        Map<JsonNode, JsonNode> byKey = new HashMap<>();
+        catchUp().records("ord").stream()
+                .map(FeedReplay::json)
+                .forEach(change -> byKey.put(change.path("key"), change.path("after")));
+        byKey.values().removeIf(JsonNode::isNull);
+        column = "tidemark_shard";
+        assertSameRows(
+                List.copyOf(byKey.values()),
+                shards.stream().flatMap(shard -> rowsOf(shard).stream()).toList());
+    }
+
+    @Test
+    @Slow
+    void aFeedWithUniqueKeysNamesEachRecordsShardAndNoticesACollision() {
+        useSources(Engine.POSTGRES, Engine.MYSQL);
+        column = "";
+        create("v int", "eu/ord_1", "us/ord_1");
+        catchUp("--shard-keys", "unique");
+        start("run", "--until", "now").fails(2, "without a shard column", "shard_keys: unique");
+        flags("--shard-keys", "unique");
         on("us/ord_1", "INSERT INTO %s VALUES (101, 9)");
         on("eu/ord_1", "DELETE FROM %s WHERE id = 101");
         assertThat(catchUp().records("ord")).contains("{\"after\":null,\"key\":[101],\"shard\":\"eu/public.ord_1\"}");

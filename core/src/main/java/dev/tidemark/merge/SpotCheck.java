@@ -18,8 +18,9 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * Looks for keys that two shards have, in a feed's table without a shard column. A feed keeps no rows to compare with, so at
- * each cut some of the new keys are looked up in some of the shards. The checkpoint waits for the answer, and so does the marker.
+ * Looks for keys that two shards have, in a feed's table whose user has promised that there are none. A feed keeps no rows to
+ * compare with, so at each cut some of the new keys are looked up in some of the shards. The checkpoint waits for the answer, and
+ * so does the marker.
  */
 final class SpotCheck {
     private static final int MOST_SHARDS = 16;
