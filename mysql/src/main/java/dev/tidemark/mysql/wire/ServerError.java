@@ -1,5 +1,9 @@
 package dev.tidemark.mysql.wire;
 
+import static java.util.stream.Collectors.toSet;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import java.util.List;
 import com.github.shyiko.mysql.binlog.network.AuthenticationException;
 import com.github.shyiko.mysql.binlog.network.ServerException;
 import dev.tidemark.failure.Failure;
@@ -17,6 +21,27 @@ public final class ServerError {
     /** No free connection, shutdowns, broken links, waits for locks, killed sessions. */
     private static final Set<Integer> PASSING =
             Set.of(1040, 1053, 1152, 1158, 1159, 1160, 1161, 1203, LOCK_TIMEOUT, 1213, 1226, 1317, 1927, 3169, 4031);
+
+    /** By line: no memory; a full disk or a failed file; a server that only reads; a cluster that is not ready; time-outs and locks. */
+    private static final Set<Integer> UNABLE = Stream.of(
+                    List.of(5, 1037, 1038, 1041, 1135, 1206, 1637),
+                    List.of(3, 1021, 1026, 1030, 1114, 1180, 1598, 1878, 3675),
+                    List.of(1036, 1290, 1792, 1836, 1874),
+                    List.of(1047, 1297, 3100, 3101),
+                    List.of(1614, 1615, 1689, 1969, 3024, 3572))
+            .flatMap(List::stream)
+            .collect(toSet());
+
+    /** MySQL's limits on a connection's memory. MariaDB has other errors under these numbers. */
+    private static final Set<Integer> OUT_OF_MEMORY = Set.of(4081, 4082);
+
+    /** The SQLSTATEs of bad data, a broken constraint, a cut value, and what a routine raises. */
+    private static final Pattern ROW_STATES = Pattern.compile("(?:01|2[1-3]|45)...");
+
+    /** Errors about values that have no such state: sizes, character sets, defaults, partitions, checks, indexed expressions. */
+    private static final Set<Integer> ROW_CODES = Set.of(
+            1118, 1267, 1270, 1271, 1300, 1301, 1364, 1366, 1411, 1526, 1591, 1748, 3643, 3751, 3752, 3819, 3854, 3903,
+            3904, 3905, 3906, 3907, 3988);
 
     private static final Set<Integer> DENIED = Set.of(1044, 1142, 1143, 1227, 1370);
 
@@ -45,6 +70,12 @@ public final class ServerError {
             if (PASSING.contains(code)) {
                 return new Failure(
                         Failure.Kind.PASSING, cause, "Check that the server is up and has connections to spare.", e);
+            } else if (UNABLE.contains(code) || (OUT_OF_MEMORY.contains(code) && cause.contains("memory limit"))) {
+                return new Failure(
+                        Failure.Kind.PASSING,
+                        cause,
+                        "If this lasts, see that the server takes writes, has disk space and memory, and that no lock is in the way.",
+                        e);
             } else if (e instanceof AuthenticationException) {
                 return new Failure(
                         Failure.Kind.INPUT,
@@ -78,6 +109,14 @@ public final class ServerError {
 
     public static boolean isGone(Failure failure) {
         return GONE.contains(code(failure));
+    }
+
+    /** Whether the server turned a statement down for the values in it. */
+    public static boolean isAboutRow(Failure failure) {
+        return isRefusal(failure)
+                && failure.getCause() instanceof ServerException e
+                && (ROW_CODES.contains(e.getErrorCode())
+                        || ROW_STATES.matcher(String.valueOf(e.getSqlState())).matches());
     }
 
     /** Whether the server turned a statement down for good, and the connection can go on. */

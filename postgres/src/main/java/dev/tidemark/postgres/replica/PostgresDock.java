@@ -109,7 +109,7 @@ class PostgresDock implements Dock {
         open = true;
         Optional<String> rejection = Rejection.of(
                 work,
-                failure -> Optional.of(failure).filter(ServerError::isRefusal).map(ServerError::reason));
+                failure -> Optional.of(failure).filter(ServerError::isAboutRow).map(ServerError::reason));
         sql.execute(rejection.isPresent() ? "ROLLBACK TO changes; RELEASE changes" : "RELEASE changes");
         return rejection;
     }

@@ -18,6 +18,12 @@ public final class ServerError {
     /** Shutdowns, terminated or cancelled sessions, a slot still in use, no free connection, a deadlock. */
     private static final Pattern PASSING = Pattern.compile("08...|57P0[1235]|57014|55006|53300|40...|25P0[34]");
 
+    /** A full disk, no memory, a failed read or write of a file, a server or transaction that only reads, a lock. */
+    private static final Pattern UNABLE = Pattern.compile("53...|580[03]0|25006|" + LOCK_TIMEOUT);
+
+    /** Bad data, a broken constraint, a value beyond a limit, and what a routine raises that a row sets off. */
+    private static final Pattern ABOUT_ROW = Pattern.compile("(?:09|2[0-37F]|3[89]|44|54|P0)...");
+
     /** A table, schema or column is not there. */
     private static final Set<String> GONE = Set.of("42P01", "3F000", "42703");
 
@@ -40,6 +46,12 @@ public final class ServerError {
                     ? "Check sslmode and sslrootcert in the URI against the server's certificate."
                     : "Check the host and port, and that the server is up and has connections to spare.";
             return new Failure(Failure.Kind.PASSING, cause, remedy, e);
+        } else if (UNABLE.matcher(state).matches()) {
+            return new Failure(
+                    Failure.Kind.PASSING,
+                    cause,
+                    "If this lasts, see that the server takes writes, has disk space and memory, and that no lock is in the way.",
+                    e);
         }
         String remedy = state.equals(NO_PRIVILEGE)
                 ? "Grant the missing right; `tidemark check` lists what is needed."
@@ -84,10 +96,16 @@ public final class ServerError {
         return isGone(failure) || Stream.of("42704", "42710", "23505").anyMatch(state -> is(failure, state));
     }
 
-    /** Whether the server turned a statement down for good, and the connection can go on. */
+    /** Whether the server turned a statement down for the values in it. */
+    public static boolean isAboutRow(Failure failure) {
+        return isRefusal(failure)
+                && failure.getCause() instanceof SQLException e
+                && ABOUT_ROW.matcher(String.valueOf(e.getSQLState())).matches();
+    }
+
+    /** Whether the server turned a statement down, for good or for a lock that it was not to wait for, and the connection can go on. */
     public static boolean isRefusal(Failure failure) {
-        return failure.kind() != Failure.Kind.PASSING
-                && failure.getCause() instanceof PSQLException e
+        return (failure.kind() != Failure.Kind.PASSING || is(failure, LOCK_TIMEOUT)) && failure.getCause() instanceof PSQLException e
                 && e.getServerErrorMessage() != null;
     }
 
