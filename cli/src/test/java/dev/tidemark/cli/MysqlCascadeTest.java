@@ -158,6 +158,34 @@ class MysqlCascadeTest extends AnyEngine {
     }
 
     @Test
+    void aFeedStopsAtALaterKeyThatOnlyAnotherCascadeSetsOff() {
+        leaveThemOutOfTheLog();
+        create(2);
+        Tidemark run = follow("--tables", "shop,late*");
+ db.execute("CREATE TABLE late (shop int, cart int, PRIMARY KEY (shop, cart), FOREIGN KEY (shop, cart) REFERENCES cart (shop, id) ON DELETE CASCADE)",
+                "INSERT INTO late VALUES (1, 1)",
+                "DELETE FROM shop WHERE id = 1");
+        run.fails(1, "late_ibfk_1", "cascades: ignore");
+    }
+
+    @Test
+    void aCascadeThatTheTargetRejectsIsMadeUpForByANewCopy() {
+        leaveThemOutOfTheLog();
+        create(2);
+        useReplica(Engine.POSTGRES);
+        replicate();
+        replica.execute("ALTER TABLE cart ADD CONSTRAINT small CHECK (shop < 9)");
+        db.execute("UPDATE shop SET id = 9 WHERE id = 1");
+        start("run", "--until", "now").fails(1, "cascade", "small", "recopy");
+        start("recopy", "cart").succeeds();
+        start("run", "--until", "now").fails(1, "cart", "small", "recopy");
+        db.execute("UPDATE shop SET id = 8 WHERE id = 9");
+        start("recopy", "cart").succeeds();
+        replicate();
+        assertReplicated(TABLES);
+    }
+
+    @Test
     void aFeedNeedsTheUsersConsent() {
         leaveThemOutOfTheLog();
         create(2);

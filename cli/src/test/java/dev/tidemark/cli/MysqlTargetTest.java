@@ -158,6 +158,26 @@ class MysqlTargetTest extends AnyEngine {
     }
 
     @Test
+    void aKeyThatIgnoresLetterCaseIsRefused() {
+        db.execute("CREATE TABLE t (code varchar(9) PRIMARY KEY)", "INSERT INTO t VALUES ('a'), ('A')");
+        replica.execute("CREATE TABLE t (code varchar(9) PRIMARY KEY)");
+        start("check").fails(2, "two of the source's keys for one", "_bin NOT NULL");
+    }
+
+    @Test
+    void aLaterTriggerStopsTheRunUnlessItSparesReplicatedRows() {
+        String trigger = "CREATE TRIGGER bump BEFORE INSERT ON t FOR EACH ROW ";
+        db.execute("CREATE TABLE t (id int PRIMARY KEY, v int)");
+        replicate();
+        replica.execute(trigger + "SET NEW.v = 9");
+        db.execute("INSERT INTO t VALUES (1, 1)");
+        start("run", "--until", "now").fails(1, "has the trigger bump", "@tidemark_pass");
+        replica.execute("DROP TRIGGER bump", trigger + "IF @tidemark_pass IS NULL THEN SET NEW.v = 9; END IF");
+        replicate();
+        assertReplicated("t");
+    }
+
+    @Test
     void wholeServersKeepTheirDatabasesNames() {
         use(Engines.source(Engine.MYSQL));
         db.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)");

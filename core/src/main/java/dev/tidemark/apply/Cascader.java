@@ -64,11 +64,15 @@ final class Cascader {
         List<Cascade> onward = cascade.onward().stream()
                 .filter(next -> deletes || cascade.updates(next))
                 .toList();
-        Tuples found = onward.isEmpty() ? new Tuples(0) : table.find(step.before());
+        Tuples keys = table.spellings(step.before());
+Tuples found = onward.isEmpty() ? new Tuples(0) : table.find(keys);
         if (deletes) {
-            var unused = table.delete(step.before());
+            var unused = table.delete(keys);
         } else {
-            var unused = table.move(step.before(), step.after());
+            Tuples values = new Tuples(keys.columns());
+            step.after().get(0, tuple);
+            IntStream.range(0, keys.size()).forEach(row -> values.add(tuple.data(), tuple.offset()));
+            var unused = table.move(keys, values);
         }
         Cascader deeper = new Cascader(tables);
         for (Cascade next : onward) {

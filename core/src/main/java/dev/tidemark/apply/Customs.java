@@ -103,7 +103,12 @@ public final class Customs implements TargetTable {
     }
 
     @Override
-    public Tuples find(Tuples rows) {
+ public Tuples spellings(Tuples keys) {
+ return table.spellings(keys);
+ }
+
+ @Override
+ public Tuples find(Tuples rows) {
         return table.find(clear(rows, true));
     }
 

@@ -25,6 +25,11 @@ public interface TargetTable {
     /** Deletes the rows with these keys, or without a key one equal row for each. Returns how many it found. */
     long delete(Tuples rows);
 
+    /** The keys of a cascade in all the spellings that its source takes for equal, and that this table would not. */
+    default Tuples spellings(Tuples keys) {
+        return keys;
+    }
+
     /** All rows with these keys, which it locks. A cascade's key need not be unique. */
     Tuples find(Tuples rows);
 }

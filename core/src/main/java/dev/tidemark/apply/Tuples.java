@@ -23,7 +23,11 @@ public final class Tuples {
         offsets[size++] = offset;
     }
 
-    public int size() {
+    public int columns() {
+ return columns;
+ }
+
+ public int size() {
         return size;
     }
 

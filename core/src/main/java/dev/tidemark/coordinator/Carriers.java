@@ -1,5 +1,7 @@
 package dev.tidemark.coordinator;
 
+import java.util.Locale;
+import dev.tidemark.row.Naming;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.TableName;
@@ -15,6 +17,9 @@ import java.util.Set;
 final class Carriers {
     private final Selection selection;
     private final Map<TableName, String> carriers = new HashMap<>();
+    /** A lane keeps its own tables apart on a MySQL server that folds names, but does not know those of others. */
+    private final Map<TableName, String> caseless = new HashMap<>();
+
     private final Set<TableName> merged = new HashSet<>();
     private final Map<String, List<TableName>> claimed = new HashMap<>();
 
@@ -27,7 +32,8 @@ final class Carriers {
         List<Finding> clashes = new ArrayList<>();
         Optional.ofNullable(claimed.put(source, tables))
                 .ifPresent(before -> before.forEach(table -> carriers.remove(selection.into(table), source)));
-        for (TableName table : tables) {
+        caseless.values().removeIf(source::equals);
+ for (TableName table : tables) {
             TableName output = selection.into(table);
             boolean shard = selection.isShard(table);
             String other = shard ? carriers.get(output) : carriers.putIfAbsent(output, source);
@@ -37,8 +43,19 @@ final class Carriers {
             if (other != null || (!shard && merged.contains(output))) {
                 clashes.add(clash(output, shard || other == null ? source : other, source));
             }
+            String namesake = selection.naming() == Naming.MYSQL ? caseless.putIfAbsent(lower(output), source) : null;
+            if (!shard && other == null && namesake != null && !namesake.equals(source)) {
+                clashes.add(Finding.obstacle(
+                        "The sources " + namesake + " and " + source + " both have a table " + output
+                                + " but for letter case, which the target may ignore.",
+                        "Give one of them another name with `into`."));
+            }
         }
         return clashes.stream().distinct().toList();
+    }
+
+    private static TableName lower(TableName name) {
+        return new TableName(name.schema().toLowerCase(Locale.ROOT), name.table().toLowerCase(Locale.ROOT));
     }
 
     private static Finding clash(TableName table, String source, String otherSource) {

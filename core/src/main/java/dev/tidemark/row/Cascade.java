@@ -19,7 +19,7 @@ public final class Cascade {
     }
 
     private final Schema rows;
-    private final Map<String, Boolean> caseless;
+    private final Map<Integer, Collation> collations;
     private final boolean inKey;
     private final String parent;
     private final List<String> referred;
@@ -31,22 +31,20 @@ public final class Cascade {
      * Describes one foreign key.
      *
      * @param rows the referring table: its key is the referring columns, and its others are those that are referred to
-     * @param caseless the referring columns that match whatever their letter case, each with whether trailing spaces do not
-     *     count either
+     * @param collations by their place, of the referring columns in which different texts may be equal
      * @param inKey whether any of them is in that table's own key
      * @param parent the id of the table that it refers to
      * @param referred the columns of that table
      */
     public Cascade(
-            Schema rows,
-            Map<String, Boolean> caseless,
+            Schema rows, Map<Integer, Collation> collations,
             boolean inKey,
             String parent,
             List<String> referred,
             Action onDelete,
             Action onUpdate) {
         this.inKey = inKey;
-        this.caseless = caseless;
+        this.collations = collations;
         this.rows = rows.of(this);
         this.parent = parent;
         this.referred = referred;
@@ -93,23 +91,25 @@ public final class Cascade {
             changes |= after != null && !before.same(after, column);
         }
         if (changes && action != Action.NONE) {
-            int old = pack(columns, before, out.data());
+            int old = pack(columns, before, null, out.data());
             boolean deletes = after == null && action == Action.FOLLOW;
             out.add(
                     Op.CASCADE,
                     rows,
                     old,
-                    deletes ? Rows.NONE : pack(columns, action == Action.FOLLOW ? after : null, out.data()));
+                    deletes ? Rows.NONE : pack(columns, action == Action.FOLLOW ? after : null, before, out.data()));
         }
     }
 
-    private int pack(int[] columns, @Nullable Tuple parentRow, Bytes out) {
+    /** Where the parent keeps its value from {@code earlier}, so does the referring row, which may spell it otherwise. */
+ private int pack(int[] columns, @Nullable Tuple parentRow, @Nullable Tuple earlier, Bytes out) {
         int offset = out.size();
         for (int place = 0; place < rows.columns().size(); place++) {
             if (place >= columns.length || parentRow == null) {
                 out.addInt(place < columns.length ? Tuple.NULL : Tuple.ABSENT);
-            } else {
-                parentRow.addValue(columns[place], out);
+            } else if (earlier != null && earlier.same(parentRow, columns[place])) {
+ out.addInt(Tuple.ABSENT);
+} else { parentRow.addValue(columns[place], out);
             }
         }
         return offset;
@@ -120,8 +120,8 @@ public final class Cascade {
         return rows;
     }
 
-    public Map<String, Boolean> caseless() {
-        return caseless;
+    public Map<Integer, Collation> collations() {
+ return collations;
     }
 
     /** Whether an update may give its rows other keys. */

@@ -1,5 +1,6 @@
 package dev.tidemark.mysql;
 
+import dev.tidemark.row.Naming;
 import dev.tidemark.mysql.replica.MysqlReplica;
 import dev.tidemark.mysql.view.MysqlContents;
 import dev.tidemark.mysql.wire.MysqlUri;
@@ -38,10 +39,8 @@ public final class MysqlConnector implements SourceConnector, SinkConnector {
     /** Without a database in the URI, tables go into databases that are named as their schemas are. */
     @Override
     public Pipeline adapt(Pipeline pipeline) {
-        return parse(pipeline.sink())
-                .database()
-                .map(database -> pipeline.with(pipeline.selection().allIn(database)))
-                .orElse(pipeline);
+        Selection selection = pipeline.selection().with(Naming.MYSQL);
+        return pipeline.with(parse(pipeline.sink()).database().map(selection::allIn).orElse(selection));
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.tidemark.postgres;
 
+import dev.tidemark.pipeline.Places;
+import dev.tidemark.row.Naming;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.postgres.replica.PostgresReplica;
@@ -23,6 +25,16 @@ public final class PostgresConnector implements SourceConnector, SinkConnector {
     @Override
     public Source source(String uri, Pipeline pipeline, Use use) {
         return new PostgresSource(new PostgresUri(uri, System.getenv()), pipeline, use);
+    }
+
+    /** A name that comes unchanged from PostgreSQL fits, also where its encoding takes fewer bytes than UTF-8. */
+    @Override
+    public Pipeline adapt(Pipeline pipeline) {
+        Selection selection = pipeline.selection().homesInPublic();
+        boolean fits = selection.renamings().isEmpty()
+                && pipeline.sources().values().stream()
+                        .allMatch(uri -> Places.scheme(uri).filter(schemes()::contains).isPresent());
+        return pipeline.with(fits ? selection : selection.with(Naming.POSTGRES));
     }
 
     @Override

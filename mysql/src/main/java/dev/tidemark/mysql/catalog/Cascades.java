@@ -1,5 +1,7 @@
 package dev.tidemark.mysql.catalog;
 
+import java.util.Optional;
+import dev.tidemark.row.Collation;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toMap;
 
@@ -27,10 +29,7 @@ public final class Cascades {
             Relation child, Reference key, @Nullable Cascade cascade) {}
 
     public Cascades(Catalog catalog, Selection selection, boolean forReplica, Dictionary dictionary) {
-        this(catalog, selection, forReplica);
-    }
-
-    public Cascades(Catalog catalog, Selection selection, boolean forReplica) {
+        
         Map<TableName, Relation> tables = catalog.byName();
         List<Link> links = catalog.tables().stream()
                 .filter(table -> table.carried() && selection.matches(table.name()))
@@ -42,8 +41,7 @@ public final class Cascades {
         for (Link link : links) {
             Relation parent = tables.get(link.key().parent());
             Cascade cascade = forReplica && !selection.isShard(link.child().name())
-                    ? cascade(link, parent, referrers.getOrDefault(link.child().name(), List.of()), selection)
-                    : null;
+                    ? cascade(link, parent, referrers.getOrDefault(link.child().name(), List.of()), selection, dictionary) : null;
             byParent.computeIfAbsent(link.key().parent(), unused -> new ArrayList<>())
                     .add(new Link(link.child(), link.key(), cascade));
         }
@@ -51,7 +49,7 @@ public final class Cascades {
     }
 
     private static @Nullable Cascade cascade(
-            Link link, @Nullable Relation parent, List<Link> below, Selection selection) {
+            Link link, @Nullable Relation parent, List<Link> below, Selection selection, Dictionary dictionary) {
         Relation child = link.child();
         Reference key = link.key();
         List<Field> referring = key.columns().stream().map(child::field).toList();
@@ -65,6 +63,9 @@ public final class Cascades {
         if (!child.chosen(selection).containsAll(columns)) {
             return null;
         }
+        Map<Integer, Collation> collations = new HashMap<>();
+        referring.forEach(field -> ServerCollation.of(field, dictionary.pool)
+                .ifPresent(collation -> collations.put(referring.indexOf(field), collation)));
         return new Cascade(
                 new Schema(
                         child.name(),
@@ -72,9 +73,7 @@ public final class Cascades {
                         null,
                         columns.stream().map(Field::column).toList(),
                         IntStream.range(0, referring.size()).boxed().toList()),
-                referring.stream()
-                        .filter(field -> field.collation().endsWith("_ci"))
-                        .collect(toMap(Field::name, field -> !field.collation().matches(".*_(0900|nopad)_.*"))),
+                collations,
                 !Collections.disjoint(referring, child.key()),
                 parent == null ? "" : parent.id(),
                 key.referred().stream()
@@ -110,19 +109,27 @@ public final class Cascades {
                 .toList();
     }
 
-    /** The chains that pass through a table which is not carried. */
+    /** The foreign keys that a chain of cascades may set off unnoticed, since the log shows no change of their parent. */
     public List<Finding> broken(Catalog catalog, Dictionary dictionary) {
         Map<TableName, Relation> tables = catalog.byName();
+        Map<TableName, List<Link>> byChild =
+                links().stream().collect(groupingBy(link -> link.child().name()));
         return links().stream()
-                .filter(link ->
-                        link.cascade() != null && !tables.containsKey(link.key().parent()))
-                .filter(link -> dictionary.read(link.key().parent(), 0).stream()
-                        .flatMap(table -> table.references().stream())
-                        .anyMatch(Reference::cascades))
+                .filter(link -> {
+                    TableName parent = link.key().parent();
+                    List<Link> above = byChild.get(parent);
+                    return above != null
+                            ? link.cascade() == null && above.stream().anyMatch(first -> first.cascade() != null)
+                            : Optional.ofNullable(tables.get(parent)).or(() -> dictionary.read(parent, 0)).stream()
+                                    .flatMap(table -> table.references().stream())
+                                    .anyMatch(Reference::cascades);
+                })
                 .map(link -> unseen(
                         link,
-                        "the replica can do the same only if it has "
-                                + link.key().parent() + " too, which other cascades change"))
+                        link.cascade() == null
+                                ? "other cascades change " + link.key().parent()
+                                : "the replica can do the same only if it has "
+                                        + link.key().parent() + " too, which other cascades change"))
                 .toList();
     }
 

@@ -1,5 +1,6 @@
 package dev.tidemark.mysql.catalog;
 
+import dev.tidemark.row.Naming;
 import static dev.tidemark.row.TableName.quote;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
@@ -30,7 +31,7 @@ public final class Description {
     /** The id of the object that stands for the server. */
     public static final String SERVER = "database";
 
-    private static final int LONGEST_NAME = 63;
+    
 
     private final Relation table;
     private final Map<TableName, Relation> tables;
@@ -235,22 +236,14 @@ public final class Description {
                 Kind.CONSTRAINT.label(),
                 table.id(),
                 table.name().schema(),
-                shortened(key.name()),
+                Naming.POSTGRES.fit(key.name()),
                 Map.of("sort", "f", "definition", definition, "mysqlName", key.name()),
                 needs));
     }
 
     /** Elsewhere the name of an index must be unique in its schema. */
     private String prefixed(String name) {
-        return shortened(table.name().table() + "_" + name);
-    }
-
-    private static String shortened(String name) {
-        String start = name;
-        while (start.getBytes(UTF_8).length > LONGEST_NAME - 9) {
-            start = start.substring(0, start.length() - 1);
-        }
-        return name.getBytes(UTF_8).length <= LONGEST_NAME ? name : start + "_" + Digest.of(name, 8);
+        return Naming.POSTGRES.fit(table.name().table() + "_" + name);
     }
 
     private static String names(List<Field> fields) {

@@ -1,5 +1,6 @@
 package dev.tidemark.mysql.replica;
 
+import dev.tidemark.row.Naming;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
@@ -39,6 +40,7 @@ final class Blueprint {
     private static final int KEY_CHARACTERS = 750;
 
     private static final int PREFIX = 191;
+    
     private static final int LONGEST_NAME = 64;
     private static final int LONGEST_COMMENT = 2048;
 
@@ -52,6 +54,7 @@ final class Blueprint {
     private final Site site;
     private final Set<String> logged;
     private final boolean sameProduct;
+    private final Names names;
     private final Map<TableName, Definition> tables = new HashMap<>();
 
     /** {@code logged} has the ids of the generated columns whose values rows have shown. */
@@ -68,12 +71,13 @@ final class Blueprint {
                         && source.partitioned(table).isEmpty()
                         && (model.standings.containsKey(table.id()) || model.made.has(table.id())))
                 .forEach(table -> tables.put(table.fullName(), table));
-        new TreeMap<>(tables).values().forEach(this::table);
+        List<Definition> ordered = List.copyOf(new TreeMap<>(tables).values());
+        this.names = new Names(ordered, model, pipeline.selection(), site.server);
+        ordered.forEach(this::table);
+        names.separateParts(wanted);
     }
 
-    private TableName name(Definition table) {
-        return pipeline.selection().into(table.fullName());
-    }
+    
 
     private void table(Definition table) {
         Set<String> excluded = pipeline.selection().excludedColumns(table.fullName());
@@ -112,11 +116,11 @@ final class Blueprint {
                 (name, column) -> plans.put(name, new ColumnPlan(column, source, bounds.getOrDefault(name, 0), site)));
         String comment = table.trait("comment");
         wanted.put(new Definition(table.id(), table.kind(), null, "", "", Map.of(), List.of())
-                .named(name(table))
+                .named(names.table(table))
                 .with("key", key.stream().map(Definition::id).collect(joining(",")))
                 .with(
                         "primary",
-                        key.isEmpty() ? "" : table.has("mysqlKey") ? table.trait("mysqlKey") : Clause.names(keyNames))
+                        key.isEmpty() ? "" : table.has("mysqlKey") ? table.trait("mysqlKey") : names.columns(table, keyNames))
                 .with("collation", site.collation(table.trait("mysqlCollation")))
                 .with(
                         "engine",
@@ -177,9 +181,7 @@ final class Blueprint {
         return new Definition(
                         column.id(),
                         column.kind(),
-                        column.parent(),
-                        "",
-                        column.name(),
+                        column.parent(), "", names.column(column),
                         Map.of("type", plan.spelling(), "attributes", attributes),
                         List.of())
                 .with("approximate", pipeline.get(Option.EXISTING_TYPES) == Option.ExistingTypes.TRUST ? "t" : "")
@@ -216,7 +218,7 @@ final class Blueprint {
                     name,
                     "INDEX",
                     clause.columns().stream()
-                            .map(column -> indexed(column, requireNonNull(plans.get(column)).type, clause))
+                            .map(column -> indexed(table, column, requireNonNull(plans.get(column)).type, clause))
                             .collect(joining(", ", "(", ")")),
                     List.of());
             wanted.put(wanted.require(part.id()).with("kind", clause.unique() ? "UNIQUE" : ""));
@@ -226,8 +228,7 @@ final class Blueprint {
                     part,
                     shared(name, table),
                     FOREIGN_KEY,
-                    FOREIGN_KEY + " " + Clause.names(clause.columns()) + " REFERENCES " + Sql.name(name(parent))
-                            + Clause.names(clause.referred()) + clause.actions(),
+                    FOREIGN_KEY + " " + names.columns(table, clause.columns()) + " REFERENCES " + Sql.name(names.table(parent)) + names.columns(parent, clause.referred()) + clause.actions(),
                     List.of(parent.id()));
         }
         return wanted.has(part.id());
@@ -237,21 +238,17 @@ final class Blueprint {
         wanted.put(new Definition(
                 part.id(),
                 Kind.CONSTRAINT.label(),
-                part.parent(),
-                "",
-                name,
-                Map.of(SORT, sort, "clause", clause),
+                part.parent(), "", Naming.MYSQL.fit(name), Map.of(SORT, sort, "clause", clause),
                 needs));
     }
 
-    private static String indexed(String column, ColumnType type, Clause index) {
+    private String indexed(Definition table, String column, ColumnType type, Clause index) {
         boolean tooLong = !index.unique()
                 && (type.large()
                         || (type.family() == Family.TEXT
                                 && type.size()
                                         > KEY_CHARACTERS / index.columns().size()));
-        return Sql.name(column)
-                + (tooLong
+        return Sql.name(names.column(table, column)) + (tooLong
                         ? "("
                                 + Math.min(
                                         PREFIX, KEY_CHARACTERS / index.columns().size()) + ")"
@@ -261,8 +258,8 @@ final class Blueprint {
 
     /** Constraints' names are unique in a database, so that of a renamed table's changes with it. */
     private String shared(String name, Definition table) {
-        String own =
-                name(table).table().equals(table.name()) ? name : name(table).table() + "_" + name;
+        String renamed = names.table(table).table();
+        String own = renamed.equals(table.name()) ? name : renamed + "_" + name;
         return own.length() <= LONGEST_NAME ? own : own.substring(0, LONGEST_NAME - 9) + "_" + Digest.of(own, 8);
     }
 }

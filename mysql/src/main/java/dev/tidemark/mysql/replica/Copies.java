@@ -131,7 +131,8 @@ final class Copies {
             empty(name);
             reshape(id);
         }
-        Relation shadow = site.require(shadowName(id));
+        site.triggers.noteWrite(name);
+Relation shadow = site.require(shadowName(id));
         Relation table = site.require(name);
         String from = Sql.name(shadow.name());
         if (!keeps) {
@@ -155,7 +156,7 @@ final class Copies {
                 .ifPresent(failure -> {
                     throw Failure.fatal(
                             "The target rejects the copied rows of " + name + ": " + ServerError.reason(failure) + ".",
-                            "Mend the target's table and run again. Nothing is lost.");
+                            "Mend the target's table and run again; or mend the row at the source and `tidemark recopy` the table. Nothing is lost.");
                 });
     }
 }

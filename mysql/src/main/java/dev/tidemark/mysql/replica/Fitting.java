@@ -37,13 +37,11 @@ final class Fitting {
             fitting.add("is not an ordinary table", "Drop it, or choose another name with `into`.");
             return fitting.misfits;
         }
-        fitting.columns(found, wanted.members(table.id()));
-        fitting.key(
-                found,
-                Stream.of(table.trait("key").split(",", -1))
+        List<String> key = Stream.of(table.trait("key").split(",", -1))
                         .flatMap(id -> Stream.ofNullable(wanted.find(id)))
-                        .map(Definition::name)
-                        .toList());
+                        .map(Definition::name).toList();
+fitting.columns(found, wanted.members(table.id()), key);
+fitting.key(found, key);
         fitting.misfits.addAll(conduct(
                 site,
                 found,
@@ -61,16 +59,11 @@ final class Fitting {
                     "has an engine without transactions",
                     "ALTER TABLE " + Sql.name(table.name()) + " ENGINE = InnoDB;");
         }
-        site
-                .sql
-                .values("SELECT trigger_name FROM information_schema.triggers WHERE event_object_schema = "
-                        + Sql.text(table.name().schema()) + " AND event_object_table = "
-                        + Sql.text(table.name().table()))
-                .stream()
-                .filter(trigger -> !trigger.startsWith(Scope.OWN_PREFIX))
+        site.triggers
+                .of(table.name())
                 .forEach(trigger -> fitting.add(
-                        "has the trigger " + trigger + ", which no session can keep from acting on replicated rows",
-                        "DROP TRIGGER " + Sql.name(new TableName(table.name().schema(), trigger)) + ";"));
+                        "has the trigger " + trigger.name() + ", which no session can keep from acting on replicated rows",
+                        trigger.drop()));
         return fitting.misfits;
     }
 
@@ -78,7 +71,7 @@ final class Fitting {
         misfits.add(Finding.obstacle("The target's " + name + " " + how + ".", remedy));
     }
 
-    private void columns(Relation found, List<Definition> columns) {
+    private void columns(Relation found, List<Definition> columns, List<String> key) {
         List<Field> extra = new ArrayList<>(found.fields());
         for (Definition column : columns) {
             Field field = found.field(column.name()).orElse(null);
@@ -94,6 +87,12 @@ final class Fitting {
                         "has " + column.name() + " as " + field.type().declared() + ", which cannot hold every "
                                 + type.declared() + " exactly",
                         "ALTER TABLE " + Sql.name(name) + " MODIFY " + own + ";");
+            } else if (key.contains(column.name()) && !column.has("approximate") && !keepsApart(field, column)) {
+                add(
+                        "has " + column.name() + " in the collation " + field.collation()
+                                + ", which may take two of the source's keys for one",
+                        "ALTER TABLE " + Sql.name(name) + " MODIFY " + Sql.name(column.name()) + " "
+                                + column.trait("type") + " NOT NULL; or set `existing_types: trust`.");
             }
         }
         extra.stream()
@@ -104,6 +103,15 @@ final class Fitting {
                 .forEach(field -> add(
                         "has a column " + field.name() + " that needs a value, and the source has none",
                         "Give it a default, or allow NULL in it."));
+    }
+
+    /** Otherwise a row may silently take the place of another. A fixed length is that of a UUID. */
+    private static boolean keepsApart(Field field, Definition column) {
+        String type = column.trait("type");
+        return field.type().family() != Family.TEXT
+                || !type.matches("(?i)varchar.*")
+                || type.endsWith(" " + field.collation())
+                || field.collation().matches(".*_(nopad|0900)_bin");
     }
 
     /** A string or an exact number that does not fit is rejected. A time would be rounded, and a fixed length padded. */

@@ -1,5 +1,12 @@
 package dev.tidemark.mysql.replica;
 
+import java.util.Optional;
+import java.util.HashMap;
+import java.util.Map;
+import dev.tidemark.apply.Spellings;
+import dev.tidemark.row.Collation;
+import java.util.function.Supplier;
+import dev.tidemark.row.Naming;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
@@ -31,7 +38,8 @@ import java.util.stream.IntStream;
 /** Statements on one table, each with many rows where that is possible. */
 final class Loader implements TargetTable {
     private static final int STATEMENT_BYTES = 128 << 10;
-    private static final int ANY_WARNINGS = Integer.MAX_VALUE;
+    private static final int VALUES_PER_PIECE = 10_000;
+ private static final int ANY_WARNINGS = Integer.MAX_VALUE;
 
     private final Site site;
     private final Relation table;
@@ -41,6 +49,9 @@ final class Loader implements TargetTable {
     private final List<Integer> key;
     /** The schema's columns that the target does not compute itself. */
     private final List<Integer> written;
+
+    /** Of a cascade's columns that have another collation here, and so are matched exactly in each spelling. */
+    private final Map<Integer, Collation> collations = new HashMap<>();
 
     private final int[] enums;
     private final Tuple tuple;
@@ -52,11 +63,13 @@ final class Loader implements TargetTable {
         this.name = Sql.name(table.name());
         this.key = schema.key();
         for (Column column : schema.columns()) {
-            fields.add(table.field(column.name())
+            fields.add(Naming.find(column.name(), table::field)
                     .orElseThrow(() -> Failure.fatal(
                             "The target's " + table.name() + " lacks the column " + column.name() + ".",
                             "Add it there again, and `tidemark recopy` the table.")));
         }
+        Optional.ofNullable(schema.cascade()).ifPresent(cascade -> collations.putAll(cascade.collations()));
+        collations.entrySet().removeIf(source -> source.getValue().name().equals(fields.get(source.getKey()).collation()));
         this.literals = columns(field -> true).stream()
                 .map(column -> new Literal(
                         schema.columns().get(column).type(), fields.get(column).type()))
@@ -88,14 +101,18 @@ final class Loader implements TargetTable {
     }
 
     private Sql.Outcome run(Consumer<Statements> write) {
-        Statements statements = new Statements(site);
-        try {
-            write.accept(statements);
-        } catch (Rejection rejection) {
-            statements.await();
-            throw rejection;
-        }
-        return statements.total();
+        site.triggers.noteWrite(table.name());
+Supplier<Sql.Outcome> work = () -> {
+            Statements statements = new Statements(site);
+            try {
+                write.accept(statements);
+            } catch (Rejection rejection) {
+                statements.await();
+                throw rejection;
+            }
+            return statements.total();
+        };
+        return table.storage().engine().equalsIgnoreCase("Aria") ? site.keepingSavepoints(work) : work.get();
     }
 
     @Override
@@ -230,11 +247,18 @@ final class Loader implements TargetTable {
                         equalities(present, ", ", out);
                         out.add(" WHERE ");
                         before.get(row, tuple);
-                        equalities(key, " AND ", out);
+ matchKey(out);
                         out.send(invalid);
                     }
                 })
                 .rows();
+    }
+
+    private void matchKey(Statements out) {
+        equalities(key, " AND ", out);
+        for (int column : collations.keySet()) {
+            compareExactly(column, out);
+        }
     }
 
     private void equalities(List<Integer> columns, String separator, Statements out) {
@@ -257,7 +281,7 @@ final class Loader implements TargetTable {
 
     /** Writes a condition for as many keys as fit, and returns the row after them. */
     private int matchKeys(Tuples rows, int from, Statements out) {
-        boolean single = key.size() == 1;
+        boolean single = key.size() == 1 && collations.isEmpty();
         byte[] separator = (single ? "," : " OR ").getBytes(UTF_8);
         out.add(single ? name(key.get(0)) + " IN (" : "(");
         int row = from;
@@ -267,7 +291,7 @@ final class Loader implements TargetTable {
             if (single) {
                 value(key.get(0), out);
             } else {
-                equalities(key, " AND ", out);
+ matchKey(out);
             }
         }
         out.text.add(')');
@@ -288,17 +312,49 @@ final class Loader implements TargetTable {
                 compare("%s <=> ", column, "", out);
             }
             if (type.family() == Family.TEXT) {
-                compare("CAST(CONVERT(%s USING utf8mb4) AS BINARY) <=> CAST(", column, " AS BINARY)", out);
+                compareExactly(column, out);
             }
         }
         out.add(" LIMIT 1");
         return row + 1;
     }
 
+    private void compareExactly(int column, Statements out) {
+        compare("CAST(CONVERT(%s USING utf8mb4) AS BINARY) <=> CAST(", column, " AS BINARY)", out);
+    }
+
     private void compare(String start, int column, String end, Statements out) {
         out.add(" AND " + start.replace("%s", name(column)));
         value(column, out);
         out.add(end);
+    }
+
+    @Override
+    public Tuples spellings(Tuples keys) {
+        return Spellings.of(keys, collations, this::readValues);
+    }
+
+    private void readValues(int column, Spellings.Filter filter, Consumer<List<String>> each) {
+        String text = "CONVERT(" + name(column) + " USING utf8mb4) COLLATE utf8mb4_bin";
+        String plain = "LOWER(RTRIM(" + text + "))";
+        site.sql.open("SELECT DISTINCT CAST(%s AS BINARY) FROM %s WHERE %1$s REGEXP '[^ -~]' OR %3$s IN (NULL%4$s)%5$s"
+                .formatted(
+                        text,
+                        name,
+                        plain,
+                        filter.texts().stream().map(one -> ", " + Sql.text(one)).collect(joining()),
+                        filter.patterns().stream()
+                                .map(one -> " OR " + plain + " LIKE " + Sql.text(one))
+                                .collect(joining())));
+        List<String> some = new ArrayList<>();
+        for (Cursor row = site.sql.nextRow(); row != null; row = site.sql.nextRow()) {
+            some.add(row.text(row.packed()));
+            if (some.size() == VALUES_PER_PIECE) {
+                each.accept(some);
+                some.clear();
+            }
+        }
+        each.accept(some);
     }
 
     @Override

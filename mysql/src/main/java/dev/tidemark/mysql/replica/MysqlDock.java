@@ -77,7 +77,7 @@ class MysqlDock implements Dock {
 
     @Override
     public TargetTable existing(TableName table, Schema schema) {
-        return new Loader(site, site.require(table), schema);
+        return new Loader(site, site.require(site.made(table)), schema);
     }
 
     @Override
@@ -85,7 +85,7 @@ class MysqlDock implements Dock {
         sql.execute("SAVEPOINT changes");
         Optional<String> rejection = Rejection.of(
                 work,
-                failure -> Optional.of(failure).filter(ServerError::isRefusal).map(ServerError::reason));
+                failure -> Optional.of(failure).filter(ServerError::isAboutRow).map(ServerError::reason));
         rejection.ifPresent(how -> sql.execute("ROLLBACK TO changes"));
         return rejection;
     }

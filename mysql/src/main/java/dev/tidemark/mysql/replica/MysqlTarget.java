@@ -66,13 +66,14 @@ final class MysqlTarget extends MysqlDock implements Target {
     public TargetTable table(Table table, boolean fresh) {
         Schema schema = table.schema();
         TableName name = schema.id().isEmpty()
-                ? borrow(table.name())
+                ? borrow(site.made(table.name()))
                 : copies.shadow(schema.id()).orElseGet(() -> follow(schema));
         return new Loader(site, site.require(name), schema);
     }
 
     @Override
-    public void evict(TableName table, String column, String shard, @Nullable TableName owners) {
+    public void evict(TableName merged, String column, String shard, @Nullable TableName owners) {
+ TableName table = site.made(merged);
         String condition = Sql.name(column) + " = " + Sql.text(shard);
         sql.execute(
                 owners == null
@@ -132,14 +133,15 @@ final class MysqlTarget extends MysqlDock implements Target {
     @Override
     public void truncate(Table table) {
         (table.schema().id().isEmpty()
-                        ? Optional.of(table.name())
+                        ? Optional.of(site.made(table.name()))
                         : place(table.schema().id()))
                 .ifPresent(copies::empty);
     }
 
     @Override
     public void commit(Runnable last, boolean lazily) {
-        structure.beforeCommit();
+        site.triggers.refuse();
+structure.beforeCommit();
         last.run();
         commit();
     }

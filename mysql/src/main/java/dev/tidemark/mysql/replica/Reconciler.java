@@ -104,7 +104,7 @@ final class Reconciler {
                 .filter(table -> made.has(table.id())
                         && !made.require(table.id()).fullName().equals(table.fullName()))
                 .toList();
-        Set<TableName> needed = moving.stream().map(Definition::fullName).collect(toSet());
+        Set<TableName> needed = moving.stream().map(table -> site.server.fold(table.fullName())).collect(toSet());
         for (Definition table : moving) {
             dropForeignKeys(table.id());
             // The server would rename the checks that it has named itself.
@@ -114,7 +114,7 @@ final class Reconciler {
                     .toList()
                     .forEach(this::dropPart);
             Definition have = made.require(table.id());
-            if (needed.contains(have.fullName())) {
+            if (needed.contains(site.server.fold(have.fullName()))) {
                 move(have, new TableName(have.schema(), Scope.OWN_PREFIX + "aside_" + Digest.of(have.id(), 12)));
             }
         }

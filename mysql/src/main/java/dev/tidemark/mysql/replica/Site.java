@@ -1,5 +1,7 @@
 package dev.tidemark.mysql.replica;
 
+import java.util.function.Supplier;
+import dev.tidemark.row.Naming;
 import static java.util.stream.Collectors.toSet;
 
 import dev.tidemark.failure.Failure;
@@ -26,13 +28,18 @@ final class Site implements Inference.Server {
 
     final Server server;
     final Charsets charsets;
+    final Triggers triggers;
     final long largestPacket;
     /** Whether a table without transactions can be written beside the state, which is in InnoDB. */
     final boolean mixesEngines;
 
+    private final boolean ariaMayJoin;
+
     Site(Sql sql, Pool<Sql> pool) {
         this.sql = sql;
         this.server = sql.server();
+        this.ariaMayJoin = server.maria() && sql.holds("NOT @@autocommit");
+        this.triggers = new Triggers(sql);
         this.charsets = new Charsets(pool, sql);
         this.largestPacket = Long.parseLong(sql.value("SELECT @@max_allowed_packet"));
         this.mixesEngines = !sql.variables("enforce_gtid_consistency").containsValue("ON");
@@ -66,8 +73,27 @@ final class Site implements Inference.Server {
                         "Make it again as it was, and `tidemark recopy` it."));
     }
 
+    /** The table that has been made under a name, which is another if that differs from a second table's only in its case. */
+    TableName made(TableName table) {
+        return server.foldsCase() ? Naming.find(table, this::find).map(Relation::name).orElse(table) : table;
+    }
+
     boolean holdsRows(TableName table) {
-        return sql.holds("EXISTS (SELECT 1 FROM " + Sql.name(table) + ")");
+        return keepingSavepoints(() -> sql.holds("EXISTS (SELECT 1 FROM " + Sql.name(table) + ")"));
+    }
+
+    /**
+     * Reads a table of any engine, or writes one without transactions. Once Aria has joined a transaction, MariaDB refuses
+     * savepoints. A rollback to an earlier one takes Aria out again, and cannot undo what it has written.
+     */
+    <T> T keepingSavepoints(Supplier<T> work) {
+        if (!ariaMayJoin) {
+            return work.get();
+        }
+        sql.execute("SAVEPOINT aria");
+        T result = work.get();
+        sql.execute("ROLLBACK TO aria");
+        return result;
     }
 
     @Override

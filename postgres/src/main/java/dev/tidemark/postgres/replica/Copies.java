@@ -1,5 +1,7 @@
 package dev.tidemark.postgres.replica;
 
+import java.util.List;
+import dev.tidemark.row.Naming;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
@@ -78,13 +80,15 @@ final class Copies {
             throw Replica.holdsRows(table.name()).asFailure();
         } else {
             Map<String, String> types = structure.types(id);
-            Stream<String> columns =
-                    schema.columns().stream().map(column -> Sql.name(column.name()) + " " + types.get(column.name()));
+            List<String> own = schema.columns().stream()
+                    .map(column -> Naming.find(column.name(), name -> Optional.of(name).filter(types::containsKey))
+                            .orElseThrow())
+                    .toList();
+            Stream<String> columns = own.stream().map(name -> Sql.name(name) + " " + types.get(name));
             Stream<String> key = schema.keyed()
                     ? Stream.of("PRIMARY KEY ("
                             + names(schema.key().stream()
-                                    .map(schema.columns()::get)
-                                    .map(Column::name)) + ")")
+                                    .map(own::get)) + ")")
                     : Stream.of();
             sql.execute("CREATE TABLE " + Sql.name(shadowName(id))
                     + Stream.concat(columns, key).collect(joining(", ", " (", ")")));
@@ -177,7 +181,7 @@ final class Copies {
                     throw Failure.fatal(
                             "The target rejects the copied rows of " + table.name() + ": " + ServerError.reason(failure)
                                     + ".",
-                            "Mend the target's table and run again. Nothing is lost.");
+                            "Mend the target's table and run again; or mend the row at the source and `tidemark recopy` the table. Nothing is lost.");
                 });
         sql.execute("DROP TABLE " + Sql.name(shadow.name()));
     }

@@ -1,5 +1,10 @@
 package dev.tidemark.postgres.replica;
 
+import java.util.function.Consumer;
+import dev.tidemark.apply.Spellings;
+import dev.tidemark.row.Collation;
+import java.util.Optional;
+import dev.tidemark.row.Naming;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
@@ -25,7 +30,9 @@ import java.util.stream.IntStream;
 
 /** Statements on one table. Inserts travel by COPY, and all else as one array of text for each column. */
 final class Loader implements TargetTable {
-    private final Sql sql;
+    private static final int VALUES_PER_FETCH = 10_000;
+
+ private final Sql sql;
     private final Existing table;
     private final List<Existing.Field> fields = new ArrayList<>();
     private final List<Integer> key;
@@ -33,22 +40,19 @@ final class Loader implements TargetTable {
     private final List<Integer> written;
 
     private final Map<String, String> operators;
-    private final Map<String, Boolean> caseless;
+    private final Map<Integer, Collation> collations;
 
     Loader(Sql sql, Existing table, Schema schema) {
         this.sql = sql;
         this.table = table;
         this.key = schema.key();
         Cascade cascade = schema.cascade();
-        this.caseless = cascade == null ? Map.of() : cascade.caseless();
+        this.collations = cascade == null ? Map.of() : cascade.collations();
         for (Column column : schema.columns()) {
-            Existing.Field field = table.fields().get(column.name());
-            if (field == null) {
-                throw Failure.fatal(
-                        "The target's " + table.name() + " lacks the column " + column.name() + ".",
-                        "Add it there again, and `tidemark recopy` the table.");
-            }
-            fields.add(field);
+            fields.add(Naming.find(column.name(), name -> Optional.ofNullable(table.fields().get(name)))
+                    .orElseThrow(() -> Failure.fatal(
+                            "The target's " + table.name() + " lacks the column " + column.name() + ".",
+                            "Add it there again, and `tidemark recopy` the table.")));
         }
         this.written = IntStream.range(0, fields.size())
                 .filter(column -> !fields.get(column).generated())
@@ -152,6 +156,28 @@ final class Loader implements TargetTable {
     }
 
     @Override
+    public Tuples spellings(Tuples keys) {
+        return Spellings.of(keys, collations, this::readValues);
+    }
+
+    private void readValues(int column, Spellings.Filter filter, Consumer<List<String>> each) {
+        sql.execute("""
+                DECLARE spellings CURSOR FOR SELECT DISTINCT v FROM (SELECT %s::text COLLATE "C" AS v FROM %s) t
+                WHERE lower(rtrim(v)) = ANY (%s) OR lower(rtrim(v)) LIKE ANY (%s) OR v ~ '[^ -~]'"""
+                .formatted(name(column), table.from(), array(filter.texts()), array(filter.patterns())));
+        List<String> some;
+        do {
+            some = sql.values("FETCH " + VALUES_PER_FETCH + " FROM spellings");
+            each.accept(some);
+        } while (some.size() == VALUES_PER_FETCH);
+        sql.execute("CLOSE spellings");
+    }
+
+    private static String array(List<String> texts) {
+        return texts.stream().map(Sql::text).collect(joining(", ", "ARRAY[", "]::text[]"));
+    }
+
+    @Override
     public Tuples find(Tuples rows) {
         Values values = new Values().of(rows, key, "c");
         Tuples found = new Tuples(fields.size());
@@ -226,11 +252,6 @@ final class Loader implements TargetTable {
 
     /** By the operator of the key's index, which for an extension's type is not on the search path. */
     private String equal(String prefix, int column) {
-        Boolean padded = caseless.get(fields.get(column).name());
-        if (padded != null) {
-            String plain = padded ? "lower(rtrim(%s))" : "lower(%s)";
-            return plain.formatted("t." + name(column)) + " = " + plain.formatted(value(prefix, column));
-        }
         return "t." + name(column) + " OPERATOR("
                 + operators.getOrDefault(fields.get(column).name(), "pg_catalog") + ".=) " + value(prefix, column);
     }

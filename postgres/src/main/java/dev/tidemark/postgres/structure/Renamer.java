@@ -1,5 +1,9 @@
 package dev.tidemark.postgres.structure;
 
+import static java.util.Objects.requireNonNull;
+import java.util.Comparator;
+import dev.tidemark.structure.Namespace;
+import dev.tidemark.row.Naming;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.row.TableName;
@@ -13,7 +17,7 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Gives chosen objects the names that {@code into} asks for, also where one's definition names another. */
+/** Gives chosen objects the names that {@code into} asks for and the target can have, also where one's definition names another. */
 final class Renamer {
     private static final String NAME = "\"(?:[^\"]|\"\")*+\"|[\\w$]++";
     /** A constant, a qualified name with what follows it, or any other name. */
@@ -26,9 +30,18 @@ final class Renamer {
     private static final Set<String> SQL_TRAITS =
             Set.of("definition", "body", "arguments", "type", "default", "expression", "partitioning");
 
+    private static final Set<Kind> RELATIONS = Set.of(Kind.TABLE, Kind.VIEW, Kind.MATERIALIZED_VIEW, Kind.COMPOSITE, Kind.SEQUENCE);
+
     private final Inventory chosen;
     private final Selection selection;
+
+    /** The name of each object on the target, by its id. */
+    private final Map<String, TableName> names = new HashMap<>();
+
+    /** What definitions may name, and the target calls otherwise. */
     private final Map<TableName, TableName> renamed = new HashMap<>();
+
+    private final Map<String, String> renamedColumns = new HashMap<>();
 
     private Renamer(Inventory chosen, Selection selection) {
         this.chosen = chosen;
@@ -38,14 +51,11 @@ final class Renamer {
     /** The chosen objects in the target's names, and the schemas that hold them there. */
     static Inventory apply(Inventory chosen, Inventory source, Selection selection) {
         Renamer renamer = new Renamer(chosen, selection);
-        List<Definition> all = chosen.all();
-        all.stream()
-                .filter(object -> !renamer.nameOf(object).equals(object.fullName()))
-                .forEach(object -> renamer.renamed.put(object.fullName(), renamer.nameOf(object)));
+        renamer.assignNames();
         Inventory wanted = new Inventory();
-        all.forEach(object -> wanted.put(renamer.renamed.isEmpty() ? object : renamer.rename(object)));
-        for (Definition object : all) {
-            String schema = renamer.nameOf(object).schema();
+        chosen.all().forEach(object -> wanted.put(renamer.rename(object)));
+        for (Definition object : chosen.all()) {
+            String schema = wanted.require(object.id()).schema();
             if (!schema.isEmpty() && !wanted.has("schema:" + schema)) {
                 Definition model = source.find("schema:" + object.schema());
                 Map<String, String> traits = model == null ? Map.of() : model.traits();
@@ -56,18 +66,68 @@ final class Renamer {
         return wanted;
     }
 
+    /** Indexes and sequences share a schema's names with tables, and give way to them. Two tables keep their clash. */
+    private void assignNames() {
+        List<Definition> all = chosen.all();
+        all.forEach(object -> names.put(object.id(), nameOf(object)));
+        List<Definition> relations = all.stream()
+                .filter(object -> givesWay(object) || RELATIONS.contains(Kind.of(object)))
+                .sorted(Comparator.comparing(Renamer::givesWay).thenComparing(Kind.ORDER))
+                .toList();
+        Map<String, String> distinct =
+                Namespace.assign(relations.stream().map(this::claim).toList(), name -> name);
+        relations.stream()
+                .filter(Renamer::givesWay)
+                .forEach(part -> names.put(
+                        part.id(), new TableName(assigned(part).schema(), requireNonNull(distinct.get(part.id())))));
+        for (Definition object : all) {
+            if (assigned(object).equals(object.fullName())) {
+                continue;
+            } else if (Kind.COLUMN.is(object)) {
+                renamedColumns.put(TableName.quote(object.name()), Sql.name(assigned(object).table()));
+            } else if (!Kind.INDEX.is(object) && !Kind.CONSTRAINT.is(object) && !isCounter(object)) {
+                renamed.put(object.fullName(), assigned(object));
+            }
+        }
+    }
+
+    private static boolean givesWay(Definition object) {
+        return Kind.INDEX.is(object)
+                || Kind.IDENTITY.is(object)
+                || (Kind.SEQUENCE.is(object) && object.parent() != null)
+                || (Kind.CONSTRAINT.is(object) && object.trait("sort").matches("[pux]"));
+    }
+
+    /** Whether it stands for a column's own counter in another engine, so that only that column names it. */
+    private boolean isCounter(Definition object) {
+        Definition column = chosen.find(object.trait("column"));
+        return column != null && column.has("engine");
+    }
+
+    private Namespace.Claim claim(Definition object) {
+        TableName name = assigned(object);
+        String table = object.parent() == null ? "" : chosen.require(object.parent()).name();
+        return new Namespace.Claim(object.id(), name.schema(), name.table(), table, "");
+    }
+
+    private TableName assigned(Definition object) {
+        return requireNonNull(names.get(object.id()));
+    }
+
     private TableName nameOf(Definition object) {
         TableName own = object.fullName();
-        if (selection.renamings().isEmpty() || object.schema().isEmpty() || Kind.EXTENSION.is(object)) {
+        if (Kind.COLUMN.is(object) && object.has("engine")) {
+            return new TableName(object.schema(), Naming.POSTGRES.column(object.name()));
+        } else if (object.schema().isEmpty() || Kind.EXTENSION.is(object)) {
             return own;
         }
         Definition whole = chosen.partitioned(object).orElse(chosen.find(object.parent()));
         if (whole != null) {
-            return follow(object, whole);
+            return selection.naming().table(follow(object, whole));
         } else if (Kind.TABLE.is(object)) {
             return selection.into(own);
         }
-        return selection.moved(own);
+        return selection.naming().table(selection.moved(own));
     }
 
     /** What shares a schema's names with tables is renamed with its table, so that two tables' parts do not clash. */
@@ -86,8 +146,16 @@ final class Renamer {
     private Definition rename(Definition object) {
         boolean isView = Kind.VIEW.is(object) || Kind.MATERIALIZED_VIEW.is(object);
         Map<String, String> traits = new HashMap<>(object.traits());
-        traits.replaceAll((key, text) -> SQL_TRAITS.contains(key) ? rewrite(text, isView) : text);
-        return object.named(nameOf(object)).with(traits);
+        if (!renamed.isEmpty() || !renamedColumns.isEmpty()) {
+            traits.replaceAll((key, text) -> SQL_TRAITS.contains(key) ? rewrite(text, isView) : text);
+        }
+        if (object.has("engine") && object.trait("default").startsWith("nextval(")) {
+            chosen.parts(requireNonNull(object.parent())).stream()
+                    .filter(part -> isCounter(part) && part.trait("column").equals(object.id()))
+                    .forEach(counter ->
+                            traits.put("default", "nextval(" + Sql.text(Sql.name(assigned(counter))) + "::regclass)"));
+        }
+        return object.named(assigned(object)).with(traits);
     }
 
     private String rewrite(String sql, boolean isQuery) {
@@ -103,7 +171,7 @@ final class Renamer {
         if (token.group("regclass") != null) {
             return Sql.text(rewrite(token.group("constant").replace("''", "'"), false)) + "::regclass";
         } else if (token.group("schema") == null) {
-            return token.group();
+            return renamedColumns.getOrDefault(token.group(), token.group());
         }
         TableName from = new TableName(unquote(token.group("schema")), unquote(token.group("name")));
         TableName to = renamed.get(from);

@@ -1,0 +1,77 @@
+package dev.tidemark.mysql.catalog;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.tidemark.mysql.value.Charsets;
+import dev.tidemark.mysql.value.ColumnType;
+import dev.tidemark.mysql.value.Family;
+import dev.tidemark.mysql.wire.Sql;
+import dev.tidemark.row.Collation;
+import dev.tidemark.task.Pool;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/** A column's collation, by the weights that its server gives. */
+record ServerCollation(String name, ColumnType type, Pool<Sql> pool) implements Collation {
+    private static final int VALUES_PER_QUERY = 500;
+    private static final Pattern UNPADDED = Pattern.compile(".*_(0900|nopad)_.*");
+
+    /** Others have rules of a language, such as Lithuanian's that y is i. */
+    private static final Pattern UNTAILORED = Pattern.compile(
+            "(utf8mb[34]|utf16|ascii|latin[12]|cp125[01])_(general|swedish|unicode(_520)?|0900|uca1400)(_nopad)?(_a[is])?_c[is]");
+
+    /** Empty unless different texts may be equal in the column. */
+    static Optional<Collation> of(Field field, Pool<Sql> pool) {
+        ServerCollation collation = new ServerCollation(field.collation(), field.type(), pool);
+        return field.type().family() != Family.TEXT || (collation.binary() && !collation.padded())
+                ? Optional.empty()
+                : Optional.of(collation);
+    }
+
+    private boolean binary() {
+        return name.endsWith("_bin");
+    }
+
+    private boolean padded() {
+        return !UNPADDED.matcher(name).matches();
+    }
+
+    private String trimmed(String value) {
+        return padded() ? value.replaceFirst("(?<! ) +\\z", "") : value;
+    }
+
+    @Override
+    public Optional<List<String>> spellings(String value) {
+        if (!binary()) {
+            return Optional.empty();
+        }
+        String start = trimmed(value);
+        long room = type.name().equals("char") ? 0 : type.size() - start.codePointCount(0, start.length());
+        return Optional.of(IntStream.rangeClosed(0, (int) room)
+                .mapToObj(spaces -> start + " ".repeat(spaces))
+                .toList());
+    }
+
+    @Override
+    public boolean keepsAsciiApart() {
+        return UNTAILORED.matcher(name).matches();
+    }
+
+    /** The server pads all to one number of weights, which leaves room for characters that have several. */
+    @Override
+    public List<String> sortKeys(List<String> values) {
+        String end = " USING %s) COLLATE %s AS CHAR(%s)), 224)"
+                .formatted(Sql.name(Charsets.charset(name)), Sql.name(name), 4 * type.size() + 32);
+        List<String> keys = new ArrayList<>();
+        while (keys.size() < values.size()) {
+            String query = values.subList(keys.size(), Math.min(values.size(), keys.size() + VALUES_PER_QUERY)).stream()
+                    .map(value -> "SHA2(WEIGHT_STRING(CONVERT(" + Sql.text(trimmed(value)) + end + " k")
+                    .collect(joining(", ", "SELECT ", ""));
+            keys.addAll(pool.with(sql -> sql.query(query)).get(0));
+        }
+        return keys;
+    }
+}
