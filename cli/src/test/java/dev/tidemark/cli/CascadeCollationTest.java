@@ -20,8 +20,8 @@ class CascadeCollationTest extends AnyEngine {
             "latin1_german2_ci");
 
     private static final List<String> TEXTS = List.of(
-            "Malmö", "Malmo", "MALMÖ", "malmoe", "Malmö  ", "strasse", "Straße", "strase", "yx", "ix", "YX ", "a%", "ab",
-            "A%", "é", "E", "e ", "", " ", "o''\\\\", "O''\\\\");
+            "Malmö", "Malmo", "MALMÖ", "malmoe", "Malmö  ", "strasse", "Straße", "strase", "yx", "ix", "YX ", "a%",
+            "ab", "A%", "é", "E", "e ", "", " ", "o''\\\\", "O''\\\\");
 
     CascadeCollationTest() {
         super(Engine.MYSQL);

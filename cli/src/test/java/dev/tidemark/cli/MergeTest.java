@@ -1,8 +1,5 @@
 package dev.tidemark.cli;
 
-import dev.tidemark.testkit.FeedReplay;
-import java.util.HashMap;
-import java.util.Map;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,9 +7,12 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.tidemark.row.Engine;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.testkit.Database;
+import dev.tidemark.testkit.FeedReplay;
 import dev.tidemark.testkit.MysqlDatabase;
 import dev.tidemark.testkit.TestDatabase;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -171,7 +171,11 @@ class MergeTest extends Merging {
         column = "";
         create("v int", "eu/ord_1", "us/ord_1");
         catchUp();
-        on("us/ord_1", "INSERT INTO %s VALUES (101, 9)", "DELETE FROM %s WHERE id = 101", "INSERT INTO %s VALUES (102, 8)");
+        on(
+                "us/ord_1",
+                "INSERT INTO %s VALUES (101, 9)",
+                "DELETE FROM %s WHERE id = 101",
+                "INSERT INTO %s VALUES (102, 8)");
         on("eu/ord_1", "DELETE FROM %s WHERE id = 102");
         Map<JsonNode, JsonNode> byKey = new HashMap<>();
         catchUp().records("ord").stream()

@@ -162,7 +162,8 @@ class MysqlCascadeTest extends AnyEngine {
         leaveThemOutOfTheLog();
         create(2);
         Tidemark run = follow("--tables", "shop,late*");
- db.execute("CREATE TABLE late (shop int, cart int, PRIMARY KEY (shop, cart), FOREIGN KEY (shop, cart) REFERENCES cart (shop, id) ON DELETE CASCADE)",
+        db.execute(
+                "CREATE TABLE late (shop int, cart int, PRIMARY KEY (shop, cart), FOREIGN KEY (shop, cart) REFERENCES cart (shop, id) ON DELETE CASCADE)",
                 "INSERT INTO late VALUES (1, 1)",
                 "DELETE FROM shop WHERE id = 1");
         run.fails(1, "late_ibfk_1", "cascades: ignore");

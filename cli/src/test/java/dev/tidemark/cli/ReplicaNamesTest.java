@@ -1,12 +1,12 @@
 package dev.tidemark.cli;
 
-import dev.tidemark.testkit.TestDatabase;
-import java.nio.file.Path;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tidemark.row.Engine;
 import dev.tidemark.testkit.MysqlDatabase;
 import dev.tidemark.testkit.MysqlServer;
+import dev.tidemark.testkit.TestDatabase;
+import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 
 /** Names that differ at the source differ on the replica. */
@@ -95,7 +95,8 @@ class ReplicaNamesTest extends AnyEngine {
                         .size());
         assertThat(replica.value("SELECT confrelid::regclass FROM pg_constraint WHERE contype = 'f'"))
                 .isEqualTo("account_id_seq");
-        assertThat(replica.value("SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = 'account'::regclass"))
+        assertThat(replica.value(
+                        "SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = 'account'::regclass"))
                 .matches("nextval\\(.account_id_seq_\\w{8}.::regclass\\)");
     }
 
@@ -135,8 +136,9 @@ class ReplicaNamesTest extends AnyEngine {
         assertThat(replica.values("SHOW TABLES LIKE 'orders\\_%'"))
                 .flatMap(table -> replica.lines("SELECT * FROM " + table))
                 .containsExactly("[3, 1, 4, 5, 6]");
-        assertThat(replica.values(
-                        "SELECT constraint_type FROM information_schema.table_constraints WHERE table_schema = DATABASE() AND constraint_type <> 'PRIMARY KEY'"))
+        assertThat(
+                        replica.values(
+                                "SELECT constraint_type FROM information_schema.table_constraints WHERE table_schema = DATABASE() AND constraint_type <> 'PRIMARY KEY'"))
                 .containsExactlyInAnyOrder("UNIQUE", "FOREIGN KEY", "FOREIGN KEY", "FOREIGN KEY");
         assertThat(status().path("warnings")).isEmpty();
         start("verify").succeeds();

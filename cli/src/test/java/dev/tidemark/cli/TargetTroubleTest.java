@@ -76,14 +76,15 @@ class TargetTroubleTest extends AnyEngine {
                 "CREATE TABLE " + table + " (id int PRIMARY KEY, v int UNIQUE, w int) ENGINE = " + engine,
                 "INSERT INTO " + table + " VALUES (1, 1, 0), (2, 2, 0)"));
         replicate();
-        tables.keySet().forEach(table -> db.execute(
-                "INSERT INTO " + table + " VALUES (3, 3, 0)",
-                "UPDATE " + table + " SET v = 9 WHERE id = 1",
-                "UPDATE " + table + " SET v = 1 WHERE id = 2",
-                "UPDATE " + table + " SET v = 2 WHERE id = 1",
-                "CREATE TABLE later_" + table + " LIKE " + table,
-                "TRUNCATE later_" + table,
-                "INSERT INTO later_" + table + " VALUES (1, 1, 1)"));
+        tables.keySet()
+                .forEach(table -> db.execute(
+                        "INSERT INTO " + table + " VALUES (3, 3, 0)",
+                        "UPDATE " + table + " SET v = 9 WHERE id = 1",
+                        "UPDATE " + table + " SET v = 1 WHERE id = 2",
+                        "UPDATE " + table + " SET v = 2 WHERE id = 1",
+                        "CREATE TABLE later_" + table + " LIKE " + table,
+                        "TRUNCATE later_" + table,
+                        "INSERT INTO later_" + table + " VALUES (1, 1, 1)"));
         replicate();
         start("recopy", "b").succeeds();
         db.execute("DELETE FROM a WHERE id = 3", "DELETE FROM t WHERE id = 3");

@@ -76,7 +76,7 @@ final class Applier {
 
     /** Notes where the lane has come to, for messages. */
     void pass(Checkpoint checkpoint) {
-        position = String.valueOf(checkpoint.position());
+        position = String.valueOf(checkpoint.shownPosition());
     }
 
     void write(ChangeBatch batch) {

@@ -65,7 +65,7 @@ final class Cascader {
                 .filter(next -> deletes || cascade.updates(next))
                 .toList();
         Tuples keys = table.spellings(step.before());
-Tuples found = onward.isEmpty() ? new Tuples(0) : table.find(keys);
+        Tuples found = onward.isEmpty() ? new Tuples(0) : table.find(keys);
         if (deletes) {
             var unused = table.delete(keys);
         } else {

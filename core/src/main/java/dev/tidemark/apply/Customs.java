@@ -103,12 +103,12 @@ public final class Customs implements TargetTable {
     }
 
     @Override
- public Tuples spellings(Tuples keys) {
- return table.spellings(keys);
- }
+    public Tuples spellings(Tuples keys) {
+        return table.spellings(keys);
+    }
 
- @Override
- public Tuples find(Tuples rows) {
+    @Override
+    public Tuples find(Tuples rows) {
         return table.find(clear(rows, true));
     }
 

@@ -24,10 +24,10 @@ public final class Tuples {
     }
 
     public int columns() {
- return columns;
- }
+        return columns;
+    }
 
- public int size() {
+    public int size() {
         return size;
     }
 

@@ -1,14 +1,14 @@
 package dev.tidemark.coordinator;
 
-import java.util.Locale;
-import dev.tidemark.row.Naming;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Selection;
+import dev.tidemark.row.Naming;
 import dev.tidemark.row.TableName;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -33,7 +33,7 @@ final class Carriers {
         Optional.ofNullable(claimed.put(source, tables))
                 .ifPresent(before -> before.forEach(table -> carriers.remove(selection.into(table), source)));
         caseless.values().removeIf(source::equals);
- for (TableName table : tables) {
+        for (TableName table : tables) {
             TableName output = selection.into(table);
             boolean shard = selection.isShard(table);
             String other = shard ? carriers.get(output) : carriers.putIfAbsent(output, source);
@@ -55,7 +55,8 @@ final class Carriers {
     }
 
     private static TableName lower(TableName name) {
-        return new TableName(name.schema().toLowerCase(Locale.ROOT), name.table().toLowerCase(Locale.ROOT));
+        return new TableName(
+                name.schema().toLowerCase(Locale.ROOT), name.table().toLowerCase(Locale.ROOT));
     }
 
     private static Finding clash(TableName table, String source, String otherSource) {

@@ -1,6 +1,5 @@
 package dev.tidemark.merge;
 
-import dev.tidemark.row.Sharding;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
@@ -12,6 +11,7 @@ import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.Engine;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.ShardName;
+import dev.tidemark.row.Sharding;
 import dev.tidemark.row.TableName;
 import dev.tidemark.sink.Replica;
 import dev.tidemark.sink.Sink;
@@ -137,9 +137,11 @@ public final class MergeCheck {
                     .collect(toSet());
             String column = known == null ? columns.iterator().next() : known.shardColumn();
             if (replica == null && column.isEmpty() && columns.equals(Set.of(Sharding.HIDDEN_COLUMN))) {
-                findings.add(Finding.obstacle(
-                        name + " has been written without a shard column, so a consumer that goes by its key loses a row if two shards ever have the same one.",
-                        "Set `shard_keys: unique` if they never do, and the output goes on as it was. Otherwise take its rule out for one run, and add it again with another name in `into`."));
+                findings.add(
+                        Finding.obstacle(
+                                name
+                                        + " has been written without a shard column, so a consumer that goes by its key loses a row if two shards ever have the same one.",
+                                "Set `shard_keys: unique` if they never do, and the output goes on as it was. Otherwise take its rule out for one run, and add it again with another name in `into`."));
             } else if (!columns.equals(Set.of(column))) {
                 findings.add(Finding.obstacle(
                         name + " has " + (column.isEmpty() ? "no shard column" : "the shard column " + column)

@@ -37,7 +37,8 @@ public final class Cascade {
      * @param referred the columns of that table
      */
     public Cascade(
-            Schema rows, Map<Integer, Collation> collations,
+            Schema rows,
+            Map<Integer, Collation> collations,
             boolean inKey,
             String parent,
             List<String> referred,
@@ -102,14 +103,15 @@ public final class Cascade {
     }
 
     /** Where the parent keeps its value from {@code earlier}, so does the referring row, which may spell it otherwise. */
- private int pack(int[] columns, @Nullable Tuple parentRow, @Nullable Tuple earlier, Bytes out) {
+    private int pack(int[] columns, @Nullable Tuple parentRow, @Nullable Tuple earlier, Bytes out) {
         int offset = out.size();
         for (int place = 0; place < rows.columns().size(); place++) {
             if (place >= columns.length || parentRow == null) {
                 out.addInt(place < columns.length ? Tuple.NULL : Tuple.ABSENT);
             } else if (earlier != null && earlier.same(parentRow, columns[place])) {
- out.addInt(Tuple.ABSENT);
-} else { parentRow.addValue(columns[place], out);
+                out.addInt(Tuple.ABSENT);
+            } else {
+                parentRow.addValue(columns[place], out);
             }
         }
         return offset;
@@ -121,7 +123,7 @@ public final class Cascade {
     }
 
     public Map<Integer, Collation> collations() {
- return collations;
+        return collations;
     }
 
     /** Whether an update may give its rows other keys. */

@@ -1,11 +1,11 @@
 package dev.tidemark.mysql;
 
-import dev.tidemark.row.Naming;
 import dev.tidemark.mysql.replica.MysqlReplica;
 import dev.tidemark.mysql.view.MysqlContents;
 import dev.tidemark.mysql.wire.MysqlUri;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.pipeline.Selection;
+import dev.tidemark.row.Naming;
 import dev.tidemark.sink.Sink;
 import dev.tidemark.sink.SinkConnector;
 import dev.tidemark.source.Source;
@@ -40,7 +40,8 @@ public final class MysqlConnector implements SourceConnector, SinkConnector {
     @Override
     public Pipeline adapt(Pipeline pipeline) {
         Selection selection = pipeline.selection().with(Naming.MYSQL);
-        return pipeline.with(parse(pipeline.sink()).database().map(selection::allIn).orElse(selection));
+        return pipeline.with(
+                parse(pipeline.sink()).database().map(selection::allIn).orElse(selection));
     }
 
     @Override

@@ -1,12 +1,12 @@
 package dev.tidemark.postgres;
 
-import dev.tidemark.pipeline.Places;
-import dev.tidemark.row.Naming;
 import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.pipeline.Places;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.postgres.replica.PostgresReplica;
 import dev.tidemark.postgres.view.PostgresContents;
 import dev.tidemark.postgres.wire.PostgresUri;
+import dev.tidemark.row.Naming;
 import dev.tidemark.sink.Sink;
 import dev.tidemark.sink.SinkConnector;
 import dev.tidemark.source.Source;
@@ -33,7 +33,8 @@ public final class PostgresConnector implements SourceConnector, SinkConnector {
         Selection selection = pipeline.selection().homesInPublic();
         boolean fits = selection.renamings().isEmpty()
                 && pipeline.sources().values().stream()
-                        .allMatch(uri -> Places.scheme(uri).filter(schemes()::contains).isPresent());
+                        .allMatch(uri ->
+                                Places.scheme(uri).filter(schemes()::contains).isPresent());
         return pipeline.with(fits ? selection : selection.with(Naming.POSTGRES));
     }
 

@@ -1,13 +1,11 @@
 package dev.tidemark.mysql.catalog;
 
-import java.util.Optional;
-import dev.tidemark.row.Collation;
 import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.toMap;
 
 import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.Cascade;
+import dev.tidemark.row.Collation;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
 import java.util.ArrayList;
@@ -16,6 +14,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +28,7 @@ public final class Cascades {
             Relation child, Reference key, @Nullable Cascade cascade) {}
 
     public Cascades(Catalog catalog, Selection selection, boolean forReplica, Dictionary dictionary) {
-        
+
         Map<TableName, Relation> tables = catalog.byName();
         List<Link> links = catalog.tables().stream()
                 .filter(table -> table.carried() && selection.matches(table.name()))
@@ -41,7 +40,9 @@ public final class Cascades {
         for (Link link : links) {
             Relation parent = tables.get(link.key().parent());
             Cascade cascade = forReplica && !selection.isShard(link.child().name())
-                    ? cascade(link, parent, referrers.getOrDefault(link.child().name(), List.of()), selection, dictionary) : null;
+                    ? cascade(
+                            link, parent, referrers.getOrDefault(link.child().name(), List.of()), selection, dictionary)
+                    : null;
             byParent.computeIfAbsent(link.key().parent(), unused -> new ArrayList<>())
                     .add(new Link(link.child(), link.key(), cascade));
         }

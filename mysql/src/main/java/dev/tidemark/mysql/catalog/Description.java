@@ -1,8 +1,6 @@
 package dev.tidemark.mysql.catalog;
 
-import dev.tidemark.row.Naming;
 import static dev.tidemark.row.TableName.quote;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.tidemark.mysql.value.Family;
@@ -12,6 +10,7 @@ import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.Digest;
 import dev.tidemark.row.Engine;
+import dev.tidemark.row.Naming;
 import dev.tidemark.row.TableName;
 import dev.tidemark.structure.Definition;
 import dev.tidemark.structure.Definitions;
@@ -30,8 +29,6 @@ import org.jspecify.annotations.Nullable;
 public final class Description {
     /** The id of the object that stands for the server. */
     public static final String SERVER = "database";
-
-    
 
     private final Relation table;
     private final Map<TableName, Relation> tables;

@@ -1,6 +1,5 @@
 package dev.tidemark.mysql.replica;
 
-import dev.tidemark.row.Naming;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
@@ -11,6 +10,7 @@ import dev.tidemark.mysql.wire.Sql;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.Digest;
+import dev.tidemark.row.Naming;
 import dev.tidemark.row.TableName;
 import dev.tidemark.structure.Definition;
 import dev.tidemark.structure.Inventory;
@@ -40,7 +40,7 @@ final class Blueprint {
     private static final int KEY_CHARACTERS = 750;
 
     private static final int PREFIX = 191;
-    
+
     private static final int LONGEST_NAME = 64;
     private static final int LONGEST_COMMENT = 2048;
 
@@ -76,8 +76,6 @@ final class Blueprint {
         ordered.forEach(this::table);
         names.separateParts(wanted);
     }
-
-    
 
     private void table(Definition table) {
         Set<String> excluded = pipeline.selection().excludedColumns(table.fullName());
@@ -120,7 +118,9 @@ final class Blueprint {
                 .with("key", key.stream().map(Definition::id).collect(joining(",")))
                 .with(
                         "primary",
-                        key.isEmpty() ? "" : table.has("mysqlKey") ? table.trait("mysqlKey") : names.columns(table, keyNames))
+                        key.isEmpty()
+                                ? ""
+                                : table.has("mysqlKey") ? table.trait("mysqlKey") : names.columns(table, keyNames))
                 .with("collation", site.collation(table.trait("mysqlCollation")))
                 .with(
                         "engine",
@@ -181,7 +181,9 @@ final class Blueprint {
         return new Definition(
                         column.id(),
                         column.kind(),
-                        column.parent(), "", names.column(column),
+                        column.parent(),
+                        "",
+                        names.column(column),
                         Map.of("type", plan.spelling(), "attributes", attributes),
                         List.of())
                 .with("approximate", pipeline.get(Option.EXISTING_TYPES) == Option.ExistingTypes.TRUST ? "t" : "")
@@ -228,7 +230,9 @@ final class Blueprint {
                     part,
                     shared(name, table),
                     FOREIGN_KEY,
-                    FOREIGN_KEY + " " + names.columns(table, clause.columns()) + " REFERENCES " + Sql.name(names.table(parent)) + names.columns(parent, clause.referred()) + clause.actions(),
+                    FOREIGN_KEY + " " + names.columns(table, clause.columns()) + " REFERENCES "
+                            + Sql.name(names.table(parent)) + names.columns(parent, clause.referred())
+                            + clause.actions(),
                     List.of(parent.id()));
         }
         return wanted.has(part.id());
@@ -238,7 +242,10 @@ final class Blueprint {
         wanted.put(new Definition(
                 part.id(),
                 Kind.CONSTRAINT.label(),
-                part.parent(), "", Naming.MYSQL.fit(name), Map.of(SORT, sort, "clause", clause),
+                part.parent(),
+                "",
+                Naming.MYSQL.fit(name),
+                Map.of(SORT, sort, "clause", clause),
                 needs));
     }
 
@@ -248,7 +255,8 @@ final class Blueprint {
                         || (type.family() == Family.TEXT
                                 && type.size()
                                         > KEY_CHARACTERS / index.columns().size()));
-        return Sql.name(names.column(table, column)) + (tooLong
+        return Sql.name(names.column(table, column))
+                + (tooLong
                         ? "("
                                 + Math.min(
                                         PREFIX, KEY_CHARACTERS / index.columns().size()) + ")"

@@ -132,7 +132,7 @@ final class Copies {
             reshape(id);
         }
         site.triggers.noteWrite(name);
-Relation shadow = site.require(shadowName(id));
+        Relation shadow = site.require(shadowName(id));
         Relation table = site.require(name);
         String from = Sql.name(shadow.name());
         if (!keeps) {

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.toSet;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.mysql.catalog.Field;
 import dev.tidemark.mysql.catalog.Relation;
-import dev.tidemark.mysql.catalog.Scope;
 import dev.tidemark.mysql.value.ColumnType;
 import dev.tidemark.mysql.value.Family;
 import dev.tidemark.mysql.wire.Sql;
@@ -38,10 +37,11 @@ final class Fitting {
             return fitting.misfits;
         }
         List<String> key = Stream.of(table.trait("key").split(",", -1))
-                        .flatMap(id -> Stream.ofNullable(wanted.find(id)))
-                        .map(Definition::name).toList();
-fitting.columns(found, wanted.members(table.id()), key);
-fitting.key(found, key);
+                .flatMap(id -> Stream.ofNullable(wanted.find(id)))
+                .map(Definition::name)
+                .toList();
+        fitting.columns(found, wanted.members(table.id()), key);
+        fitting.key(found, key);
         fitting.misfits.addAll(conduct(
                 site,
                 found,
@@ -62,7 +62,8 @@ fitting.key(found, key);
         site.triggers
                 .of(table.name())
                 .forEach(trigger -> fitting.add(
-                        "has the trigger " + trigger.name() + ", which no session can keep from acting on replicated rows",
+                        "has the trigger " + trigger.name()
+                                + ", which no session can keep from acting on replicated rows",
                         trigger.drop()));
         return fitting.misfits;
     }

@@ -1,16 +1,10 @@
 package dev.tidemark.mysql.replica;
 
-import java.util.Optional;
-import java.util.HashMap;
-import java.util.Map;
-import dev.tidemark.apply.Spellings;
-import dev.tidemark.row.Collation;
-import java.util.function.Supplier;
-import dev.tidemark.row.Naming;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.tidemark.apply.Rejection;
+import dev.tidemark.apply.Spellings;
 import dev.tidemark.apply.TargetTable;
 import dev.tidemark.apply.Tuples;
 import dev.tidemark.failure.Failure;
@@ -25,21 +19,27 @@ import dev.tidemark.mysql.wire.Cursor;
 import dev.tidemark.mysql.wire.Sql;
 import dev.tidemark.mysql.wire.Tokens;
 import dev.tidemark.row.Bytes;
+import dev.tidemark.row.Collation;
 import dev.tidemark.row.Column;
+import dev.tidemark.row.Naming;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
 import dev.tidemark.row.Tuple;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /** Statements on one table, each with many rows where that is possible. */
 final class Loader implements TargetTable {
     private static final int STATEMENT_BYTES = 128 << 10;
     private static final int VALUES_PER_PIECE = 10_000;
- private static final int ANY_WARNINGS = Integer.MAX_VALUE;
+    private static final int ANY_WARNINGS = Integer.MAX_VALUE;
 
     private final Site site;
     private final Relation table;
@@ -69,7 +69,11 @@ final class Loader implements TargetTable {
                             "Add it there again, and `tidemark recopy` the table.")));
         }
         Optional.ofNullable(schema.cascade()).ifPresent(cascade -> collations.putAll(cascade.collations()));
-        collations.entrySet().removeIf(source -> source.getValue().name().equals(fields.get(source.getKey()).collation()));
+        collations
+                .entrySet()
+                .removeIf(source -> source.getValue()
+                        .name()
+                        .equals(fields.get(source.getKey()).collation()));
         this.literals = columns(field -> true).stream()
                 .map(column -> new Literal(
                         schema.columns().get(column).type(), fields.get(column).type()))
@@ -102,7 +106,7 @@ final class Loader implements TargetTable {
 
     private Sql.Outcome run(Consumer<Statements> write) {
         site.triggers.noteWrite(table.name());
-Supplier<Sql.Outcome> work = () -> {
+        Supplier<Sql.Outcome> work = () -> {
             Statements statements = new Statements(site);
             try {
                 write.accept(statements);
@@ -247,7 +251,7 @@ Supplier<Sql.Outcome> work = () -> {
                         equalities(present, ", ", out);
                         out.add(" WHERE ");
                         before.get(row, tuple);
- matchKey(out);
+                        matchKey(out);
                         out.send(invalid);
                     }
                 })
@@ -291,7 +295,7 @@ Supplier<Sql.Outcome> work = () -> {
             if (single) {
                 value(key.get(0), out);
             } else {
- matchKey(out);
+                matchKey(out);
             }
         }
         out.text.add(')');

@@ -73,7 +73,7 @@ final class MysqlTarget extends MysqlDock implements Target {
 
     @Override
     public void evict(TableName merged, String column, String shard, @Nullable TableName owners) {
- TableName table = site.made(merged);
+        TableName table = site.made(merged);
         String condition = Sql.name(column) + " = " + Sql.text(shard);
         sql.execute(
                 owners == null
@@ -141,7 +141,7 @@ final class MysqlTarget extends MysqlDock implements Target {
     @Override
     public void commit(Runnable last, boolean lazily) {
         site.triggers.refuse();
-structure.beforeCommit();
+        structure.beforeCommit();
         last.run();
         commit();
     }

@@ -43,8 +43,8 @@ final class Names {
         assign(
                 tables.stream()
                         .flatMap(table -> model.source.members(table.id()).stream())
-                        .map(column -> claim(
-                                column, requireNonNull(column.parent()), Naming.MYSQL.column(column.name()), ""))
+                        .map(column ->
+                                claim(column, requireNonNull(column.parent()), Naming.MYSQL.column(column.name()), ""))
                         .toList(),
                 Names::caseless);
     }

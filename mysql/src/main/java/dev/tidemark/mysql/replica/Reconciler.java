@@ -104,7 +104,8 @@ final class Reconciler {
                 .filter(table -> made.has(table.id())
                         && !made.require(table.id()).fullName().equals(table.fullName()))
                 .toList();
-        Set<TableName> needed = moving.stream().map(table -> site.server.fold(table.fullName())).collect(toSet());
+        Set<TableName> needed =
+                moving.stream().map(table -> site.server.fold(table.fullName())).collect(toSet());
         for (Definition table : moving) {
             dropForeignKeys(table.id());
             // The server would rename the checks that it has named itself.

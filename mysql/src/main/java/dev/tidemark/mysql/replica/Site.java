@@ -1,7 +1,5 @@
 package dev.tidemark.mysql.replica;
 
-import java.util.function.Supplier;
-import dev.tidemark.row.Naming;
 import static java.util.stream.Collectors.toSet;
 
 import dev.tidemark.failure.Failure;
@@ -12,12 +10,14 @@ import dev.tidemark.mysql.value.Charsets;
 import dev.tidemark.mysql.wire.Server;
 import dev.tidemark.mysql.wire.ServerError;
 import dev.tidemark.mysql.wire.Sql;
+import dev.tidemark.row.Naming;
 import dev.tidemark.row.TableName;
 import dev.tidemark.row.Tuple;
 import dev.tidemark.structure.Inference;
 import dev.tidemark.task.Pool;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** A connection to a target, and what its catalog shows. */
@@ -75,7 +75,9 @@ final class Site implements Inference.Server {
 
     /** The table that has been made under a name, which is another if that differs from a second table's only in its case. */
     TableName made(TableName table) {
-        return server.foldsCase() ? Naming.find(table, this::find).map(Relation::name).orElse(table) : table;
+        return server.foldsCase()
+                ? Naming.find(table, this::find).map(Relation::name).orElse(table)
+                : table;
     }
 
     boolean holdsRows(TableName table) {

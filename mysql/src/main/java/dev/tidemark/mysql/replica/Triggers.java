@@ -39,7 +39,8 @@ final class Triggers {
                         "SELECT event_object_table, trigger_name, action_statement FROM information_schema.triggers WHERE event_object_schema = "
                                 + Sql.text(database) + " AND " + condition)
                 .stream()
-                .filter(row -> !row.get(1).startsWith(Scope.OWN_PREFIX) && !row.get(2).contains(MysqlFence.PASS))
+                .filter(row ->
+                        !row.get(1).startsWith(Scope.OWN_PREFIX) && !row.get(2).contains(MysqlFence.PASS))
                 .map(row -> new Trigger(sql.server().fold(new TableName(database, row.get(0))), row.get(1)))
                 .toList();
     }

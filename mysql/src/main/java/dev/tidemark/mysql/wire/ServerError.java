@@ -1,15 +1,16 @@
 package dev.tidemark.mysql.wire;
 
 import static java.util.stream.Collectors.toSet;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
-import java.util.List;
+
 import com.github.shyiko.mysql.binlog.network.AuthenticationException;
 import com.github.shyiko.mysql.binlog.network.ServerException;
 import dev.tidemark.failure.Failure;
 import java.io.IOException;
 import java.net.UnknownHostException;
+import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import javax.net.ssl.SSLHandshakeException;
 
 /** Turns what the library or the server reports into a cause and a remedy. */

@@ -1,7 +1,5 @@
 package dev.tidemark.postgres.replica;
 
-import java.util.List;
-import dev.tidemark.row.Naming;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
@@ -12,12 +10,13 @@ import dev.tidemark.postgres.catalog.Existing;
 import dev.tidemark.postgres.structure.Structure;
 import dev.tidemark.postgres.wire.ServerError;
 import dev.tidemark.postgres.wire.Sql;
-import dev.tidemark.row.Column;
 import dev.tidemark.row.Digest;
+import dev.tidemark.row.Naming;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
 import dev.tidemark.sink.Replica;
 import dev.tidemark.structure.Standing;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -81,14 +80,13 @@ final class Copies {
         } else {
             Map<String, String> types = structure.types(id);
             List<String> own = schema.columns().stream()
-                    .map(column -> Naming.find(column.name(), name -> Optional.of(name).filter(types::containsKey))
+                    .map(column -> Naming.find(
+                                    column.name(), name -> Optional.of(name).filter(types::containsKey))
                             .orElseThrow())
                     .toList();
             Stream<String> columns = own.stream().map(name -> Sql.name(name) + " " + types.get(name));
             Stream<String> key = schema.keyed()
-                    ? Stream.of("PRIMARY KEY ("
-                            + names(schema.key().stream()
-                                    .map(own::get)) + ")")
+                    ? Stream.of("PRIMARY KEY (" + names(schema.key().stream().map(own::get)) + ")")
                     : Stream.of();
             sql.execute("CREATE TABLE " + Sql.name(shadowName(id))
                     + Stream.concat(columns, key).collect(joining(", ", " (", ")")));

@@ -1,13 +1,9 @@
 package dev.tidemark.postgres.replica;
 
-import java.util.function.Consumer;
-import dev.tidemark.apply.Spellings;
-import dev.tidemark.row.Collation;
-import java.util.Optional;
-import dev.tidemark.row.Naming;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
+import dev.tidemark.apply.Spellings;
 import dev.tidemark.apply.TargetTable;
 import dev.tidemark.apply.Tuples;
 import dev.tidemark.failure.Failure;
@@ -15,7 +11,9 @@ import dev.tidemark.postgres.catalog.Existing;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.row.Bytes;
 import dev.tidemark.row.Cascade;
+import dev.tidemark.row.Collation;
 import dev.tidemark.row.Column;
+import dev.tidemark.row.Naming;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
 import dev.tidemark.row.Tuple;
@@ -23,8 +21,10 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 
@@ -32,7 +32,7 @@ import java.util.stream.IntStream;
 final class Loader implements TargetTable {
     private static final int VALUES_PER_FETCH = 10_000;
 
- private final Sql sql;
+    private final Sql sql;
     private final Existing table;
     private final List<Existing.Field> fields = new ArrayList<>();
     private final List<Integer> key;
@@ -49,7 +49,9 @@ final class Loader implements TargetTable {
         Cascade cascade = schema.cascade();
         this.collations = cascade == null ? Map.of() : cascade.collations();
         for (Column column : schema.columns()) {
-            fields.add(Naming.find(column.name(), name -> Optional.ofNullable(table.fields().get(name)))
+            fields.add(Naming.find(
+                            column.name(),
+                            name -> Optional.ofNullable(table.fields().get(name)))
                     .orElseThrow(() -> Failure.fatal(
                             "The target's " + table.name() + " lacks the column " + column.name() + ".",
                             "Add it there again, and `tidemark recopy` the table.")));
@@ -163,8 +165,7 @@ final class Loader implements TargetTable {
     private void readValues(int column, Spellings.Filter filter, Consumer<List<String>> each) {
         sql.execute("""
                 DECLARE spellings CURSOR FOR SELECT DISTINCT v FROM (SELECT %s::text COLLATE "C" AS v FROM %s) t
-                WHERE lower(rtrim(v)) = ANY (%s) OR lower(rtrim(v)) LIKE ANY (%s) OR v ~ '[^ -~]'"""
-                .formatted(name(column), table.from(), array(filter.texts()), array(filter.patterns())));
+                WHERE lower(rtrim(v)) = ANY (%s) OR lower(rtrim(v)) LIKE ANY (%s) OR v ~ '[^ -~]'""".formatted(name(column), table.from(), array(filter.texts()), array(filter.patterns())));
         List<String> some;
         do {
             some = sql.values("FETCH " + VALUES_PER_FETCH + " FROM spellings");

@@ -158,7 +158,9 @@ final class PostgresTarget extends PostgresDock implements Target {
     public void commit(Runnable last, boolean lazily) {
         begin();
         structure.beforeCommit();
-        unanalyzed.forEach(id -> structure.name(id).ifPresent(name -> sql.execute("ANALYZE " + Sql.name(name))));
+        // An index's expression may fail under the search path that ANALYZE sets, and the rows do not depend on
+        // statistics.
+        unanalyzed.forEach(id -> structure.name(id).ifPresent(name -> sql.attempt("ANALYZE " + Sql.name(name))));
         unanalyzed.clear();
         last.run();
         commit(lazily);

@@ -1,15 +1,16 @@
 package dev.tidemark.postgres.structure;
 
 import static java.util.Objects.requireNonNull;
-import java.util.Comparator;
-import dev.tidemark.structure.Namespace;
-import dev.tidemark.row.Naming;
+
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.postgres.wire.Sql;
+import dev.tidemark.row.Naming;
 import dev.tidemark.row.TableName;
 import dev.tidemark.structure.Definition;
 import dev.tidemark.structure.Inventory;
 import dev.tidemark.structure.Kind;
+import dev.tidemark.structure.Namespace;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,7 +31,8 @@ final class Renamer {
     private static final Set<String> SQL_TRAITS =
             Set.of("definition", "body", "arguments", "type", "default", "expression", "partitioning");
 
-    private static final Set<Kind> RELATIONS = Set.of(Kind.TABLE, Kind.VIEW, Kind.MATERIALIZED_VIEW, Kind.COMPOSITE, Kind.SEQUENCE);
+    private static final Set<Kind> RELATIONS =
+            Set.of(Kind.TABLE, Kind.VIEW, Kind.MATERIALIZED_VIEW, Kind.COMPOSITE, Kind.SEQUENCE);
 
     private final Inventory chosen;
     private final Selection selection;
@@ -80,15 +82,17 @@ final class Renamer {
                 .filter(Renamer::givesWay)
                 .forEach(part -> names.put(
                         part.id(), new TableName(assigned(part).schema(), requireNonNull(distinct.get(part.id())))));
-        for (Definition object : all) {
-            if (assigned(object).equals(object.fullName())) {
-                continue;
-            } else if (Kind.COLUMN.is(object)) {
-                renamedColumns.put(TableName.quote(object.name()), Sql.name(assigned(object).table()));
-            } else if (!Kind.INDEX.is(object) && !Kind.CONSTRAINT.is(object) && !isCounter(object)) {
-                renamed.put(object.fullName(), assigned(object));
-            }
-        }
+        all.stream()
+                .filter(object -> !assigned(object).equals(object.fullName()))
+                .forEach(object -> {
+                    if (Kind.COLUMN.is(object)) {
+                        renamedColumns.put(
+                                TableName.quote(object.name()),
+                                Sql.name(assigned(object).table()));
+                    } else if (!Kind.INDEX.is(object) && !Kind.CONSTRAINT.is(object) && !isCounter(object)) {
+                        renamed.put(object.fullName(), assigned(object));
+                    }
+                });
     }
 
     private static boolean givesWay(Definition object) {
@@ -106,7 +110,8 @@ final class Renamer {
 
     private Namespace.Claim claim(Definition object) {
         TableName name = assigned(object);
-        String table = object.parent() == null ? "" : chosen.require(object.parent()).name();
+        String table =
+                object.parent() == null ? "" : chosen.require(object.parent()).name();
         return new Namespace.Claim(object.id(), name.schema(), name.table(), table, "");
     }
 

@@ -105,7 +105,8 @@ public final class ServerError {
 
     /** Whether the server turned a statement down, for good or for a lock that it was not to wait for, and the connection can go on. */
     public static boolean isRefusal(Failure failure) {
-        return (failure.kind() != Failure.Kind.PASSING || is(failure, LOCK_TIMEOUT)) && failure.getCause() instanceof PSQLException e
+        return (failure.kind() != Failure.Kind.PASSING || is(failure, LOCK_TIMEOUT))
+                && failure.getCause() instanceof PSQLException e
                 && e.getServerErrorMessage() != null;
     }
 
