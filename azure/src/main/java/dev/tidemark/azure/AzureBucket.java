@@ -16,11 +16,13 @@ import com.azure.storage.blob.models.ListBlobsOptions;
 import com.azure.storage.blob.options.BlockBlobSimpleUploadOptions;
 import com.azure.storage.blob.specialized.BlockBlobClient;
 import dev.tidemark.failure.Failure;
+import dev.tidemark.feed.bucket.Authentication;
 import dev.tidemark.feed.bucket.Bucket;
 import dev.tidemark.feed.store.Payload;
 import dev.tidemark.pipeline.PlainUri;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
+import java.time.InstantSource;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.Objects;
@@ -34,6 +36,7 @@ import org.jspecify.annotations.Nullable;
 final class AzureBucket implements Bucket {
     private final BlobContainerClient container;
     private final String address;
+    private final Authentication authentication = new Authentication(InstantSource.system());
 
     /** The SDK tells of a lost way to its tokens as of wrong credentials. */
     private volatile boolean accepted;
@@ -52,9 +55,12 @@ final class AzureBucket implements Bucket {
         try {
             T result = request.get();
             accepted = true;
+            authentication.succeeded();
             return result;
         } catch (BlobStorageException e) {
-            throw Bucket.refusal(address, action, e.getStatusCode(), Objects.toString(e.getErrorCode(), ""));
+            String code = Objects.toString(e.getErrorCode(), "");
+            Failure refusal = Bucket.refusal(address, action, e.getStatusCode(), code);
+            throw Bucket.deniesCredentials(e.getStatusCode(), code) ? authentication.failed(refusal) : refusal;
         } catch (ClientAuthenticationException e) {
             throw new Failure(
                     accepted ? Failure.Kind.PASSING : Failure.Kind.INPUT,

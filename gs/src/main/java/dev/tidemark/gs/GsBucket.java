@@ -1,23 +1,21 @@
 package dev.tidemark.gs;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.api.client.http.HttpResponseException;
 import com.google.cloud.BaseServiceException;
-import com.google.cloud.WriteChannel;
 import com.google.cloud.storage.Blob;
 import com.google.cloud.storage.BlobId;
 import com.google.cloud.storage.BlobInfo;
 import com.google.cloud.storage.Storage;
 import com.google.cloud.storage.StorageException;
 import dev.tidemark.failure.Failure;
+import dev.tidemark.feed.bucket.Authentication;
 import dev.tidemark.feed.bucket.Bucket;
 import dev.tidemark.feed.store.Payload;
 import dev.tidemark.pipeline.PlainUri;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -25,10 +23,9 @@ import org.jspecify.annotations.Nullable;
 
 /** An object's version is its generation. A large file is a resumable upload, which shows once it is closed. */
 final class GsBucket implements Bucket {
-    private static final int CHUNK = 1 << 20;
-
     private final GsClients clients;
     private final String bucket;
+    private final Authentication authentication = new Authentication(InstantSource.system());
 
     private GsBucket(PlainUri uri) {
         this.clients = GsClients.of(uri);
@@ -39,23 +36,31 @@ final class GsBucket implements Bucket {
         return new GsBucket(uri);
     }
 
-    private interface Request<T> {
+    interface Request<T> {
         T make() throws IOException;
     }
 
-    private <T> T call(String action, Request<T> request) {
+    String address() {
+        return "gs://" + bucket;
+    }
+
+    <T> T call(String action, Request<T> request) {
         try {
-            return request.make();
+            T result = request.make();
+            authentication.succeeded();
+            return result;
         } catch (BaseServiceException | IOException | UncheckedIOException e) {
             int status = status(e);
-            throw status < 300
-                    ? Bucket.unreachable("gs://" + bucket, e)
-                    : Bucket.refusal("gs://" + bucket, action, status, "");
+            if (status < 300) {
+                throw Bucket.unreachable(address(), e);
+            }
+            Failure refusal = Bucket.refusal(address(), action, status, "");
+            throw Bucket.deniesCredentials(status, "") ? authentication.failed(refusal) : refusal;
         }
     }
 
     /** That of the request for a token counts too. */
-    private static int status(Throwable thrown) {
+    static int status(Throwable thrown) {
         for (Throwable cause = thrown; cause != null; cause = cause.getCause()) {
             if (cause instanceof BaseServiceException answer && answer.getCode() > 0) {
                 return answer.getCode();
@@ -142,45 +147,8 @@ final class GsBucket implements Bucket {
 
     @Override
     public Upload upload(String key) {
-        WriteChannel channel = call(
-                "begin an upload",
-                () -> clients.uploads().writer(BlobInfo.newBuilder(bucket, key).build()));
-        channel.setChunkSize(CHUNK);
-        return new Upload() {
-            private @Nullable Failure broken;
-
-            /** Nothing tells how much of a failed step has arrived, so the upload is given up. */
-            private synchronized void step(String action, Request<Boolean> request) {
-                try {
-                    if (broken == null) {
-                        var unused = call(action, request);
-                        return;
-                    }
-                } catch (Failure failure) {
-                    broken = failure;
-                }
-                throw requireNonNull(broken);
-            }
-
-            @Override
-            public void part(int number, Payload data) {
-                step("take a part", () -> {
-                    for (byte[] piece : data.pieces()) {
-                        for (ByteBuffer rest = ByteBuffer.wrap(piece); rest.hasRemaining(); ) {
-                            channel.write(rest);
-                        }
-                    }
-                    return true;
-                });
-            }
-
-            @Override
-            public void complete(int parts) {
-                step("complete an upload", () -> {
-                    channel.close();
-                    return true;
-                });
-            }
-        };
+        BlobInfo object = BlobInfo.newBuilder(bucket, key).build();
+        return new GsUpload(
+                this, () -> call("begin an upload", () -> clients.uploads().writer(object)));
     }
 }

@@ -1,5 +1,7 @@
 package dev.tidemark.s3;
 
+import dev.tidemark.failure.Failure;
+import dev.tidemark.feed.bucket.Authentication;
 import dev.tidemark.feed.bucket.Bucket;
 import dev.tidemark.feed.name.FeedNames;
 import dev.tidemark.feed.store.Payload;
@@ -7,6 +9,7 @@ import dev.tidemark.pipeline.PlainUri;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.time.InstantSource;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -31,6 +34,7 @@ final class S3Bucket implements Bucket {
     private final S3Client client;
     private final PlainUri uri;
     private final String bucket;
+    private final Authentication authentication = new Authentication(InstantSource.system());
 
     private S3Bucket(PlainUri uri) {
         this.client = S3Clients.of(uri);
@@ -48,7 +52,9 @@ final class S3Bucket implements Bucket {
 
     private <T> T call(String action, Request<T> request) {
         try {
-            return request.make();
+            T result = request.make();
+            authentication.succeeded();
+            return result;
         } catch (AwsServiceException e) {
             String code = e.awsErrorDetails() == null
                     ? ""
@@ -57,7 +63,12 @@ final class S3Bucket implements Bucket {
             if (e.statusCode() == 404 && code.isEmpty()) {
                 throw Bucket.unreachable("s3://" + bucket, e);
             }
-            throw Bucket.refusal("s3://" + bucket, action, e.statusCode() == 200 ? 500 : e.statusCode(), code);
+            // The services for roles and keys throttle with the status 400.
+            int status = e.statusCode() == 200
+                    ? 500
+                    : e.statusCode() == 400 && code.matches(".*Throttl.*|RequestLimitExceeded") ? 429 : e.statusCode();
+            Failure refusal = Bucket.refusal("s3://" + bucket, action, status, code);
+            throw Bucket.deniesCredentials(status, code) ? authentication.failed(refusal) : refusal;
         } catch (SdkException | IOException | UncheckedIOException e) {
             throw Bucket.unreachable("s3://" + bucket, e);
         }

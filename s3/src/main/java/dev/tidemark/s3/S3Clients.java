@@ -4,6 +4,7 @@ import dev.tidemark.failure.Failure;
 import dev.tidemark.feed.bucket.Bucket;
 import dev.tidemark.feed.bucket.BucketConnector;
 import dev.tidemark.pipeline.PlainUri;
+import java.io.IOException;
 import java.net.URI;
 import java.util.List;
 import java.util.Optional;
@@ -16,6 +17,7 @@ import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
 import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
 import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
 import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.core.exception.SdkServiceException;
 import software.amazon.awssdk.http.SdkHttpClient;
 import software.amazon.awssdk.http.apache5.Apache5HttpClient;
 import software.amazon.awssdk.regions.Region;
@@ -85,8 +87,11 @@ final class S3Clients {
             var unused = provider.resolveCredentials();
             return provider;
         } catch (SdkException e) {
+            boolean passing = e.getCause() instanceof IOException
+                    || (e instanceof SdkServiceException answer
+                            && (answer.isThrottlingException() || answer.statusCode() >= 500));
             throw new Failure(
-                    Failure.Kind.INPUT,
+                    passing ? Failure.Kind.PASSING : Failure.Kind.INPUT,
                     uri.get("ASSUME_ROLE").isPresent()
                             ? "The role in ASSUME_ROLE cannot be assumed."
                             : "No credentials were found for " + uri + ".",

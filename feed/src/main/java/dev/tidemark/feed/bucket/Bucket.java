@@ -64,9 +64,9 @@ public interface Bucket {
                 || status == 429
                 || status >= 500
                 || code.matches(
-                        "RequestTimeout|ConditionalRequestConflict|OperationAborted|NoSuchUpload|IncompleteBody")) {
+                        "RequestTimeout|ConditionalRequestConflict|OperationAborted|NoSuchUpload|IncompleteBody|InvalidBlockList")) {
             return Failure.passing(address + " could not " + action + answer, "Nothing is lost while it is away.");
-        } else if (status == 401 || status == 403) {
+        } else if (status == 403 || deniesCredentials(status, code)) {
             return Failure.input(
                     address + " refuses to " + action + answer,
                     "Check the credentials and this machine's clock. A feed needs the rights to list, read, write and delete.");
@@ -75,6 +75,11 @@ public interface Bucket {
         }
         return Failure.input(
                 address + " refuses to " + action + answer, "Check the URI's bucket, region and endpoint.");
+    }
+
+    /** Whether an answer says that the credentials are not valid, and not just that they lack a right. */
+    static boolean deniesCredentials(int status, String code) {
+        return status == 401 || code.matches("ExpiredToken\\w*|TokenRefreshRequired|InvalidToken|AuthenticationFailed");
     }
 
     static Failure unreachable(String address, Throwable thrown) {

@@ -185,6 +185,8 @@ final class BucketStaging implements Staging {
                 } else if (!again
                         || !store.bucket().list(key, "", 1, null).keys().contains(key)) {
                     whole.complete(parts.size());
+                } else {
+                    var unusedToo = quietly(whole::abort);
                 }
                 return whole != null && unfinished.remove(whole);
             });
