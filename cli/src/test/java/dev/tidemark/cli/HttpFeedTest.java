@@ -1,5 +1,10 @@
 package dev.tidemark.cli;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.Test;
+import java.util.ArrayList;
+import java.util.List;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.testkit.FaultyProxy;
@@ -52,5 +57,21 @@ class HttpFeedTest extends SinkContract {
     @Override
     Map<String, String> refused() {
         return Map.of(to.replace("/feed", "/other"), "status 404", to.replace("me:", "you:"), "Check the credentials");
+    }
+
+    @Test
+    void parquetHasTheOutputVersionThatIsKeptWithTheState() throws IOException {
+        db.execute("CREATE TABLE t (id uuid PRIMARY KEY)", "INSERT INTO t VALUES (gen_random_uuid())");
+        replicate("--format", "parquet");
+        Files.delete(folder.resolve("state/_tidemark/state/output"));
+        db.execute("INSERT INTO t VALUES (gen_random_uuid())");
+        replicate("--format", "parquet");
+        List<String> files = new ArrayList<>();
+        for (String file : files(".parquet")) {
+            files.add(Files.readString(feed.resolve(file), ISO_8859_1));
+        }
+        assertThat(files)
+                .map(footer -> footer.replaceFirst("(?s).*tidemark\\.output..(V\\d).*", "$1"))
+                .containsExactly("V2", "V1");
     }
 }

@@ -17,6 +17,7 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -131,33 +132,84 @@ class LakeTest extends AnyEngine {
     }
 
     @Test
-    void theManualsQueryGivesATablesRowsAtTheLastResolvedStamp() throws Exception {
-        db.execute("CREATE TABLE parcels (id int PRIMARY KEY, kg int)", "INSERT INTO parcels VALUES (1, 1), (9, 9)");
-        flags("--format", "parquet", "--diff", "yes");
+    void theManualsQueriesGiveTheSourcesRowsAfterAnyHistory() throws Exception {
+        db.execute(
+                "CREATE TABLE parcels (id int PRIMARY KEY, kg int, old int, label text)",
+                "ALTER TABLE parcels ALTER label SET STORAGE EXTERNAL",
+                "INSERT INTO parcels VALUES (1, 1), (9, 9)",
+                "CREATE TABLE bag (n int, old int)",
+                "INSERT INTO bag VALUES (7, 7)");
+        flags("--format", "parquet");
         replicate();
         db.execute(
-                "TRUNCATE parcels",
-                "INSERT INTO parcels VALUES (1, 2), (2, 2), (3, 3)",
-                "ALTER TABLE parcels ADD note text",
+                "TRUNCATE parcels, bag",
+                "INSERT INTO parcels SELECT n, n, n, repeat('x', 9000) FROM generate_series(1, 4) n",
+                "INSERT INTO bag VALUES (1, 1), (1, 1), (2, 1), (2, 2)");
+        replicate();
+        tidemark("compact", to).succeeds();
+        db.execute(
+                "ALTER TABLE parcels ADD note text, DROP old",
                 "UPDATE parcels SET kg = 5, note = 'n' WHERE id = 2",
-                "DELETE FROM parcels WHERE id = 3");
+                "UPDATE parcels SET id = 8 WHERE id = 4",
+                "ALTER TABLE parcels RENAME kg TO weight",
+                "ALTER TABLE parcels ADD old text",
+                "DELETE FROM parcels WHERE id = 3",
+                "ALTER TABLE bag DROP old",
+                "DELETE FROM bag WHERE ctid = (SELECT ctid FROM bag WHERE n = 2 LIMIT 1)",
+                "ALTER TABLE bag RENAME n TO m");
         replicate();
-        List<String> rows = db.lines("TABLE parcels");
-        List<String> markers = files(".RESOLVED");
-        db.execute("UPDATE parcels SET kg = 0");
-        replicate();
-        assertThat(read(to)).anyMatch(line -> line.contains("\"kg\":0,\"note\":\"n\"},\"before\":{\"id\":2,\"kg\":5"));
-        for (String marker : files(".RESOLVED")) {
-            if (!markers.contains(marker)) {
-                Files.delete(feed.resolve(marker));
-            }
-        }
+        assertThat(read(to)).anyMatch(line -> line.contains("\"old_key\":[4],\"unchanged\":[\"label\"]"));
+        Path folder = Path.of(
+                FeedReplay.json(tidemark("compact", to, "--json").succeeds().out())
+                        .path("folder")
+                        .asText());
+        Path unfinished = Files.createDirectories(folder.resolveSibling("9".repeat(33) + "/parcels"));
+        Files.writeString(unfinished.resolve("cut-short.parquet"), "");
 
         String manual = Files.readString(Path.of("../docs/lake.md"));
-        assertSame(
-                duck(manual.substring(
-                        manual.indexOf("```sql") + 6, manual.indexOf("```", manual.indexOf("```sql") + 6))),
-                rows);
+        List<String> queries = Pattern.compile("(?s)```sql(.*?)```")
+                .matcher(manual)
+                .results()
+                .map(query -> query.group(1))
+                .toList();
+        assertThat(queries).isNotEmpty();
+        assertThat(manual).doesNotContain("duckdb -c");
+        for (String query : queries) {
+            for (String table : List.of("parcels", "bag")) {
+                assertSame(duck(query.replace("parcels", table)), db.lines("SELECT *, NULL FROM " + table));
+            }
+        }
+    }
+
+    @Test
+    void parquetHasNoTypeThatSparkRefusesUnlessItsPipelineBeganWithThem() throws Exception {
+        db.execute(
+                "CREATE TYPE pair AS (u uuid, t time)",
+                "CREATE TABLE t (id uuid PRIMARY KEY, t time, us uuid[], p pair, d date, ts timestamp)");
+        flags("--format", "parquet", "--diff", "yes");
+        String insert =
+                "INSERT INTO t SELECT u, '09:26:53.5', ARRAY[u], (u, '01:00')::pair, '%s', '%<s' FROM gen_random_uuid() u";
+        String refused =
+                "SELECT count(*) FROM parquet_schema('%s/*.parquet') WHERE regexp_matches(logical_type, '(?i)uuid|timetype')";
+        Stream.of("infinity", "-infinity", "0044-03-15 BC", "12345-01-01")
+                .forEach(day -> db.execute(insert.formatted(day)));
+        replicate();
+        tidemark("compact", to).succeeds();
+        assertThat(duck(refused.formatted("feed/**"))).containsExactly("[0]");
+        assertThat(duck("SELECT d::text, ts::date::text, t FROM 'feed/_tidemark/compacted/*/t/*.parquet' ORDER BY d"))
+                .containsExactlyElementsOf(Stream.of("-infinity", "0044-03-15 (BC)", "12345-01-01", "infinity")
+                        .map(day -> List.of(day, day, "09:26:53.5").toString())
+                        .toList());
+
+        Files.delete(feed.resolve("_tidemark/state/output"));
+        db.execute(insert.formatted("2026-03-14"), "UPDATE t SET t = '10:00' WHERE d = 'infinity'");
+        replicate();
+        assertThat(read(to)).anyMatch(line -> line.matches(".*\"10:00:00\".*\"before\":.*\"09:26:53.5\".*"));
+        assertThat(duck(refused.formatted("feed/2*"))).containsExactly("[5]");
+        Verifying.assertFinds(Verifying.verify(this, 0));
+        tidemark("compact", to, "--prune").succeeds();
+        assertThat(duck(refused.formatted("feed/_tidemark/compacted/*/t"))).containsExactly("[5]");
+        Verifying.assertFinds(Verifying.verify(this, 0));
     }
 
     @Test

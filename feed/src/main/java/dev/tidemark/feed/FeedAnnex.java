@@ -2,6 +2,7 @@ package dev.tidemark.feed;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.feed.name.FeedNames;
+import dev.tidemark.feed.pack.Packing;
 import dev.tidemark.feed.seal.Slips;
 import dev.tidemark.feed.store.Staging;
 import dev.tidemark.pipeline.Pipeline;
@@ -28,8 +29,8 @@ final class FeedAnnex implements Annex, Tasks {
 
     private volatile boolean closed;
 
-    FeedAnnex(Pipeline pipeline, Staging staging, FeedNames.Author author) {
-        writer = new FeedWriter(pipeline, staging, new Slips(staging, author)::publish, author, 0, this);
+    FeedAnnex(Pipeline pipeline, Packing packing, Staging staging, FeedNames.Author author) {
+        writer = new FeedWriter(pipeline, packing, staging, new Slips(staging, author)::publish, author, 0, this);
     }
 
     @Override

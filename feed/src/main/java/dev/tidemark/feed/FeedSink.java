@@ -5,6 +5,7 @@ import dev.tidemark.feed.lake.Export;
 import dev.tidemark.feed.name.FeedFile;
 import dev.tidemark.feed.name.FeedNames;
 import dev.tidemark.feed.name.Listing;
+import dev.tidemark.feed.pack.OutputVersion;
 import dev.tidemark.feed.pack.Packing;
 import dev.tidemark.feed.seal.Sealer;
 import dev.tidemark.feed.seal.Slips;
@@ -82,6 +83,10 @@ public final class FeedSink implements Sink {
         return Optional.of(root.state(FeedNames.STATE_FOLDER));
     }
 
+    private Packing packing() {
+        return Packing.of(pipeline, () -> OutputVersion.of(root.state(FeedNames.STATE_FOLDER)));
+    }
+
     @Override
     public Writer writer(int node, long epoch, long clock, Tasks tasks) {
         Staging staging = store.staging(FeedNames.owner(node), epoch);
@@ -94,7 +99,7 @@ public final class FeedSink implements Sink {
         FeedNames.Author author = new FeedNames.Author(epoch, node);
         Slips slips = new Slips(staging, author);
         long reach = slips.complete(store, published).nanos();
-        return new FeedWriter(pipeline, staging, slips::publish, author, reach, tasks);
+        return new FeedWriter(pipeline, packing(), staging, slips::publish, author, reach, tasks);
     }
 
     @Override
@@ -105,7 +110,10 @@ public final class FeedSink implements Sink {
     @Override
     public Annex annex(int node, long epoch, int copyist) {
         return new FeedAnnex(
-                pipeline, store.joining(FeedNames.owner(node), epoch), FeedNames.Author.copyist(epoch, node, copyist));
+                pipeline,
+                packing(),
+                store.joining(FeedNames.owner(node), epoch),
+                FeedNames.Author.copyist(epoch, node, copyist));
     }
 
     @Override
@@ -121,11 +129,9 @@ public final class FeedSink implements Sink {
 
     @Override
     public Consumer<Stamp> resolver(long epoch) {
+        OutputVersion.settle(root.state(FeedNames.STATE_FOLDER));
         return new Sealer(
-                store,
-                store.staging("coordinator", epoch),
-                pipeline.get(Option.PARTITION_FORMAT),
-                Packing.of(pipeline)::marker);
+                store, store.staging("coordinator", epoch), pipeline.get(Option.PARTITION_FORMAT), packing()::marker);
     }
 
     @Override

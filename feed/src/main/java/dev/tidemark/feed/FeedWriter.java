@@ -109,6 +109,7 @@ final class FeedWriter implements Writer {
 
     FeedWriter(
             Pipeline pipeline,
+            Packing packing,
             Staging staging,
             BiConsumer<List<Staging.Draft>, List<Seal.Entry>> publisher,
             FeedNames.Author author,
@@ -116,7 +117,7 @@ final class FeedWriter implements Writer {
             Tasks tasks) {
         this.staging = staging;
         this.publisher = publisher;
-        this.packing = Packing.of(pipeline);
+        this.packing = packing;
         this.holds = staging.holds() || packing.parquet();
         this.author = author;
         this.reach = reach;

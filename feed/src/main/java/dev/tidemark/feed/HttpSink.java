@@ -3,7 +3,9 @@ package dev.tidemark.feed;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.feed.http.Endpoint;
 import dev.tidemark.feed.name.FeedNames;
+import dev.tidemark.feed.pack.OutputVersion;
 import dev.tidemark.feed.pack.Packing;
+import dev.tidemark.feed.store.ObjectStore;
 import dev.tidemark.feed.store.Payload;
 import dev.tidemark.feed.store.Staging;
 import dev.tidemark.pipeline.Option;
@@ -60,15 +62,36 @@ final class HttpSink implements Sink, Staging {
         return endpoint.trouble();
     }
 
+    /** It is kept with the pipeline's state. Without any, each run is a new pipeline. */
+    private OutputVersion version() {
+        if (pipeline.get(Option.STATE).isEmpty()) {
+            return OutputVersion.LATEST;
+        }
+        ObjectStore keeper = Stores.of(pipeline.get(Option.STATE));
+        try {
+            StateStore state = keeper.state(FeedNames.STATE_FOLDER);
+            OutputVersion.settle(state);
+            return OutputVersion.of(state);
+        } finally {
+            keeper.close();
+        }
+    }
+
     @Override
     public Writer writer(int node, long epoch, long clock, Tasks tasks) {
         return new FeedWriter(
-                pipeline, this, (files, entries) -> publish(files), new FeedNames.Author(epoch, node), 0, tasks);
+                pipeline,
+                Packing.of(pipeline, this::version),
+                this,
+                (files, entries) -> publish(files),
+                new FeedNames.Author(epoch, node),
+                0,
+                tasks);
     }
 
     @Override
     public Consumer<Stamp> resolver(long epoch) {
-        Packing packing = Packing.of(pipeline);
+        Packing packing = Packing.of(pipeline, this::version);
         return stamp -> finished(FeedNames.marker(pipeline.get(Option.PARTITION_FORMAT), stamp), packing.marker(stamp))
                 .reveal();
     }

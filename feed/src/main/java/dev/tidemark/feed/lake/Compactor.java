@@ -10,6 +10,7 @@ import dev.tidemark.feed.name.FeedNames;
 import dev.tidemark.feed.name.Listing;
 import dev.tidemark.feed.name.Topic;
 import dev.tidemark.feed.pack.DraftStream;
+import dev.tidemark.feed.pack.OutputVersion;
 import dev.tidemark.feed.parquet.ParquetPacker;
 import dev.tidemark.feed.seal.Compaction;
 import dev.tidemark.feed.seal.Seal;
@@ -80,8 +81,9 @@ public final class Compactor {
                 return rival.get();
             }
             removeAll(store, Compaction.folder(stamp));
+            OutputVersion output = OutputVersion.of(store.state(FeedNames.STATE_FOLDER));
             for (SchemaFile version : marked.tables()) {
-                Shelf shelf = new Shelf(staging, version, stamp, epoch, entries);
+                Shelf shelf = new Shelf(staging, version, output, stamp, epoch, entries);
                 marked.scan(version, shelf::add);
                 shelf.publish();
             }
@@ -97,6 +99,7 @@ public final class Compactor {
     private static final class Shelf {
         private final Staging staging;
         private final SchemaFile version;
+        private final OutputVersion output;
         private final Table table;
         private final Stamp stamp;
         private final long epoch;
@@ -106,9 +109,16 @@ public final class Compactor {
         private ParquetPacker packer;
         private long rows;
 
-        Shelf(Staging staging, SchemaFile version, Stamp stamp, long epoch, List<Seal.Entry> entries) {
+        Shelf(
+                Staging staging,
+                SchemaFile version,
+                OutputVersion output,
+                Stamp stamp,
+                long epoch,
+                List<Seal.Entry> entries) {
             this.staging = staging;
             this.version = version;
+            this.output = output;
             this.table = version.table();
             this.stamp = stamp;
             this.epoch = epoch;
@@ -126,7 +136,7 @@ public final class Compactor {
                             table)
                     + FeedFile.PARQUET);
             out = new DraftStream(draft);
-            packer = ParquetPacker.ofRows(table, out);
+            packer = ParquetPacker.ofRows(table, output, out);
             rows = 0;
         }
 

@@ -15,9 +15,15 @@ public final class Topic {
 
     private Topic() {}
 
-    /** As people read it: the schema is left out if it is {@code public}. */
+    /** As people read it: the schema is left out if it is {@code public}. No two tables share one, since the first dot outside quotes ends the schema. */
     public static String readable(TableName table) {
-        return table.schema().equals("public") ? table.table() : table.toString();
+        return table.schema().equals("public") && !table.table().contains(".") ? table.table() : qualified(table);
+    }
+
+    private static String qualified(TableName table) {
+        String schema = table.schema();
+        return (schema.contains(".") || schema.startsWith("\"") ? TableName.quote(schema) : schema) + "."
+                + table.table();
     }
 
     /** As a file name holds it. No two tables share one. */
@@ -28,7 +34,15 @@ public final class Topic {
 
     /** The readable name, unless the topic had to be shortened. */
     public static Optional<String> unescape(String topic) {
-        return topic.indexOf(SHORTENED) >= 0 ? Optional.empty() : Optional.of(URLDecoder.decode(topic, UTF_8));
+        if (topic.indexOf(SHORTENED) >= 0) {
+            return Optional.empty();
+        }
+        int dot = topic.indexOf('.');
+        String table = URLDecoder.decode(topic.substring(dot + 1), UTF_8);
+        return Optional.of(
+                dot < 0
+                        ? readable(new TableName("public", table))
+                        : qualified(new TableName(URLDecoder.decode(topic.substring(0, dot), UTF_8), table)));
     }
 
     private static String escape(String name) {

@@ -13,17 +13,19 @@ import dev.tidemark.row.Table;
 import dev.tidemark.stamp.Stamp;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.function.Supplier;
 
 /** How a pipeline's data files are stored. */
-public record Packing(boolean parquet, Compressor compressor, boolean diff) {
-    /** Parquet is compressed unless the pipeline says otherwise. */
-    public static Packing of(Pipeline pipeline) {
+public record Packing(boolean parquet, Compressor compressor, boolean diff, OutputVersion version) {
+    /** Parquet is compressed unless the pipeline says otherwise. Only it depends on the version. */
+    public static Packing of(Pipeline pipeline, Supplier<OutputVersion> version) {
         boolean parquet = pipeline.get(Option.FORMAT) == Option.Format.PARQUET;
         return new Packing(
                 parquet,
                 new Compressor(
                         (parquet ? pipeline.defaulting(Option.COMPRESSION, "zstd") : pipeline).get(Option.COMPRESSION)),
-                pipeline.get(Option.DIFF));
+                pipeline.get(Option.DIFF),
+                parquet ? version.get() : OutputVersion.LATEST);
     }
 
     public static Packer plain(DraftStream out) {
@@ -36,7 +38,7 @@ public record Packing(boolean parquet, Compressor compressor, boolean diff) {
 
     public Packer packer(Table table, DraftStream out) {
         return parquet
-                ? new ParquetPacker(table, diff, compressor, out)
+                ? new ParquetPacker(table, version, diff, compressor, out)
                 : lines -> compressor.compress(lines.array(), lines.size(), out);
     }
 

@@ -2,6 +2,7 @@ package dev.tidemark.feed.parquet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tidemark.feed.pack.OutputVersion;
 import dev.tidemark.row.Floats;
 import dev.tidemark.row.ValueType;
 import java.math.BigDecimal;
@@ -14,6 +15,7 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoField;
 import java.util.HexFormat;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
@@ -39,17 +41,19 @@ record Cell(Function<String, Type> type, Function<String, Object> parse, Functio
     static final Cell JSON = text(LogicalTypeAnnotation.jsonType());
 
     private static final Pattern NUMERIC = Pattern.compile("numeric\\((\\d{1,4})(?:,(\\d{1,4}))?\\)");
+    private static final String INFINITY = "infinity";
+    private static final String BC = " BC";
     private static final int MOST_DIGITS = 38;
     private static final int WIDE = 16;
     private static final long MICROS = 1_000_000;
     private static final LogicalTypeAnnotation.TimeUnit UNIT = LogicalTypeAnnotation.TimeUnit.MICROS;
 
     /** {@code declared} is in PostgreSQL's words. */
-    static Cell of(ValueType type, String declared) {
+    static Cell of(ValueType type, String declared, OutputVersion version) {
         if (type instanceof ValueType.Array array) {
-            return Nested.list(of(array.element(), declared.replace("[]", "")), array.delimiter());
+            return Nested.list(of(array.element(), declared.replace("[]", ""), version), array.delimiter());
         } else if (type instanceof ValueType.Composite composite) {
-            return composite.fields().isEmpty() ? TEXT : Nested.struct(composite.fields());
+            return composite.fields().isEmpty() ? TEXT : Nested.struct(composite.fields(), version);
         }
         return switch ((ValueType.Scalar) type) {
             case BOOLEAN ->
@@ -64,10 +68,8 @@ record Cell(Function<String, Type> type, Function<String, Object> parse, Functio
                 declared.equals("real")
                         ? plain(PrimitiveTypeName.FLOAT, null, Float::valueOf, value -> Floats.text((Float) value))
                         : plain(PrimitiveTypeName.DOUBLE, null, Double::valueOf, value -> Floats.text((Double) value));
-            case TEXT ->
-                declared.equals("uuid")
-                        ? uuid()
-                        : declared.matches("time(\\(\\d\\))? without time zone") ? time() : TEXT;
+            // Spark refuses a whole file for a column of the type UUID or TIME.
+            case TEXT -> version == OutputVersion.V1 ? annotated(declared) : TEXT;
             case BYTES ->
                 plain(
                         PrimitiveTypeName.BINARY,
@@ -78,7 +80,10 @@ record Cell(Function<String, Type> type, Function<String, Object> parse, Functio
                 plain(
                         PrimitiveTypeName.INT32,
                         LogicalTypeAnnotation.dateType(),
-                        text -> Math.toIntExact(LocalDate.parse(text).toEpochDay()),
+                        text -> Math.toIntExact(
+                                text.endsWith(INFINITY)
+                                        ? infinite(text, Integer.MAX_VALUE)
+                                        : LocalDate.parse(iso(text)).toEpochDay()),
                         value -> LocalDate.ofEpochDay((Integer) value).toString());
             case TIMESTAMP -> timestamp("");
             case INSTANT -> timestamp("+00");
@@ -141,6 +146,12 @@ record Cell(Function<String, Type> type, Function<String, Object> parse, Functio
                 .array());
     }
 
+    private static Cell annotated(String declared) {
+        return declared.equals("uuid")
+                ? uuid()
+                : declared.matches("time(\\(\\d\\))? without time zone") ? time() : TEXT;
+    }
+
     private static Cell uuid() {
         return plain(
                 PrimitiveTypeName.FIXED_LEN_BYTE_ARRAY,
@@ -167,9 +178,15 @@ record Cell(Function<String, Type> type, Function<String, Object> parse, Functio
                 PrimitiveTypeName.INT64,
                 LogicalTypeAnnotation.timestampType(!zone.isEmpty(), UNIT),
                 text -> {
+                    if (text.endsWith(INFINITY)) {
+                        return infinite(text, Long.MAX_VALUE);
+                    }
+                    String iso = iso(text);
                     LocalDateTime time = LocalDateTime.parse(
-                            text.substring(0, text.length() - zone.length()).replace(' ', 'T'));
-                    return time.toEpochSecond(ZoneOffset.UTC) * MICROS + time.getLong(ChronoField.MICRO_OF_SECOND);
+                            iso.substring(0, iso.length() - zone.length()).replace(' ', 'T'));
+                    return Math.addExact(
+                            Math.multiplyExact(time.toEpochSecond(ZoneOffset.UTC), MICROS),
+                            time.getLong(ChronoField.MICRO_OF_SECOND));
                 },
                 value -> DateTimeFormatter.ISO_LOCAL_DATE_TIME
                                 .format(LocalDateTime.ofEpochSecond(
@@ -178,6 +195,22 @@ record Cell(Function<String, Type> type, Function<String, Object> parse, Functio
                                         ZoneOffset.UTC))
                                 .replace('T', ' ')
                         + zone);
+    }
+
+    /** DuckDB takes these numbers for the infinities, and in any engine they compare as those would. */
+    private static long infinite(String text, long largest) {
+        return text.startsWith("-") ? -largest : largest;
+    }
+
+    /** A date or a timestamp with its year as ISO 8601 counts and signs it. */
+    private static String iso(String text) {
+        int digits = Math.max(0, text.indexOf('-'));
+        if (!text.endsWith(BC)) {
+            return digits > 4 ? "+" + text : text;
+        }
+        int before = Integer.parseInt(text, 0, digits, 10) - 1;
+        return String.format(Locale.ROOT, before == 0 ? "%04d" : "%05d", -before)
+                + text.substring(digits, text.length() - BC.length());
     }
 
     static void set(Group row, int field, Object value) {

@@ -2,6 +2,7 @@ package dev.tidemark.feed.parquet;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.tidemark.feed.pack.OutputVersion;
 import dev.tidemark.row.Column;
 import dev.tidemark.row.Element;
 import java.util.List;
@@ -45,9 +46,9 @@ final class Nested {
                         .collect(joining(Character.toString(delimiter), "{", "}")));
     }
 
-    static Cell struct(List<Column> fields) {
+    static Cell struct(List<Column> fields, OutputVersion version) {
         List<Cell> cells = fields.stream()
-                .map(field -> Cell.of(field.type(), field.portable()))
+                .map(field -> Cell.of(field.type(), field.portable(), version))
                 .toList();
         Function<String, Type> type = name -> new GroupType(
                 Type.Repetition.OPTIONAL,

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.feed.json.ChangeRecord;
 import dev.tidemark.feed.json.Images;
+import dev.tidemark.feed.pack.OutputVersion;
 import dev.tidemark.row.Column;
 import dev.tidemark.row.Element;
 import dev.tidemark.row.Schema;
@@ -64,11 +65,11 @@ final class ParquetLayout {
     private final Images images;
 
     /** {@code own} names the columns that follow the table's. */
-    ParquetLayout(Schema schema, List<String> own) {
+    ParquetLayout(Schema schema, OutputVersion version, List<String> own) {
         this.schema = schema;
         this.images = new Images(schema);
         this.cells = schema.columns().stream()
-                .map(column -> Cell.of(column.type(), column.portable()))
+                .map(column -> Cell.of(column.type(), column.portable(), version))
                 .toList();
         schema.columns().stream()
                 .map(Column::name)

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.feed.json.RecordEncoder;
 import dev.tidemark.feed.json.SchemaFile;
+import dev.tidemark.feed.pack.OutputVersion;
 import dev.tidemark.feed.store.Blob;
 import dev.tidemark.row.Bytes;
 import dev.tidemark.row.ChangeBatch;
@@ -32,6 +33,9 @@ public final class ParquetLines {
     /** Where a file's footer says whether its pipeline has {@code diff}. */
     static final String DIFF = "tidemark.diff";
 
+    /** Where it has its {@link OutputVersion}. A file without one has the first. */
+    static final String VERSION = "tidemark.output";
+
     private final ParquetLayout layout;
     private final Table table;
     private final RecordEncoder encoder;
@@ -46,7 +50,9 @@ public final class ParquetLines {
         List<String> names =
                 footer.getSchema().getFields().stream().map(Type::getName).toList();
         layout = new ParquetLayout(
-                table.shown(), names.subList(table.shown().columns().size(), names.size()));
+                table.shown(),
+                OutputVersion.valueOf(notes.getOrDefault(VERSION, OutputVersion.V1.name())),
+                names.subList(table.shown().columns().size(), names.size()));
         encoder = new RecordEncoder(table, Boolean.parseBoolean(notes.get(DIFF)), "{", new RecordEncoder.Views());
     }
 

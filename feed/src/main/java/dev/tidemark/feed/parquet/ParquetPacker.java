@@ -7,6 +7,7 @@ import dev.tidemark.feed.json.RecordEncoder;
 import dev.tidemark.feed.json.RecordParser;
 import dev.tidemark.feed.json.SchemaFile;
 import dev.tidemark.feed.pack.Compressor;
+import dev.tidemark.feed.pack.OutputVersion;
 import dev.tidemark.feed.pack.Packer;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.row.Bytes;
@@ -36,6 +37,7 @@ public final class ParquetPacker implements Packer {
     private static final int PAGE = 256 << 10;
 
     private final Table table;
+    private final OutputVersion version;
     private final List<String> own;
     private final boolean diff;
     private final Compressor compressor;
@@ -44,9 +46,10 @@ public final class ParquetPacker implements Packer {
     private @Nullable ParquetLayout layout;
     private @Nullable ParquetWriter<Group> writer;
 
-    public ParquetPacker(Table table, boolean diff, Compressor compressor, OutputStream out) {
+    public ParquetPacker(Table table, OutputVersion version, boolean diff, Compressor compressor, OutputStream out) {
         this(
                 table,
+                version,
                 diff || !table.shown().keyed()
                         ? List.of(
                                 ParquetLayout.EVENT,
@@ -69,8 +72,15 @@ public final class ParquetPacker implements Packer {
     }
 
     private ParquetPacker(
-            Table table, List<String> own, boolean namesShard, boolean diff, Compressor compressor, OutputStream out) {
+            Table table,
+            OutputVersion version,
+            List<String> own,
+            boolean namesShard,
+            boolean diff,
+            Compressor compressor,
+            OutputStream out) {
         this.table = table;
+        this.version = version;
         this.shown = table.shown();
         this.own = namesShard
                 ? Stream.concat(own.stream(), Stream.of(ParquetLayout.SHARD)).toList()
@@ -80,9 +90,10 @@ public final class ParquetPacker implements Packer {
         this.port = new Ports.Output(out);
     }
 
-    public static ParquetPacker ofRows(Table table, OutputStream out) {
+    public static ParquetPacker ofRows(Table table, OutputVersion version, OutputStream out) {
         return new ParquetPacker(
                 table,
+                version,
                 List.of(ParquetLayout.EXACT),
                 table.sharding() == Sharding.HIDDEN,
                 false,
@@ -109,11 +120,17 @@ public final class ParquetPacker implements Packer {
 
     private ParquetWriter<Group> writer() throws IOException {
         if (writer == null) {
-            layout = new ParquetLayout(shown, own);
+            layout = new ParquetLayout(shown, version, own);
             writer = writer(
                     port,
                     layout.type,
-                    Map.of(ParquetLayout.SCHEMA, SchemaFile.of(table), ParquetLines.DIFF, Boolean.toString(diff)),
+                    Map.of(
+                            ParquetLayout.SCHEMA,
+                            SchemaFile.of(table),
+                            ParquetLines.DIFF,
+                            Boolean.toString(diff),
+                            ParquetLines.VERSION,
+                            version.name()),
                     compressor);
         }
         return writer;
@@ -158,7 +175,7 @@ public final class ParquetPacker implements Packer {
 
     /** A marker, as CockroachDB writes it beside Parquet files. */
     public static Bytes marker(Stamp resolved) {
-        Cell cell = Cell.of(ValueType.Scalar.DECIMAL, "numeric(29,10)");
+        Cell cell = Cell.of(ValueType.Scalar.DECIMAL, "numeric(29,10)", OutputVersion.LATEST);
         MessageType type = new MessageType("row", cell.type().apply("__crdb__resolved"));
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         try (ParquetWriter<Group> file =

@@ -76,7 +76,10 @@ final class LocalStaging implements Staging {
 
             @Override
             public void reveal() {
-                fenced(root, () -> Files.move(path, root.resolve(name), StandardCopyOption.ATOMIC_MOVE));
+                fenced(root, () -> {
+                    requireOwnName(root.resolve(name));
+                    Files.move(path, root.resolve(name), StandardCopyOption.ATOMIC_MOVE);
+                });
             }
         };
     }
@@ -94,6 +97,7 @@ final class LocalStaging implements Staging {
                 Path parent = requireNonNull(root.resolve(file.name()).getParent());
                 if (!parent.equals(unsynced)) {
                     syncIfAny(unsynced);
+                    requireOwnName(parent);
                     Disk.createFolders(parent);
                     unsynced = parent;
                 }
@@ -101,6 +105,20 @@ final class LocalStaging implements Staging {
             }
             syncIfAny(unsynced);
         });
+    }
+
+    /** A file system that ignores letter case would give two tables one schema file, or one folder in a compaction. */
+    private void requireOwnName(Path path) throws IOException {
+        if (path.equals(root) || !Files.exists(path)) {
+            return;
+        }
+        String wanted = String.valueOf(path.getFileName());
+        String found = String.valueOf(path.toRealPath().getFileName());
+        if (!found.equals(wanted) && found.equalsIgnoreCase(wanted)) {
+            throw Failure.fatal(
+                    "The file system takes " + path + " for " + found + ", which belongs to another table.",
+                    "Move the feed to one that tells upper from lower case, or give one of the tables another name with `into`. Nothing is lost.");
+        }
     }
 
     private static void syncIfAny(@Nullable Path folder) throws IOException {

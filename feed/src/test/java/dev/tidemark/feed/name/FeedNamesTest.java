@@ -36,9 +36,13 @@ class FeedNamesTest {
     @Test
     void everyTableGetsAShortNameOfItsOwnThatParses() {
         Set<String> topics = new HashSet<>();
+        Set<String> readable = new HashSet<>();
         for (Table table : List.of(
                 table("public", "a.b"),
                 table("a", "b"),
+                table("a.b", "c"),
+                table("a", "b.c"),
+                table("\"a", "b\".c"),
                 table("public", "a%2Eb"),
                 table("..", "/"),
                 table("public", "x-1"),
@@ -51,6 +55,8 @@ class FeedNamesTest {
             assertThat(FeedNames.parse("", name))
                     .contains(new FeedFile.Data(name, new Stamp(5, 0), 1, 2, Topic.of(table.name()), 26));
             assertThat(topics.add(Topic.of(table.name()))).isTrue();
+            assertThat(readable.add(Topic.readable(table.name()))).isTrue();
+            assertThat(Topic.unescape(Topic.of(table.name())).stream()).allMatch(Topic.readable(table.name())::equals);
         }
     }
 }

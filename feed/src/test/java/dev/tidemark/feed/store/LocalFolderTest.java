@@ -37,6 +37,19 @@ class LocalFolderTest {
         assertThat(store.list("day/")).containsExactly("new");
     }
 
+    /** A link stands in for a file system that ignores letter case. */
+    @Test
+    void aNameThatTheFileSystemTakesForAnotherIsRefused() throws IOException {
+        Staging staging = LocalFolder.of(folder.toString()).staging("lane-1", 1);
+        staging.publish(stage(staging, "Orders/Schema"));
+        staging.publish(stage(staging, "Orders/Schema"));
+        Files.createSymbolicLink(folder.resolve("orders"), folder.resolve("Orders"));
+        Files.createSymbolicLink(folder.resolve("Orders/schema"), folder.resolve("Orders/Schema"));
+        Stream.of("orders/rows", "Orders/schema")
+                .forEach(name -> assertThatThrownBy(() -> staging.publish(stage(staging, name)))
+                        .hasMessageContaining("belongs to another table"));
+    }
+
     @Test
     void everySpellingOfAFolderHasOneAddress() throws IOException {
         Path real = Files.createDirectory(folder.resolve("a b+"));
