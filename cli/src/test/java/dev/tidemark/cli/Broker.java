@@ -55,6 +55,8 @@ final class Broker {
                 keys.resolve("server.p12").toString(),
                 "ssl.keystore.password",
                 "unused",
+                "create.topic.policy.class.name",
+                StrictTopicPolicy.class.getName(),
                 "sasl.enabled.mechanisms",
                 "PLAIN",
                 "listener.name.secure.plain.sasl.jaas.config",

@@ -1,7 +1,11 @@
 package dev.tidemark.kafka;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.tidemark.failure.Failure;
+import dev.tidemark.feed.bucket.Authentication;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -9,8 +13,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
@@ -20,6 +26,8 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.CreateTopicsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.common.KafkaException;
@@ -32,10 +40,12 @@ import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.common.errors.InvalidPartitionsException;
 import org.apache.kafka.common.errors.InvalidReplicationFactorException;
+import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.errors.InvalidTopicException;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.errors.SslAuthenticationException;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
@@ -45,7 +55,12 @@ import org.jspecify.annotations.Nullable;
 
 /** The brokers: their clients, their topics, and what their errors mean. Every method blocks. Thread-safe. */
 final class Brokers {
+    private static final Duration PATIENCE = Duration.ofSeconds(10);
+    private static final Set<Class<?>> REFUSED_SETTINGS =
+            Set.of(InvalidConfigurationException.class, PolicyViolationException.class, InvalidRequestException.class);
+
     final ClientProperties settings;
+    private final Authentication authentication = new Authentication(InstantSource.system());
     private final String address;
     private final Queue<Runnable> closers = new ConcurrentLinkedQueue<>();
     private @Nullable Admin admin;
@@ -89,16 +104,18 @@ final class Brokers {
                     "No secure connection to " + address + " can be made.",
                     "Give its authority's certificate as ca_cert, in base64, and use a host name that its own certificate has.");
         } else if (cause instanceof AuthenticationException) {
-            return Failure.input(
+            return authentication.failed(Failure.input(
                     address + " does not accept the credentials: " + said,
-                    "Check sasl_user, sasl_password and sasl_mechanism.");
+                    "Check sasl_user, sasl_password and sasl_mechanism."));
+        } else if (cause instanceof InvalidReplicationFactorException) {
+            return Failure.passing(
+                    address + " refuses: " + said, "Lower replication_factor, unless some brokers are only away.");
         } else if (cause instanceof AuthorizationException) {
             return Failure.input(
                     address + " refuses: " + said,
-                    "Allow Create, Describe, Write and Read on the topics with the prefix, and Describe and Write on the transactional ids with it.");
+                    "Allow Create, Describe, DescribeConfigs, Write and Read on the topics with the prefix, and Describe and Write on the transactional ids with it.");
         } else if (Stream.of(
                         InvalidConfigurationException.class,
-                        InvalidReplicationFactorException.class,
                         InvalidPartitionsException.class,
                         InvalidTopicException.class,
                         PolicyViolationException.class,
@@ -187,7 +204,14 @@ final class Brokers {
         return found;
     }
 
-    private <T> Optional<T> unless(Class<? extends ApiException> harmless, Request<T> request) {
+    TopicDescription describe(String topic) {
+        return Objects.requireNonNull(call(() ->
+                        admin().describeTopics(List.of(topic)).allTopicNames().get())
+                .get(topic));
+    }
+
+    /** Empty if the request fails in the given way. */
+    <T> Optional<T> unless(Class<? extends ApiException> harmless, Request<T> request) {
         return call(() -> {
             try {
                 return Optional.ofNullable(request.make());
@@ -200,23 +224,82 @@ final class Brokers {
         });
     }
 
-    /** Makes a topic unless it exists. */
-    void create(NewTopic topic, boolean onlyTrying) {
-        if (partitions(List.of(topic.name())).isEmpty()) {
-            var unused = unless(
-                    TopicExistsException.class,
-                    () -> admin().createTopics(List.of(topic), new CreateTopicsOptions().validateOnly(onlyTrying))
-                            .all()
-                            .get());
+    /**
+     * Makes a topic unless it exists.
+     *
+     * @param wishes further settings, of which it gets those that the brokers allow; of two for one setting, the first
+     */
+    void create(NewTopic topic, List<Map<String, String>> wishes, boolean onlyTrying) {
+        if (!partitions(List.of(topic.name())).isEmpty()) {
+            return;
         }
+        Map<String, String> allowed = Objects.requireNonNullElse(topic.configs(), Map.of());
+        for (Map<String, String> wish : wishes) {
+            Map<String, String> more = new HashMap<>(wish);
+            more.putAll(allowed);
+            allowed = isRefused(topic.configs(more), REFUSED_SETTINGS) ? allowed : more;
+        }
+        NewTopic settled = topic.configs(allowed);
+        var unused = unless(TopicExistsException.class, () -> request(settled, onlyTrying));
+    }
+
+    /** Whether another topic keeps this one from being made, since the brokers take {@code .} and {@code _} in names for the same. */
+    boolean collides(NewTopic topic) {
+        return partitions(List.of(topic.name())).isEmpty() && isRefused(topic, Set.of(InvalidTopicException.class));
+    }
+
+    private boolean isRefused(NewTopic topic, Set<Class<?>> refusals) {
+        return unless(TopicExistsException.class, () -> {
+                    try {
+                        return !request(topic, true);
+                    } catch (ExecutionException e) {
+                        if (e.getCause() == null
+                                || !refusals.contains(e.getCause().getClass())) {
+                            throw e;
+                        }
+                        return true;
+                    }
+                })
+                .orElse(false);
+    }
+
+    private boolean request(NewTopic topic, boolean onlyTrying) throws ExecutionException, InterruptedException {
+        admin().createTopics(List.of(topic), new CreateTopicsOptions().validateOnly(onlyTrying))
+                .all()
+                .get();
+        return true;
     }
 
     /** The offset after its last record, committed or not. */
     long end(TopicPartition partition) {
-        return call(() -> admin().listOffsets(Map.of(partition, OffsetSpec.latest()))
-                .partitionResult(partition)
-                .get()
-                .offset());
+        return offsets(List.of(partition), OffsetSpec.latest()).get(0);
+    }
+
+    List<Long> offsets(List<TopicPartition> partitions, OffsetSpec which) {
+        var found = admin().listOffsets(partitions.stream().collect(toMap(partition -> partition, partition -> which)));
+        List<Long> offsets = partitions.stream()
+                .map(partition -> call(found.partitionResult(partition)::get).offset())
+                .toList();
+        authentication.succeeded();
+        return offsets;
+    }
+
+    /** Reads the partition that a consumer is assigned, from where it stands. */
+    void readTo(
+            KafkaConsumer<byte[], byte[]> reader,
+            TopicPartition partition,
+            long end,
+            Consumer<ConsumerRecord<byte[], byte[]>> each) {
+        run(() -> {
+            long heard = System.nanoTime();
+            for (long at = reader.position(partition); at < end; at = reader.position(partition)) {
+                reader.poll(Duration.ofMillis(20)).forEach(each);
+                heard = reader.position(partition) > at ? System.nanoTime() : heard;
+                if (System.nanoTime() - heard > PATIENCE.toNanos()) {
+                    throw new TimeoutException("the topic " + partition.topic() + " cannot be read to its end");
+                }
+            }
+        });
     }
 
     /** The ways in which a topic's old records go, if the user may know. */

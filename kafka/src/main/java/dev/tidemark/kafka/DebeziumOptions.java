@@ -16,13 +16,22 @@ record DebeziumOptions(
         boolean schemas,
         Decimals decimals,
         boolean tombstones,
-        boolean truncates,
+        Truncates truncates,
         Option.Rule zeroDates,
         Option.Rule nonFinite) {
     enum Decimals {
         PRECISE,
         DOUBLE,
         STRING
+    }
+
+    private static Truncates truncates(PlainUri uri, Pipeline pipeline) {
+        if (pipeline.get(Option.ENVELOPE) != Option.Envelope.DEBEZIUM) {
+            return Truncates.RECORDS;
+        } else if (uri.get("truncates").orElse("deletes").equalsIgnoreCase("deletes")) {
+            return Truncates.DELETES;
+        }
+        return uri.isOn("truncates") ? Truncates.EVENTS : Truncates.SKIPPED;
     }
 
     static DebeziumOptions of(PlainUri uri, Pipeline pipeline, String name) {
@@ -41,7 +50,7 @@ record DebeziumOptions(
                 uri.get("decimal_handling", text -> Option.choice(text, Decimals.values()))
                         .orElse(Decimals.PRECISE),
                 uri.get("tombstones").isEmpty() || uri.isOn("tombstones"),
-                uri.get("truncates").isEmpty() || uri.isOn("truncates"),
+                truncates(uri, pipeline),
                 pipeline.get(Option.ZERO_DATES),
                 pipeline.get(Option.NON_FINITE));
     }

@@ -7,12 +7,15 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.feed.json.JsonText;
+import dev.tidemark.feed.pack.OutputVersion;
 import dev.tidemark.row.Bytes;
 import dev.tidemark.row.Engine;
 import dev.tidemark.row.Schema;
+import dev.tidemark.row.Sharding;
 import dev.tidemark.row.Table;
 import dev.tidemark.row.Tuple;
 import dev.tidemark.stamp.Stamp;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -29,20 +32,31 @@ final class DebeziumTable {
     private final Schema schema;
     private final boolean schemas;
     private final List<DebeziumType> types;
+    private final List<DebeziumType> keyTypes;
+    private final boolean namesShard;
     private final List<byte[]> names;
     private final byte[] keyOpening;
+    private final byte[] firstKeyOpening;
+    private final boolean retyped;
     private final byte[] valueOpening;
     private final byte[] source;
     private final Times committed = new Times();
     private final Times sent = new Times();
 
-    DebeziumTable(Table table, DebeziumOptions options, String database) {
+    DebeziumTable(Table table, DebeziumOptions options, String database, OutputVersion version, KeyDefinitions keys) {
+        this.namesShard = table.sharding() == Sharding.HIDDEN;
         this.rowSchema = table.schema();
         this.schema = table.shown();
         this.schemas = options.schemas();
         this.types = schema.columns().stream()
                 .map(column -> DebeziumType.of(column, options))
                 .toList();
+        KeyDefinitions.Key key = schemas && version != OutputVersion.V1 ? keys.of(table) : KeyDefinitions.Key.PLAIN;
+        this.keyTypes = version == OutputVersion.V1
+                ? types
+                : IntStream.range(0, types.size())
+                        .mapToObj(column -> DebeziumKey.type(schema.columns().get(column), types.get(column), key))
+                        .toList();
         this.names = schema.columns().stream()
                 .map(column -> (JsonText.quote(column.name()) + ":").getBytes(UTF_8))
                 .toList();
@@ -62,7 +76,16 @@ final class DebeziumTable {
         String name = Stream.of(
                         options.name(), table.name().schema(), table.name().table())
                 .collect(joining("."));
-        this.keyOpening = opening(struct(name + ".Key", schema.key().stream().map(this::field), false));
+        this.keyOpening = opening(struct(
+                name + ".Key",
+                schema.key().stream()
+                        .map(column -> field(keyTypes, column))
+                        .map(field -> version == OutputVersion.V1 ? field : DebeziumKey.ordered(field)),
+                false));
+        this.firstKeyOpening = schemas && schema.keyed()
+                ? keys.firstOpening(table, new String(keyOpening, UTF_8)).getBytes(UTF_8)
+                : keyOpening;
+        this.retyped = !Arrays.equals(firstKeyOpening, keyOpening);
         this.valueOpening = opening(envelope(name, block));
     }
 
@@ -70,8 +93,8 @@ final class DebeziumTable {
         return ("{\"schema\":" + described + ",\"payload\":").getBytes(UTF_8);
     }
 
-    private ObjectNode field(int column) {
-        return types.get(column)
+    private ObjectNode field(List<DebeziumType> forms, int column) {
+        return forms.get(column)
                 .schema()
                 .deepCopy()
                 .put("optional", !schema.key().contains(column))
@@ -93,10 +116,11 @@ final class DebeziumTable {
     }
 
     private ObjectNode envelope(String name, ObjectNode block) {
-        ObjectNode row =
-                struct(name + ".Value", IntStream.range(0, types.size()).mapToObj(this::field), true);
-        Stream<String> texts =
-                Stream.concat(block.propertyStream().map(Map.Entry::getKey), Stream.of("snapshot", "stamp"));
+        ObjectNode row = struct(
+                name + ".Value", IntStream.range(0, types.size()).mapToObj(column -> field(types, column)), true);
+        Stream<String> texts = Stream.concat(
+                block.propertyStream().map(Map.Entry::getKey),
+                namesShard ? Stream.of("shard", "snapshot", "stamp") : Stream.of("snapshot", "stamp"));
         ObjectNode origin = struct(
                 "io.debezium.connector." + block.path("connector").asText() + ".Source",
                 Stream.concat(
@@ -121,15 +145,28 @@ final class DebeziumTable {
         return rowSchema.equals(table.schema());
     }
 
+    /** How a key is written: its values alone, with its schema, or with the first schema that its columns had. */
+    enum KeyForm {
+        BARE,
+        DESCRIBED,
+        FIRST
+    }
+
+    /** Whether the key's schema is no longer its first. */
+    boolean isRetyped() {
+        return retyped;
+    }
+
     /** Returns false if the table has none. */
-    boolean addKey(Tuple row, boolean described, Bytes out) {
+    boolean addKey(Tuple row, KeyForm form, Bytes out) {
+        boolean described = schemas && form != KeyForm.BARE;
         if (described) {
-            out.add(keyOpening);
+            out.add(form == KeyForm.FIRST ? firstKeyOpening : keyOpening);
         }
         char separator = '{';
         for (int column : schema.key()) {
             out.add(separator);
-            add(row, column, false, out);
+            add(keyTypes.get(column), row, column, false, out);
             separator = ',';
         }
         out.add((described ? "}}" : "}").getBytes(UTF_8));
@@ -151,22 +188,19 @@ final class DebeziumTable {
         }
         for (int column = 0; column < names.size(); column++) {
             out.add(column == 0 ? '{' : ',');
-            add(row, column, unchanged, out);
+            add(types.get(column), row, column, unchanged, out);
         }
         out.add('}');
     }
 
-    private void add(Tuple row, int column, boolean unchanged, Bytes out) {
+    private void add(DebeziumType type, Tuple row, int column, boolean unchanged, Bytes out) {
         out.add(names.get(column));
         int length = row.length(column);
         try {
             if (length >= 0) {
-                types.get(column).value().add(row.data(), row.start(column), row.start(column) + length, out);
+                type.value().add(row.data(), row.start(column), row.start(column) + length, out);
             } else {
-                out.add(
-                        length == Tuple.ABSENT && unchanged
-                                ? types.get(column).placeholder().getBytes(UTF_8)
-                                : NULL);
+                out.add(length == Tuple.ABSENT && unchanged ? type.unchanged().getBytes(UTF_8) : NULL);
             }
         } catch (DebeziumType.Unfit unfit) {
             throw Failure.fatal(
@@ -177,8 +211,13 @@ final class DebeziumTable {
         }
     }
 
-    void close(Stamp stamp, char kind, long now, Bytes out) {
+    void close(@Nullable Tuple row, Stamp stamp, char kind, long now, Bytes out) {
         out.add(source);
+        if (namesShard && row != null) {
+            out.add((",\"shard\":"
+                            + JsonText.quote(row.text(List.of(names.size())).get(0)))
+                    .getBytes(UTF_8));
+        }
         out.add((",\"snapshot\":\"" + (kind == 'r') + "\",\"stamp\":\"" + stamp + "\",").getBytes(UTF_8));
         out.add(committed.of(stamp.nanos()));
         out.add(OP);

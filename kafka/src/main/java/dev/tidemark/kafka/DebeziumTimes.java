@@ -14,6 +14,7 @@ import java.time.temporal.ChronoField;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -42,9 +43,19 @@ record DebeziumTimes(boolean mysql, int digits, DebeziumOptions options) {
                 moment(
                         digits <= 3 ? "9223372036825200000" : Long.toString(Long.MAX_VALUE),
                         digits <= 3 ? "-9223372036832400000" : Long.toString(Long.MIN_VALUE),
-                        time -> Long.toString((time.toEpochSecond(ZoneOffset.UTC) * MICROS
-                                        + time.getLong(ChronoField.MICRO_OF_SECOND))
-                                / (digits <= 3 ? 1000 : 1))));
+                        time -> exactly(() -> Math.addExact(
+                                Math.multiplyExact(time.toEpochSecond(ZoneOffset.UTC), digits <= 3 ? 1000 : MICROS),
+                                time.getLong(
+                                        digits <= 3 ? ChronoField.MILLI_OF_SECOND : ChronoField.MICRO_OF_SECOND)))));
+    }
+
+    private static String exactly(LongSupplier number) {
+        try {
+            return Long.toString(number.getAsLong());
+        } catch (ArithmeticException e) {
+            throw new DebeziumType.Unfit(
+                    "Its microseconds do not fit into 64 bits. Leave the column out with exclude_columns.");
+        }
     }
 
     DebeziumType instant() {
@@ -99,7 +110,7 @@ record DebeziumTimes(boolean mysql, int digits, DebeziumOptions options) {
         return Optional.of(base)
                 .filter(name -> name.startsWith("interval"))
                 .map(name -> DebeziumType.of(
-                        "int64", "time.MicroDuration", DebeziumType.Value.of(text -> Long.toString(interval(text)))));
+                        "int64", "time.MicroDuration", DebeziumType.Value.of(text -> exactly(() -> interval(text)))));
     }
 
     private static long clock(String text) {
@@ -118,15 +129,15 @@ record DebeziumTimes(boolean mysql, int digits, DebeziumOptions options) {
         if (text.endsWith("infinity")) {
             return text.startsWith("-") ? Long.MIN_VALUE : Long.MAX_VALUE;
         }
-        return clock(text)
-                + PERIOD.matcher(text)
-                        .results()
-                        .mapToLong(part -> Long.parseLong(part.group(1))
-                                * switch (part.group(2)) {
-                                    case "year" -> DAY * 1461 / 4;
-                                    case "mon" -> DAY * 1461 / 48;
-                                    default -> DAY;
-                                })
-                        .sum();
+        return PERIOD.matcher(text)
+                .results()
+                .mapToLong(part -> Math.multiplyExact(
+                        Long.parseLong(part.group(1)),
+                        switch (part.group(2)) {
+                            case "year" -> DAY * 1461 / 4;
+                            case "mon" -> DAY * 1461 / 48;
+                            default -> DAY;
+                        }))
+                .reduce(clock(text), Math::addExact);
     }
 }

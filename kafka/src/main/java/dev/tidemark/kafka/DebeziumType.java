@@ -28,6 +28,10 @@ import java.util.regex.Pattern;
  * @param placeholder stands for a large value that an update has left as it was
  */
 record DebeziumType(ObjectNode schema, Value value, String placeholder) {
+    /** The remedy for an update that lacks values. */
+    static final String WHOLE_ROWS =
+            "Give the table REPLICA IDENTITY FULL. To pass the updates that are logged already, run once with the column in exclude_columns, and then `tidemark recopy` the table.";
+
     private static final String UNAVAILABLE = "__debezium_unavailable_value";
     private static final Pattern SIZE = Pattern.compile("\\((\\d{1,9})(?:,(-?\\d{1,9}))?\\)");
 
@@ -55,6 +59,14 @@ record DebeziumType(ObjectNode schema, Value value, String placeholder) {
         Unfit(String remedy) {
             super(remedy);
         }
+    }
+
+    /** Where Debezium has no placeholder, it writes null, which a consumer would take for the new value. */
+    String unchanged() {
+        if (placeholder.equals("null") || placeholder.equals("[null]")) {
+            throw new Unfit("The log has left this large value out of an update. " + WHOLE_ROWS);
+        }
+        return placeholder;
     }
 
     static DebeziumType of(String type, String name, Value value) {

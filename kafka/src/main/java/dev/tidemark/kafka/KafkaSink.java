@@ -1,11 +1,10 @@
 package dev.tidemark.kafka;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
-import dev.tidemark.feed.json.RecordEncoder;
+import dev.tidemark.feed.pack.OutputVersion;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.pipeline.PlainUri;
@@ -13,23 +12,22 @@ import dev.tidemark.pipeline.ServerUri;
 import dev.tidemark.sink.Forms;
 import dev.tidemark.sink.Sink;
 import dev.tidemark.sink.Writer;
+import dev.tidemark.source.Witnesses;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.state.Document;
 import dev.tidemark.state.StateStore;
+import dev.tidemark.structure.Definition;
+import dev.tidemark.structure.Definitions;
 import dev.tidemark.task.Tasks;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.clients.producer.RecordMetadata;
 
 /** A topic for each table, and one for the state. */
 final class KafkaSink implements Sink {
@@ -108,16 +106,29 @@ final class KafkaSink implements Sink {
         try {
             brokers.run(producer::initTransactions);
             Document.requireLatest(state, node, epoch);
+            AtomicReference<Witnesses> sources = new AtomicReference<>();
             Envelope envelope = pipeline.get(Option.ENVELOPE) == Option.Envelope.DEBEZIUM
-                    ? new DebeziumEnvelope(debezium, database(node))
+                    ? new DebeziumEnvelope(
+                            debezium,
+                            database(node),
+                            OutputVersion.of(state),
+                            new KeyDefinitions(state, () -> definitions(requireNonNull(sources.get()), node)))
                     : new WrappedEnvelope(pipeline);
             return new KafkaWriter(
                     new Transactions(
                             brokers,
                             producer,
                             envelope,
-                            table -> topics.open(table, brokers, state),
+                            table -> topics.open(
+                                    table.name(),
+                                    debezium.truncates() == Truncates.DELETES
+                                            && table.shown().keyed(),
+                                    brokers,
+                                    state),
+                            topic -> new TopicContents(brokers, state, topic),
+                            debezium.truncates(),
                             new LastStamps(state, node)),
+                    sources::set,
                     pipeline.laneMemory() / 8,
                     tasks);
         } catch (Failure failure) {
@@ -126,34 +137,35 @@ final class KafkaSink implements Sink {
         }
     }
 
+    private String source(int node) {
+        return Document.pipeline(state).require().lanes().get(node - 1);
+    }
+
+    private List<Definition> definitions(Witnesses witnesses, int node) {
+        return requireNonNull(witnesses.sources().get(source(node)))
+                .definitions(Document.lane(state, node).require().bookmark())
+                .map(Definitions::objects)
+                .orElse(List.of());
+    }
+
     /** The one that a lane's source names in its URI. */
     private String database(int node) {
-        String source = requireNonNull(pipeline.sources()
-                .get(Document.pipeline(state).require().lanes().get(node - 1)));
+        String source = requireNonNull(pipeline.sources().get(source(node)));
         return ServerUri.decode(ServerUri.withoutSecrets(source).replaceFirst("(?s)^[^/]*//[^/?]*/?([^?]*).*", "$1"));
     }
 
-    /** A stamp follows the commits that it covers, so a reader of any partition has met those first (P2). */
     @Override
     public Consumer<Stamp> resolver(long epoch) {
-        KafkaProducer<byte[], byte[]> producer = brokers.keptProducer(brokers.settings.records());
-        topics.ofStamps().ifPresent(topic -> brokers.create(topics.plan(topic, 1), false));
-        return stamp -> {
-            byte[] message = RecordEncoder.resolved(stamp).getBytes(UTF_8);
-            Collection<String> names = topics.ofStamps()
-                    .<Collection<String>>map(List::of)
-                    .orElseGet(() -> Topics.known(state)
-                            .read()
-                            .map(known -> known.tables().keySet())
-                            .orElse(Set.of()));
-            List<Future<RecordMetadata>> sent = new ArrayList<>();
-            brokers.partitions(names)
-                    .forEach((topic, count) -> IntStream.range(0, count)
-                            .forEach(partition -> sent.add(brokers.call(
-                                    () -> producer.send(new ProducerRecord<>(topic, partition, null, message))))));
-            brokers.run(producer::flush);
-            sent.forEach(answer -> brokers.call(answer::get));
-        };
+        OutputVersion.settle(state);
+        topics.ofStamps().ifPresent(topic -> brokers.create(topics.plan(topic, 1), List.of(), false));
+        return new Resolver(
+                brokers,
+                () -> topics.ofStamps()
+                        .map(Set::of)
+                        .or(() -> Topics.known(state)
+                                .read()
+                                .map(known -> known.tables().keySet()))
+                        .orElse(Set.of()));
     }
 
     @Override

@@ -1,13 +1,16 @@
 package dev.tidemark.kafka;
 
+import dev.tidemark.failure.Finding;
 import dev.tidemark.row.ChangeBatch;
 import dev.tidemark.sink.Writer;
+import dev.tidemark.source.Witnesses;
 import dev.tidemark.state.LaneState;
 import dev.tidemark.task.Tasks;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 
 /** Hands a lane's batches to its {@link Transactions} in order, and acknowledges them at each commit. */
 final class KafkaWriter implements Writer {
@@ -15,6 +18,7 @@ final class KafkaWriter implements Writer {
     private static final Duration GATHERING = Duration.ofMillis(100);
 
     private final Transactions transactions;
+    private final Consumer<Witnesses> sources;
     private final long budget;
     private final Tasks tasks;
     private final Tasks inOrder;
@@ -23,8 +27,9 @@ final class KafkaWriter implements Writer {
     private long saved;
     private boolean timing;
 
-    KafkaWriter(Transactions transactions, long budget, Tasks tasks) {
+    KafkaWriter(Transactions transactions, Consumer<Witnesses> sources, long budget, Tasks tasks) {
         this.transactions = transactions;
+        this.sources = sources;
         this.budget = budget;
         this.tasks = tasks;
         this.inOrder = tasks.limitedTo(1);
@@ -75,6 +80,16 @@ final class KafkaWriter implements Writer {
     @Override
     public void saved(long floor) {
         saved = floor;
+    }
+
+    @Override
+    public void consult(Witnesses witnesses) {
+        sources.accept(witnesses);
+    }
+
+    @Override
+    public List<Finding> warnings() {
+        return transactions.warnings();
     }
 
     @Override

@@ -53,15 +53,24 @@ final class LastStamps {
         }
     }
 
+    /** False if it has been written before. */
+    boolean isNew(ChangeBatch batch, int change) {
+        return stamp(batch, change).isAfter(last.getOrDefault(streamOf(batch, change), Stamp.ZERO));
+    }
+
     /** Notes a change, and returns false if it has been written before. */
     boolean admit(ChangeBatch batch, int change) {
-        Stamp stamp = new Stamp(batch.nanos(change), batch.count(change));
+        Stamp stamp = stamp(batch, change);
         String name = streamOf(batch, change);
         if (!stamp.isAfter(last.getOrDefault(name, Stamp.ZERO))) {
             return false;
         }
         last.put(name, stamp);
         return true;
+    }
+
+    static Stamp stamp(ChangeBatch batch, int change) {
+        return new Stamp(batch.nanos(change), batch.count(change));
     }
 
     /** Rows that waited at a lock keep their stamps, so each shard has an order of its own. */

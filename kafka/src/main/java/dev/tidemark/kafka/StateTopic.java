@@ -12,16 +12,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,21 +35,14 @@ import org.jspecify.annotations.Nullable;
 final class StateTopic implements StateStore {
     static final int PARTITIONS = 2;
 
-    private static final int LARGEST = 64 << 20;
-    private static final Duration PATIENCE = Duration.ofSeconds(10);
-    private static final Map<String, String> SETTINGS = Map.of(
-            "cleanup.policy",
-            "compact",
-            "max.message.bytes",
-            Integer.toString(LARGEST),
-            "segment.ms",
-            "600000",
-            "min.compaction.lag.ms",
-            "300000",
-            "delete.retention.ms",
-            "3600000",
-            "min.cleanable.dirty.ratio",
-            "0.1");
+    private static final int BUFFER = 64 << 20;
+    /** They keep the topic short and give a lane room, but it works without any, and hosted brokers refuse some. */
+    private static final List<Map<String, String>> WISHES = List.of(
+            Map.of("max.message.bytes", Integer.toString(8 << 20)),
+            Map.of("segment.ms", "600000"),
+            Map.of("segment.ms", "14400000"),
+            Map.of("min.compaction.lag.ms", "300000"),
+            Map.of("delete.retention.ms", "3600000"));
 
     final String name;
     private final Brokers brokers;
@@ -57,13 +51,14 @@ final class StateTopic implements StateStore {
     /** By document, the one that counts first. */
     private final Map<String, List<Attempt>> attempts = new HashMap<>();
 
+    private final Parts parts = new Parts();
     private final MemoryStateStore contents = new MemoryStateStore();
     private @Nullable KafkaConsumer<byte[], byte[]> consumer;
     private @Nullable KafkaProducer<byte[], byte[]> producer;
 
     private record Attempt(String document, long version, String writer) {
-        static Optional<Attempt> of(byte @Nullable [] key) {
-            String[] parts = key == null ? new String[0] : new String(key, UTF_8).split(" ", 3);
+        static Optional<Attempt> of(String key) {
+            String[] parts = key.split(" ", 3);
             return parts.length == 3 && parts[0].matches("\\d{1,18}")
                     ? Optional.of(new Attempt(parts[2], Long.parseLong(parts[0]), parts[1]))
                     : Optional.empty();
@@ -82,7 +77,7 @@ final class StateTopic implements StateStore {
     }
 
     void create(boolean onlyTrying) {
-        brokers.create(topics.plan(name, PARTITIONS).configs(SETTINGS), onlyTrying);
+        brokers.create(topics.plan(name, PARTITIONS).configs(Map.of("cleanup.policy", "compact")), WISHES, onlyTrying);
     }
 
     private KafkaConsumer<byte[], byte[]> consumer() {
@@ -95,35 +90,19 @@ final class StateTopic implements StateStore {
 
     private void catchUp() {
         if (consumer != null || !brokers.partitions(List.of(name)).isEmpty()) {
-            readTo(consumer(), documents, brokers.end(documents), PATIENCE, this::take);
+            brokers.readTo(consumer(), documents, brokers.end(documents), this::take);
         }
     }
 
-    private void readTo(
-            KafkaConsumer<byte[], byte[]> reader,
-            TopicPartition partition,
-            long end,
-            Duration patience,
-            Consumer<ConsumerRecord<byte[], byte[]>> each) {
-        brokers.run(() -> {
-            long heard = System.nanoTime();
-            for (long at = reader.position(partition); at < end; at = reader.position(partition)) {
-                reader.poll(Duration.ofMillis(20)).forEach(each);
-                heard = reader.position(partition) > at ? System.nanoTime() : heard;
-                if (System.nanoTime() - heard > patience.toNanos()) {
-                    throw new TimeoutException("the topic " + name + " cannot be read to its end");
-                }
-            }
-        });
-    }
-
     private void take(ConsumerRecord<byte[], byte[]> record) {
-        Attempt.of(record.key()).ifPresent(attempt -> {
+        String key = record.key() == null ? "" : new String(record.key(), UTF_8);
+        parts.take(key, record.value());
+        Attempt.of(key).ifPresent(attempt -> {
             List<Attempt> rivals = attempts.computeIfAbsent(attempt.document(), document -> new ArrayList<>());
             if (record.value() == null) {
                 rivals.remove(attempt);
                 contents.read(attempt.key()).ifPresent(old -> contents.remove(attempt.key(), old));
-            } else if (contents.swap(attempt.key(), null, record.value())) {
+            } else if (contents.swap(attempt.key(), null, parts.join(key, record.value()))) {
                 rivals.add(
                         rivals.isEmpty() || attempt.version() > rivals.get(0).version() ? 0 : rivals.size(), attempt);
             }
@@ -156,41 +135,64 @@ final class StateTopic implements StateStore {
                 key,
                 rivals(key).stream().findFirst().map(Attempt::version).orElse(0L) + 1,
                 UUID.randomUUID().toString());
-        long offset = brokers.call(() -> send(own, replacement).get().offset());
+        long offset = append(own, replacement);
         List<Attempt> met = new ArrayList<>();
-        readTo(consumer(), documents, offset + 1, PATIENCE, record -> {
+        brokers.readTo(consumer(), documents, offset + 1, record -> {
             take(record);
             if (record.offset() == offset) {
                 met.addAll(rivals(key));
             }
         });
         boolean won = met.indexOf(own) == 0;
-        (won ? met.stream().skip(1) : Stream.of(own)).forEach(this::delete);
+        (won ? met.stream().skip(1) : Stream.of(own)).map(Attempt::key).forEach(this::delete);
+        deleteParts(attempt -> won
+                ? attempt.document().equals(key) && attempt.version() <= own.version() && !attempt.equals(own)
+                : attempt.equals(own));
         return won;
     }
 
-    private java.util.concurrent.Future<org.apache.kafka.clients.producer.RecordMetadata> send(
-            Attempt attempt, byte @Nullable [] value) {
+    /** Returns the offset of its last part, which is sent once all others are stored. */
+    private long append(Attempt attempt, byte[] document) {
+        List<byte[]> pieces = Parts.split(document);
+        long offset = 0;
+        for (int part = 0; part < pieces.size(); part++) {
+            String key = part == pieces.size() - 1 ? attempt.key() : Parts.key(part, attempt.key());
+            byte[] piece = pieces.get(part);
+            offset = brokers.call(() -> send(key, piece).get().offset());
+        }
+        return offset;
+    }
+
+    /** That includes the parts of an attempt that a crash has cut short. */
+    private void deleteParts(Predicate<Attempt> outdated) {
+        parts.keys().forEach((last, keys) -> {
+            if (Attempt.of(last).filter(outdated).isPresent()) {
+                keys.forEach(this::delete);
+            }
+        });
+    }
+
+    private Future<RecordMetadata> send(String key, byte @Nullable [] value) {
         if (producer == null) {
-            Map<String, Object> properties = brokers.settings.producer(LARGEST);
+            Map<String, Object> properties = brokers.settings.producer(BUFFER);
             properties.put("linger.ms", 0);
             producer = brokers.keptProducer(properties);
         }
-        return producer.send(
-                new ProducerRecord<>(name, documents.partition(), attempt.key().getBytes(UTF_8), value));
+        return producer.send(new ProducerRecord<>(name, documents.partition(), key.getBytes(UTF_8), value));
     }
 
     /** If this is lost, the next winner does it. */
-    private void delete(Attempt attempt) {
-        var unused = brokers.call(() -> send(attempt, null));
+    private void delete(String key) {
+        var unused = brokers.call(() -> send(key, null));
     }
 
     @Override
     public synchronized void remove(String key, byte[] expected) {
         if (Arrays.equals(read(key).orElse(null), expected)) {
             List<Attempt> all = rivals(key);
-            all.stream().skip(1).forEach(this::delete);
-            var unused = brokers.call(() -> send(all.get(0), null).get());
+            all.stream().skip(1).map(Attempt::key).forEach(this::delete);
+            var unused = brokers.call(() -> send(all.get(0).key(), null).get());
+            deleteParts(all::contains);
         }
     }
 
@@ -211,11 +213,10 @@ final class StateTopic implements StateStore {
         long end = brokers.end(partition);
         try (KafkaConsumer<byte[], byte[]> reader = brokers.consumer(true)) {
             reader.assign(List.of(partition));
-            readTo(
+            brokers.readTo(
                     reader,
                     partition,
                     end,
-                    PATIENCE,
                     record -> last.set(Arrays.equals(record.key(), key.getBytes(UTF_8)) ? record.value() : last.get()));
         }
         return Optional.ofNullable(last.get());

@@ -1,7 +1,6 @@
 package dev.tidemark.kafka;
 
 import dev.tidemark.failure.Failure;
-import dev.tidemark.feed.name.Topic;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.pipeline.PlainUri;
@@ -9,16 +8,26 @@ import dev.tidemark.row.Digest;
 import dev.tidemark.row.TableName;
 import dev.tidemark.state.Document;
 import dev.tidemark.state.StateStore;
+import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewTopic;
 
 /** The names of a pipeline's topics, and the list of those that it has written to. */
 final class Topics {
     private static final int LONGEST = 249;
+    /** A topic then has a week's changes as by Kafka's default, and also every older row, which a truncate must find. */
+    private static final Map<String, String> KEEPING_ROWS = Map.of(
+            "cleanup.policy",
+            "compact",
+            "min.compaction.lag.ms",
+            Long.toString(Duration.ofDays(7).toMillis()));
+
     private static final Pattern ILLEGAL = Pattern.compile("[^A-Za-z0-9._-]");
 
     final String prefix;
@@ -47,8 +56,10 @@ final class Topics {
         return topic.length() <= LONGEST ? topic : topic.substring(0, LONGEST - 17) + "-" + Digest.of(topic, 16);
     }
 
-    String of(TableName table) {
-        return legal(debezium ? table.toString() : Topic.readable(table));
+    /** The usual name, and one for when that is taken. */
+    private List<String> names(TableName table) {
+        String name = !debezium && table.schema().equals("public") ? table.table() : table.toString();
+        return List.of(legal(name), legal(name + "-" + Digest.of(table.schema() + "\0" + table.table(), 8)));
     }
 
     /** Of a topic or a transactional id that is the pipeline's own. */
@@ -73,26 +84,39 @@ final class Topics {
         return Document.of(state, "topics", Known.class);
     }
 
-    /** Makes a table's topic, and lists it before its first record. */
-    String open(TableName table, Brokers brokers, StateStore state) {
-        String topic = of(table);
-        brokers.create(plan(topic), false);
-        if (known(state)
-                .read()
-                .filter(found -> table.equals(found.tables().get(topic)))
-                .isEmpty()) {
-            var unused = known(state).update(found -> {
-                Map<String, TableName> tables =
-                        new TreeMap<>(found.map(Known::tables).orElse(Map.of()));
-                TableName other = tables.put(topic, table);
-                if (other != null && !other.equals(table)) {
-                    throw Failure.fatal(
-                            "The tables " + other + " and " + table + " would share the topic " + topic + ".",
-                            "Give one of them another name with `into`.");
-                }
-                return new Known(tables);
-            });
-        }
+    /** Lists a table's topic, and makes it, before its first record. With {@code keepsRows}, a new one discards none. */
+    String open(TableName table, boolean keepsRows, Brokers brokers, StateStore state) {
+        Document<Known> known = known(state);
+        String topic = known.read()
+                .flatMap(found -> listed(table, found))
+                .or(() -> listed(table, known.update(found -> with(table, found.orElse(new Known(Map.of())), brokers))))
+                .orElseThrow();
+        brokers.create(plan(topic), keepsRows ? List.of(KEEPING_ROWS) : List.of(), false);
         return topic;
+    }
+
+    private Optional<String> listed(TableName table, Known known) {
+        return names(table).stream()
+                .filter(name -> table.equals(known.tables().get(name)))
+                .findFirst();
+    }
+
+    private Known with(TableName table, Known known, Brokers brokers) {
+        if (listed(table, known).isPresent()) {
+            return known;
+        }
+        String topic = names(table).stream()
+                .filter(name -> Stream.concat(
+                                known.tables().keySet().stream(), Stream.of(own("state"), own("resolved")))
+                        .noneMatch(taken -> taken.replace('.', '_').equals(name.replace('.', '_'))))
+                .filter(name -> !brokers.collides(plan(name)))
+                .findFirst()
+                .orElseThrow(() -> Failure.fatal(
+                        "The table " + table + " can have neither of the topics " + String.join(" and ", names(table))
+                                + ".",
+                        "Give it another name with `into`."));
+        Map<String, TableName> tables = new TreeMap<>(known.tables());
+        tables.put(topic, table);
+        return new Known(tables);
     }
 }

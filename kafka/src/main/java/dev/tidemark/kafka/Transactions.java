@@ -3,35 +3,54 @@ package dev.tidemark.kafka;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.tidemark.failure.Failure;
+import dev.tidemark.failure.Finding;
 import dev.tidemark.feed.json.Encoders;
 import dev.tidemark.pipeline.Units;
 import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.row.Op;
+import dev.tidemark.row.Rows;
+import dev.tidemark.row.Table;
 import dev.tidemark.row.TableName;
+import dev.tidemark.row.Tuple;
 import dev.tidemark.stamp.Stamp;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.function.Function;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.InvalidRecordException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /** Sends a lane's changes, and commits them with its {@link LastStamps}. It blocks, and one thread uses it at a time. */
 final class Transactions {
     private static final int LONGEST_SHOWN = 200;
+    /** So many rows are deleted in one transaction, which the brokers would end after a minute. */
+    private static final int MOST_DELETES = 10_000;
 
     private final Brokers brokers;
     private final KafkaProducer<byte[], byte[]> producer;
     private final Envelope envelope;
-    private final Function<TableName, String> opener;
+    private final Function<Table, String> opener;
+    private final Function<String, TopicContents> contents;
+    private final Truncates truncates;
     private final LastStamps lastStamps;
     private final Map<TableName, String> topics = new HashMap<>();
+    private final Map<String, Boolean> compacted = new HashMap<>();
+    private final Set<Finding> warnings = new CopyOnWriteArraySet<>();
+    private final Tuple tuple = new Tuple();
 
     private boolean open;
+    private long saved;
+    private long deletes;
     /** The first record that the brokers will never take. */
     private volatile @Nullable Failure refusal;
 
@@ -39,12 +58,16 @@ final class Transactions {
             Brokers brokers,
             KafkaProducer<byte[], byte[]> producer,
             Envelope envelope,
-            Function<TableName, String> opener,
+            Function<Table, String> opener,
+            Function<String, TopicContents> contents,
+            Truncates truncates,
             LastStamps lastStamps) {
         this.brokers = brokers;
         this.producer = producer;
         this.envelope = envelope;
         this.opener = opener;
+        this.contents = contents;
+        this.truncates = truncates;
         this.lastStamps = lastStamps;
     }
 
@@ -52,37 +75,156 @@ final class Transactions {
         return lastStamps;
     }
 
+    /** Any thread may ask. */
+    List<Finding> warnings() {
+        return List.copyOf(warnings);
+    }
+
     void send(ChangeBatch batch) {
         attempt(() -> {
             for (int change = 0; change < batch.size(); change++) {
-                String topic = topics.computeIfAbsent(batch.table(change).name(), opener);
-                if (Encoders.isRecord(batch, change) && lastStamps.admit(batch, change)) {
-                    send(topic, batch, change);
+                Table table = batch.table(change);
+                String topic = topics.computeIfAbsent(table.name(), name -> opener.apply(table));
+                if (batch.rows().isRow(batch.row(change))) {
+                    if (lastStamps.admit(batch, change)) {
+                        requireWholeIfCompacted(topic, batch, change);
+                        send(topic, 1, batch, change);
+                    }
+                } else if (Encoders.isRecord(batch, change) && lastStamps.isNew(batch, change)) {
+                    truncate(topic, batch, change);
                 }
             }
         });
     }
 
-    /** Rows without a key keep their order in one partition. A truncate is about the rows of all. */
-    private void send(String topic, ChangeBatch batch, int change) {
-        if (!open) {
-            producer.beginTransaction();
-            open = true;
+    private boolean isCompacted(String topic) {
+        return compacted.computeIfAbsent(topic, name -> {
+            // This waits until the brokers know of a new topic.
+            var unused = producer.partitionsFor(name);
+            return brokers.cleanupPolicy(name).orElse("").contains("compact");
+        });
+    }
+
+    /** Compaction would remove the only record that has a value which later ones call unchanged. */
+    private void requireWholeIfCompacted(String topic, ChangeBatch batch, int change) {
+        Rows rows = batch.rows();
+        int row = batch.row(change);
+        if (truncates == Truncates.RECORDS
+                && rows.op(row) != Op.INSERT
+                && rows.hasAfter(row)
+                && rows.after(row, tuple).partial()
+                && isCompacted(topic)) {
+            throw Failure.fatal(
+                    "The log has left values out of an update of "
+                            + batch.table(change).shown().identify(tuple)
+                            + ", and compaction would remove them from the topic " + topic + ".",
+                    "Set the topic's cleanup.policy to delete, or have whole rows logged. " + DebeziumType.WHOLE_ROWS);
         }
-        boolean isRow = batch.rows().isRow(batch.row(change));
-        TableName table = batch.table(change).name();
-        Stamp stamp = new Stamp(batch.nanos(change), batch.count(change));
-        envelope.encode(batch, change, (key, value, headers) -> {
-            for (int partition = isRow ? 0 : producer.partitionsFor(topic).size() - 1; partition >= 0; partition--) {
-                send(
-                        new ProducerRecord<>(topic, key == null ? (Integer) partition : null, key, value, headers),
-                        table,
-                        stamp);
+    }
+
+    /** Its stamp commits after all its deletes. So after a crash it is met again, and deletes the rows that are left. */
+    private void truncate(String topic, ChangeBatch batch, int change) {
+        Table table = batch.table(change);
+        compacted.remove(topic);
+        if (truncates == Truncates.RECORDS && !isCompacted(topic)) {
+            lastStamps.admit(batch, change);
+            send(topic, producer.partitionsFor(topic).size(), batch, change);
+            return;
+        }
+        commit(saved);
+        boolean evicts = batch.rows().op(batch.row(change)) == Op.EVICT;
+        TopicContents held = contents.apply(topic);
+        Truncates.Plan plan = truncates.plan(table, evicts, isCompacted(topic), held);
+        if (plan.deletes()) {
+            delete(topic, held, evicts, batch, change);
+        }
+        if (plan.event()) {
+            send(topic, table.shown().keyed() ? held.partitions() : 1, batch, change);
+        }
+        if (truncates == Truncates.SKIPPED) {
+            warnings.add(Finding.warning(
+                    "A truncate, a drop or a new copy of " + table.name()
+                            + " is skipped, so consumers keep rows that are gone.",
+                    "Remove those rows at the consumers. Without truncates=no in the URI, they are sent as deletes."));
+        }
+        lastStamps.admit(batch, change);
+        // Also with nothing sent, since the commit shows that this epoch has not been replaced (P7).
+        begin();
+        commit(saved);
+        if (!evicts && (truncates != Truncates.SKIPPED || held.expired())) {
+            held.markTruncated();
+        }
+    }
+
+    private void delete(String topic, TopicContents held, boolean evicts, ChangeBatch batch, int change) {
+        Table table = batch.table(change);
+        Stamp stamp = LastStamps.stamp(batch, change);
+        String shard = evicts
+                ? batch.rows()
+                        .before(batch.row(change), tuple)
+                        .text(List.of(table.schema().columns().size() - 1))
+                        .get(0)
+                : null;
+        held.read((partition, rowKey, message) -> {
+            if (shard == null || shard.equals(Truncates.shard(TopicContents.event(message), table))) {
+                envelope.delete(
+                        rowKey,
+                        message,
+                        stamp,
+                        (key, value, headers) -> send(
+                                new ProducerRecord<>(
+                                        topic, partition, key == null ? noKey(topic) : key, value, headers),
+                                table.name(),
+                                stamp));
+                if (++deletes % MOST_DELETES == 0) {
+                    commit(saved);
+                }
             }
         });
     }
 
+    /** A message without a key goes to so many {@code partitions}: rows keep their order in the first, and a truncate is about all. */
+    private void send(String topic, int partitions, ChangeBatch batch, int change) {
+        TableName table = batch.table(change).name();
+        Stamp stamp = LastStamps.stamp(batch, change);
+        envelope.encode(batch, change, (key, value, headers) -> {
+            if (key != null) {
+                send(
+                        new ProducerRecord<>(
+                                topic, partition(topic, envelope.partitionKey(batch, change)), key, value, headers),
+                        table,
+                        stamp);
+            }
+            // A tombstone without a key removes nothing, and under a placeholder it would remove its delete.
+            for (int partition = 0; key == null && partition < partitions; partition++) {
+                if (value != null || !isCompacted(topic)) {
+                    send(new ProducerRecord<>(topic, partition, noKey(topic), value, headers), table, stamp);
+                }
+            }
+        });
+    }
+
+    /** As the producer would choose it for that key. Without one, the producer chooses. */
+    private @Nullable Integer partition(String topic, byte @Nullable [] key) {
+        return key == null
+                ? null
+                : Utils.toPositive(Utils.murmur2(key))
+                        % producer.partitionsFor(topic).size();
+    }
+
+    private byte @Nullable [] noKey(String topic) {
+        return isCompacted(topic) ? Envelope.placeholderKey(UUID.randomUUID().toString()) : null;
+    }
+
+    private void begin() {
+        if (!open) {
+            producer.beginTransaction();
+            open = true;
+        }
+    }
+
     private void send(ProducerRecord<byte[], byte[]> record, TableName table, Stamp stamp) {
+        begin();
         String topic = record.topic();
         byte[] key = record.key();
         int size = record.value() == null ? 0 : record.value().length;
@@ -107,13 +249,14 @@ final class Transactions {
                                 "Raise the topic's max.message.bytes, and above 32 MiB also `memory`; or leave the column out with exclude_columns. Nothing is lost.")
                         : Failure.fatal(
                                 row + " is refused by the topic " + topic + ": " + error.getMessage(),
-                                "A compacted topic takes no message without a key, such as a resolved stamp. Nothing is lost.");
+                                "If the topic is compacted, allow DescribeConfigs on it and run again. Nothing is lost.");
             }
         });
     }
 
-    /** {@code saved} is the floor of the lane's saved checkpoint. */
-    void commit(long saved) {
+    /** {@code floor} is that of the lane's saved checkpoint. */
+    void commit(long floor) {
+        saved = floor;
         if (open) {
             attempt(() -> {
                 var unused = producer.send(lastStamps.record(saved));

@@ -1,20 +1,30 @@
 package dev.tidemark.kafka;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.util.RawValue;
 import dev.tidemark.feed.json.Encoders;
 import dev.tidemark.feed.json.RecordEncoder;
+import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.Bytes;
 import dev.tidemark.row.ChangeBatch;
+import dev.tidemark.stamp.Stamp;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** A feed's record, under its key as an array. */
 final class WrappedEnvelope implements Envelope {
     private final Encoders encoders;
+    private final boolean diff;
     private final Bytes text = new Bytes(1024);
 
     WrappedEnvelope(Pipeline pipeline) {
         this.encoders = new Encoders(pipeline, "");
+        this.diff = pipeline.get(Option.DIFF);
     }
 
     @Override
@@ -27,5 +37,19 @@ final class WrappedEnvelope implements Envelope {
         encoder.add(batch, change, text);
         // Without its line break.
         out.add(key, Arrays.copyOf(text.array(), text.size() - 1), List.of());
+    }
+
+    @Override
+    public void delete(byte @Nullable [] key, ObjectNode message, Stamp stamp, Messages out) {
+        ObjectNode record = message.objectNode().putNull("after");
+        if (diff || key == null) {
+            record.set("before", message.get("after"));
+            Optional.ofNullable(message.get("exact")).ifPresent(exact -> record.set("exact_before", exact));
+        }
+        if (key != null) {
+            record.putRawValue("key", new RawValue(new String(key, UTF_8)));
+        }
+        Optional.ofNullable(message.get("shard")).ifPresent(shard -> record.set("shard", shard));
+        out.add(key, record.put("updated", stamp.toString()).toString().getBytes(UTF_8), List.of());
     }
 }
