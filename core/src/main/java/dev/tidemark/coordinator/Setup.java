@@ -9,6 +9,7 @@ import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.pipeline.Places;
 import dev.tidemark.pipeline.Selection;
+import dev.tidemark.row.Sharding;
 import dev.tidemark.sink.Replica;
 import dev.tidemark.sink.Sink;
 import dev.tidemark.sink.SinkConnector;
@@ -54,8 +55,9 @@ public record Setup(
 
     /** With a sink of the caller's own making. */
     public static Setup of(Pipeline asked, Function<Pipeline, Sink> making) {
-        Pipeline pipeline = named(asked);
-        Sink sink = making.apply(pipeline);
+        Pipeline named = named(asked);
+        Sink sink = making.apply(named);
+        Pipeline pipeline = sink instanceof Replica ? named : withShardColumns(named);
         sink.forms().require(pipeline, sink.address());
         Optional<StateStore> state = sink.state();
         String stateUri = pipeline.get(Option.STATE);
@@ -102,6 +104,13 @@ public record Setup(
                 .flatMap(uri -> sourceConnector(uri).home(uri).stream())
                 .collect(toSet());
         return sink.adapt(pipeline.with(pipeline.selection().at(homes)));
+    }
+
+    /** Only a replica keeps the rows that would show a key in two shards. Elsewhere, the shard must be a part of the key. */
+    private static Pipeline withShardColumns(Pipeline pipeline) {
+        return pipeline.get(Option.SHARD_KEYS) == Option.ShardKeys.UNIQUE
+                ? pipeline
+                : pipeline.with(pipeline.selection().withShardColumn(Sharding.HIDDEN_COLUMN));
     }
 
     /** The tables at a URI, where a pattern without a schema also means the one that the URI names. */
