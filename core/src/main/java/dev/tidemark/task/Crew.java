@@ -12,6 +12,11 @@ public interface Crew {
 
         /** Does one worker's pieces, and hands on each with its result, from any thread. */
         void work(List<P> pieces, BiConsumer<P, R> done) throws InterruptedException;
+
+        /** How many workers its servers can take at once. */
+        default int mostWorkers() {
+            return Integer.MAX_VALUE;
+        }
     }
 
     /**

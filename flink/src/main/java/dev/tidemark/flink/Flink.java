@@ -119,7 +119,8 @@ public final class Flink implements Cluster {
         if (pieces.isEmpty()) {
             return;
         }
-        Job job = submit(title, venue.workers(parallelism), new Desk.Brief<>(new BatchJob<>(trade), pieces));
+        int workers = Math.min(venue.workers(parallelism), trade.mostWorkers());
+        Job job = submit(title, workers, new Desk.Brief<>(new BatchJob<>(trade), pieces));
         BitSet told = new BitSet();
         boolean ended = false;
         Thread onSignal = new Thread(job::cancel);
