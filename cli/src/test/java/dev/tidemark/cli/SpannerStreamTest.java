@@ -20,6 +20,7 @@ import dev.tidemark.testkit.StreamReplay;
 import dev.tidemark.testkit.WebServer;
 import dev.tidemark.testkit.spanner.FakeDatabase;
 import dev.tidemark.testkit.spanner.FakeDatabase.Write;
+import io.grpc.Status;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -34,6 +35,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Partitions, order and acknowledgements, against the simulated server. */
 class SpannerStreamTest extends AnyEngine {
@@ -154,6 +156,39 @@ class SpannerStreamTest extends AnyEngine {
         spanner.lineage()
                 .forEach((child, parents) -> parents.forEach(
                         parent -> assertThat(queries).containsSubsequence("ended " + parent, "began " + child)));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aQueryThatEndsWellButEarlyIsResumedFromItsWatermark(boolean mutable) {
+        use(false, mutable, 2);
+        spanner.define("t", 1, "id INT64");
+        Tidemark run = follow();
+        for (int id = 0; id < 3; id++) {
+            spanner.endEarly(3);
+            spanner.commit(Write.put("t", "{\"id\":" + id + "}"));
+            spanner.reshape();
+            awaitMarker(run);
+        }
+        assertThat(FeedReplay.of(feed).records("t")).hasSize(3);
+    }
+
+    @Test
+    void refusedCredentialsAndCrowdedPartitionsAreTriedAgain() {
+        use(false, false, 1);
+        spanner.define("t", 1, "id INT64");
+        Status unauthenticated = Status.UNAUTHENTICATED.withDescription("Failed computing credential metadata");
+        spanner.refuse(1000, unauthenticated);
+        start("run").fails(2, "Check the URI's credentials");
+        spanner.refuse(2, unauthenticated);
+        spanner.refusePartitions(1, Status.RESOURCE_EXHAUSTED);
+        spanner.refusePartitions(1, Status.FAILED_PRECONDITION.withDescription("Too many concurrent readers"));
+        Tidemark run = follow();
+        spanner.refuse(1000, unauthenticated);
+        run.says("Failed computing credential metadata");
+        spanner.refuse(0, unauthenticated);
+        spanner.commit(Write.put("t", "{\"id\":1}"));
+        assertThat(settle(run).rows("t")).hasSize(1);
     }
 
     private static long threads() {

@@ -7,16 +7,17 @@ import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.pipeline.Selection;
+import dev.tidemark.sift.RuleCheck;
 import dev.tidemark.source.Source;
 import dev.tidemark.spanner.catalog.Catalog;
 import dev.tidemark.spanner.catalog.Dictionary;
 import dev.tidemark.spanner.catalog.Look;
 import dev.tidemark.spanner.catalog.Relation;
+import dev.tidemark.spanner.catalog.Statement;
 import dev.tidemark.spanner.catalog.StreamOptions;
 import dev.tidemark.spanner.catalog.Surveyor;
 import dev.tidemark.spanner.stream.Queries;
 import dev.tidemark.spanner.wire.Service;
-import dev.tidemark.spanner.wire.SpannerUri;
 import dev.tidemark.structure.Revision;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,18 +45,22 @@ final class Inspector {
         StreamOptions stream = dictionary.options();
         Look look = dictionary.look(Service.STRONG);
         Catalog catalog = Catalog.EMPTY.after(look);
-        options(stream);
+        findings.addAll(stream.obstacles(service.uri, pipeline, surveyor.forReplica()));
+        if (Statement.since(service, look.time()).isEmpty()) {
+            findings.add(Statement.unlisted(dictionary.effective(look.time()).isEmpty()));
+        }
         Finding gap = log(new Queries(service, stream), position, look.time());
-        surveyor.chosen(catalog).forEach(table -> table(table));
+        List<Relation> chosen = surveyor.chosen(catalog);
+        chosen.forEach(table -> table(table, position == null));
+        catalog.tables().stream()
+                .filter(table -> pipeline.selection().matches(table.name()) && !chosen.contains(table))
+                .forEach(table -> table.obstacle(pipeline.selection()).ifPresent(findings::add));
+        findings.addAll(new RuleCheck(pipeline.selection(), catalog.columns()).findings());
         List<Relation> carried = surveyor.carried(catalog);
         Set<String> ids = carried.stream().map(Relation::id).collect(toSet());
         return new Source.Inspection(
                 findings,
-                surveyor.chosen(catalog).stream()
-                        .filter(table ->
-                                ids.contains(table.id()) || pipeline.selection().names(table.name()))
-                        .map(Relation::name)
-                        .toList(),
+                chosen.stream().map(Relation::name).toList(),
                 carried.stream()
                         .filter(table -> pipeline.selection().isShard(table.name()))
                         .map(table -> table.schema(pipeline.selection()))
@@ -68,33 +73,6 @@ final class Inspector {
                                 ids,
                                 pipeline.get(Option.INITIAL_SCAN) == Option.InitialScan.NO ? Set.of() : ids)
                         : null);
-    }
-
-    private void options(StreamOptions stream) {
-        findings.addAll(stream.exclusions(surveyor.forReplica()));
-        if (stream.isOn("allow_txn_exclusion")) {
-            findings.add(Finding.warning(
-                    "Transactions may leave themselves out of the change stream, and the output then lacks them.",
-                    stream.alter("allow_txn_exclusion", "false")));
-        }
-        if (stream.isOn("per_placement_tvf")) {
-            findings.add(Finding.obstacle(
-                    "The change stream has a function for each placement, and Tidemark reads only one.",
-                    "Use a stream without per_placement_tvf."));
-        }
-        if (surveyor.forReplica() && !service.uri.changes().equals(SpannerUri.ALL_CHANGES)) {
-            findings.add(Finding.obstacle("A replica needs every kind of change.", "Take `changes` out of the URI."));
-        }
-        boolean debezium = pipeline.get(Option.ENVELOPE) == Option.Envelope.DEBEZIUM;
-        boolean filters = pipeline.selection().siftings().stream()
-                .anyMatch(rule -> !rule.where().isEmpty());
-        if (((pipeline.get(Option.DIFF) || filters) && !stream.capture().equals("NEW_ROW_AND_OLD_VALUES"))
-                || (debezium && !stream.capture().startsWith("NEW_ROW"))) {
-            findings.add(Finding.obstacle(
-                    (debezium ? "Debezium's envelope" : filters ? "`where`" : "`diff`")
-                            + " needs whole rows, and the change stream captures " + stream.capture() + ".",
-                    stream.alter("value_capture_type", "'NEW_ROW_AND_OLD_VALUES'")));
-        }
     }
 
     /** Tries to read the stream, and returns the gap in it if there is one. */
@@ -119,20 +97,25 @@ final class Inspector {
         return null;
     }
 
-    private void table(Relation table) {
+    /** After the first run, one table does not keep the others from going on. It then counts as missing. */
+    private void table(Relation table, boolean first) {
         Selection selection = pipeline.selection();
         Optional<Finding> obstacle = table.obstacle(selection);
-        obstacle.ifPresent(findings::add);
+        obstacle.map(found -> new Finding(first && found.blocks(), found.cause(), found.remedy()))
+                .ifPresent(findings::add);
         table.key().stream()
                 .filter(selection.excludedColumns(table.name())::contains)
                 .forEach(column -> findings.add(Finding.obstacle(
                         "The table " + table.name() + " has " + column
                                 + " in its key, so that column cannot be excluded.",
                         "Take it out of exclude_columns.")));
-        if (obstacle.isEmpty() && !table.hidden().isEmpty()) {
+        List<String> generated = table.hidden().stream()
+                .filter(column -> !selection.excludedColumns(table.name()).contains(column))
+                .toList();
+        if (obstacle.isEmpty() && !generated.isEmpty()) {
             findings.add(Finding.warning(
-                    "Not carried: " + String.join(", ", table.hidden()) + " of " + table.name() + ".",
-                    "A change stream leaves out generated columns, and those that it does not watch."));
+                    "Not carried: " + String.join(", ", generated) + " of " + table.name() + ".",
+                    "A change stream leaves out generated columns. They can be computed from the others."));
         }
     }
 }

@@ -2,7 +2,7 @@ package dev.tidemark.spanner;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tidemark.failure.Failure;
+import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.Schema;
 import dev.tidemark.source.Barrier;
 import dev.tidemark.source.LogBatch;
@@ -15,8 +15,8 @@ import dev.tidemark.source.TableReader;
 import dev.tidemark.source.Watch;
 import dev.tidemark.spanner.catalog.Catalog;
 import dev.tidemark.spanner.catalog.Dictionary;
-import dev.tidemark.spanner.catalog.Look;
 import dev.tidemark.spanner.catalog.Relation;
+import dev.tidemark.spanner.catalog.SchemaHistory;
 import dev.tidemark.spanner.catalog.Surveyor;
 import dev.tidemark.spanner.read.RangeReader;
 import dev.tidemark.spanner.read.SpannerContents;
@@ -37,7 +37,6 @@ final class SpannerSession implements Session, Watch {
     private static final long STALEST = Duration.ofMinutes(30).toNanos();
 
     private final Service service;
-    private final Dictionary dictionary;
     private final Surveyor surveyor;
     private final ChangeLog log;
     private final Survey first;
@@ -46,27 +45,27 @@ final class SpannerSession implements Session, Watch {
     /** No read and no barrier is earlier. It starts after all that earlier epochs have published (P1). */
     private final AtomicLong floor;
 
-    /** Shared by the heartbeats that wait in a backlog. */
-    private volatile List<Relation> lastSeen = List.of();
-
-    private SpannerSession(Service service, Surveyor surveyor, Source.Bookmark from, long memory, boolean watches) {
+    private SpannerSession(
+            Service service, Pipeline pipeline, Surveyor surveyor, Source.Bookmark from, boolean watches) {
         Catalog catalog = Catalog.decode(requireNonNull(from.catalog()));
         this.service = service;
-        this.dictionary = new Dictionary(service);
         this.surveyor = surveyor;
         this.watches = watches;
         this.first = surveyor.survey(catalog);
         this.floor = new AtomicLong(service.now());
+        Dictionary dictionary = new Dictionary(service);
         Queries queries = new Queries(service, dictionary.options());
         long position = Long.parseLong(requireNonNull(from.position()));
         queries.probe(position);
-        this.log = new ChangeLog(queries, dictionary, surveyor, position, catalog, memory / 8);
+        SchemaHistory history = new SchemaHistory(service, dictionary, pipeline, surveyor, catalog, position);
+        this.log = new ChangeLog(queries, history, surveyor, position, catalog, pipeline.laneMemory() / 16);
     }
 
-    static SpannerSession open(SpannerUri uri, Surveyor surveyor, Source.Bookmark from, long memory, boolean watches) {
+    static SpannerSession open(
+            SpannerUri uri, Pipeline pipeline, Surveyor surveyor, Source.Bookmark from, boolean watches) {
         Service service = new Service(uri);
         try {
-            return new SpannerSession(service, surveyor, from, memory, watches);
+            return new SpannerSession(service, pipeline, surveyor, from, watches);
         } catch (RuntimeException e) {
             service.close();
             throw e;
@@ -90,20 +89,9 @@ final class SpannerSession implements Session, Watch {
 
     @Override
     public void place(Barrier barrier) {
-        if (barrier.purpose() != Barrier.Purpose.HEARTBEAT) {
-            log.place(barrier, watches ? service.now() : readTime(), null);
-            return;
-        }
-        Look look = dictionary.look(Service.STRONG);
-        if (surveyor.forReplica()) {
-            dictionary.options().exclusions(true).forEach(obstacle -> {
-                throw Failure.fatal(obstacle.cause(), obstacle.remedy() + " Then run `tidemark verify --repair`.");
-            });
-        }
-        List<Relation> tables = look.tables().equals(lastSeen) ? lastSeen : look.tables();
-        lastSeen = tables;
-        floor.accumulateAndGet(look.time() - STALEST, Math::max);
-        log.place(barrier, look.time(), new Look(look.time(), tables));
+        long time = watches || barrier.purpose() == Barrier.Purpose.HEARTBEAT ? service.now() : readTime();
+        floor.accumulateAndGet(time - STALEST, Math::max);
+        log.place(barrier, time);
     }
 
     @Override

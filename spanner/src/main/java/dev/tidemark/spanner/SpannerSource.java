@@ -18,6 +18,7 @@ import dev.tidemark.spanner.catalog.Surveyor;
 import dev.tidemark.spanner.read.Scanner;
 import dev.tidemark.spanner.read.SpannerBorrower;
 import dev.tidemark.spanner.read.SpannerContents;
+import dev.tidemark.spanner.wire.Errors;
 import dev.tidemark.spanner.wire.Service;
 import dev.tidemark.spanner.wire.SpannerUri;
 import dev.tidemark.spanner.wire.Times;
@@ -80,8 +81,12 @@ final class SpannerSource implements Source {
                     "The output belongs to another pipeline, which follows another database or change stream.",
                     "Choose another output or another --name for a replica, or correct the source.");
         }
-        return connected(service ->
-                new Inspector(service, pipeline, surveyor).inspect(anchor, saved == null ? null : saved.position()));
+        try {
+            return connected(service -> new Inspector(service, pipeline, surveyor)
+                    .inspect(anchor, saved == null ? null : saved.position()));
+        } catch (Failure failure) {
+            throw Errors.atStart(failure);
+        }
     }
 
     @Override
@@ -133,12 +138,18 @@ final class SpannerSource implements Source {
 
     @Override
     public Session open(Bookmark from, List<SourceTable> known) {
-        return SpannerSession.open(uri, surveyor, from, pipeline.laneMemory() / 2, false);
+        return SpannerSession.open(uri, pipeline, surveyor, from, false);
     }
 
     @Override
     public Watch watch(Map<String, String> anchor, Supplier<Bookmark> from, List<SourceTable> known) {
-        return SpannerSession.open(uri, surveyor, from.get(), pipeline.laneMemory() / 2, true);
+        return SpannerSession.open(uri, pipeline, surveyor, from.get(), true);
+    }
+
+    /** A partition takes 20 readers. The lane and the command are two, and the next epoch may overlap with the last. */
+    @Override
+    public int mostWatches() {
+        return 16;
     }
 
     @Override

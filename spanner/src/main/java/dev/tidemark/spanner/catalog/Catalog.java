@@ -4,13 +4,15 @@ import static java.util.stream.Collectors.toMap;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.tidemark.row.TableName;
+import dev.tidemark.sift.TableColumns;
 import dev.tidemark.source.CatalogText;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
 /**
- * All tables, with ids that Spanner does not have: a table or column keeps its own for as long as each look finds its name.
+ * All tables, with ids that Spanner does not have: a table or column keeps its own for as long as each look finds its name, and no
+ * {@linkplain Ddl statement} has dropped it.
  *
  * @param since when it was first found so, which may be later than the checkpoint that keeps it
  * @param slots how many tables it has ever had
@@ -38,6 +40,18 @@ public record Catalog(int format, long since, int slots, List<Relation> tables) 
         return tables.stream().collect(toMap(Relation::name, table -> table));
     }
 
+    public List<TableColumns> columns() {
+        return tables.stream().map(Relation::columns).toList();
+    }
+
+    Catalog with(List<Relation> others) {
+        return new Catalog(FORMAT, since, slots, others);
+    }
+
+    Catalog since(long time) {
+        return new Catalog(FORMAT, time, slots, tables);
+    }
+
     /** This itself, if a look has found nothing new. */
     public Catalog after(Look look) {
         Map<TableName, Relation> known = byName();
@@ -47,8 +61,8 @@ public record Catalog(int format, long since, int slots, List<Relation> tables) 
             Relation old = known.get(table.name());
             now.add(
                     old != null && table.continues(old)
-                            ? table.numbered(old.id(), old.fields(), old.slots())
-                            : table.numbered("t" + ++next, List.of(), 0));
+                            ? table.numbered(old.id(), old.fields(), old.slots(), old.watched() || old.abandoned())
+                            : table.numbered("t" + ++next, List.of(), 0, false));
         }
         return now.equals(tables) ? this : new Catalog(FORMAT, look.time(), next, now);
     }

@@ -3,14 +3,19 @@ package dev.tidemark.spanner.catalog;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toMap;
 
+import com.google.api.gax.rpc.StatusCode;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.row.TableName;
+import dev.tidemark.spanner.wire.Errors;
 import dev.tidemark.spanner.wire.Service;
+import dev.tidemark.spanner.wire.Times;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -84,7 +89,7 @@ public final class Dictionary {
                 asked);
         long time = tables.time();
         var columns = byTable(rows(
-                "table_schema, table_name, column_name, ordinal_position, spanner_type, is_generated, spanner_state",
+                "table_schema, table_name, column_name, ordinal_position, spanner_type, is_generated, generation_expression, spanner_state",
                 "columns",
                 USERS,
                 time));
@@ -119,6 +124,28 @@ public final class Dictionary {
                         .toList());
     }
 
+    /** Empty if Spanner no longer has the versions of that time, which it keeps far less long than a stream's records. */
+    Optional<Look> earlier(long time) {
+        try {
+            return Optional.of(look(time));
+        } catch (Failure failure) {
+            if (Errors.code(failure) != StatusCode.Code.FAILED_PRECONDITION) {
+                throw failure;
+            }
+            return Optional.empty();
+        }
+    }
+
+    /** When the schema of some time took effect. Empty if the server does not tell, as the emulator does not. */
+    public OptionalLong effective(long time) {
+        return rows("*", "schemata", "", time)
+                .filter(row -> text(row, "schema_name").matches("|public"))
+                .map(row -> text(row, "effective_timestamp"))
+                .filter(stamp -> stamp.matches("\\d{16}|2\\d{3}-.*"))
+                .mapToLong(stamp -> stamp.contains("-") ? Times.of(stamp) : Long.parseLong(stamp) * 1000)
+                .findFirst();
+    }
+
     private static boolean isUsable(Map<String, String> row) {
         return text(row, "spanner_state").matches("|COMMITTED");
     }
@@ -137,17 +164,17 @@ public final class Dictionary {
         List<String> key = names(keyColumns);
         List<Field> fields = new ArrayList<>();
         List<String> hidden = new ArrayList<>();
+        List<String> unwatched = new ArrayList<>();
         for (Map<String, String> row : columns) {
             String column = text(row, "column_name");
             String type = text(row, "spanner_type");
-            if (key.contains(column)
-                    || (listed.test(column)
-                            && isUsable(row)
-                            && !text(row, "is_generated").equals("ALWAYS"))) {
+            boolean logged = isUsable(row) && !text(row, "is_generated").equals("ALWAYS");
+            if (key.contains(column) || (logged && listed.test(column))) {
                 fields.add(new Field(
                         column, Family.of(type, postgres), type.startsWith("ARRAY<") || type.contains("[]"), 0));
             } else {
                 hidden.add(column);
+                unwatched.addAll(logged ? List.of(column) : List.of());
             }
         }
         return new Relation(
@@ -157,7 +184,26 @@ public final class Dictionary {
                 key,
                 !key.isEmpty() && text(keyColumns.get(0), "column_ordering").equals("DESC"),
                 hidden,
+                unwatched,
+                key.stream()
+                        .filter(column -> !inputs(column, columns).isEmpty())
+                        .collect(toMap(column -> column, column -> inputs(column, columns))),
                 0,
-                watched);
+                watched,
+                false);
+    }
+
+    /** The columns whose names are words of a column's expression, or of theirs. */
+    private static List<String> inputs(String column, List<Map<String, String>> columns) {
+        Map<String, String> expressions = columns.stream()
+                .collect(toMap(row -> text(row, "column_name"), row -> text(row, "generation_expression")));
+        List<String> found = new ArrayList<>(List.of(column));
+        for (int next = 0; next < found.size(); next++) {
+            List<String> words = List.of(text(expressions, found.get(next)).split("\\W+", -1));
+            found.addAll(names(columns).stream()
+                    .filter(other -> !found.contains(other) && words.stream().anyMatch(other::equalsIgnoreCase))
+                    .toList());
+        }
+        return List.copyOf(found.subList(1, found.size()));
     }
 }

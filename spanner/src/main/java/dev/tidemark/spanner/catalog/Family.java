@@ -64,12 +64,21 @@ public enum Family {
         return (this == PG_NUMERIC ? NUMERIC : this).name();
     }
 
+    /** Fails with one of the exceptions that {@link Field#add} expects if the value is of another type. */
     String text(Value value) {
-        String text = value.getStringValue();
+        if (value.hasNumberValue() && (this == FLOAT32 || this == FLOAT64)) {
+            return floatText(value.getNumberValue());
+        }
+        String text = spelled(value);
         return switch (this) {
-            case BOOL -> value.getBoolValue() || text.equals("true") ? "t" : "f";
-            case FLOAT32 -> Floats.text((float) number(value));
-            case FLOAT64 -> Floats.text(number(value));
+            case BOOL ->
+                switch (text) {
+                    case "true" -> "t";
+                    case "false" -> "f";
+                    default -> throw new IllegalArgumentException();
+                };
+            case INT64, ENUM -> integer(text);
+            case FLOAT32, FLOAT64 -> floatText(Double.parseDouble(text));
             case NUMERIC -> new BigDecimal(text).setScale(SCALE).toPlainString();
             case PG_NUMERIC -> text.equals("NaN") ? text : new BigDecimal(text).toPlainString();
             case BYTES, PROTO ->
@@ -79,12 +88,26 @@ public enum Family {
                                 .format(LocalDateTime.ofInstant(Instant.parse(text), ZoneOffset.UTC))
                                 .replace('T', ' ')
                         + "+00";
-            case INT64, ENUM, STRING, DATE, JSON, UUID, UNKNOWN -> text;
+            case STRING, DATE, JSON, UUID, UNKNOWN -> text;
         };
     }
 
-    private static double number(Value value) {
-        return value.hasNumberValue() ? value.getNumberValue() : Double.parseDouble(value.getStringValue());
+    private String spelled(Value value) {
+        if (value.hasStringValue()) {
+            return value.getStringValue();
+        } else if (value.hasBoolValue() && this == BOOL) {
+            return Boolean.toString(value.getBoolValue());
+        }
+        throw new IllegalArgumentException();
+    }
+
+    private static String integer(String text) {
+        var unused = Long.parseLong(text);
+        return text;
+    }
+
+    private String floatText(double number) {
+        return this == FLOAT32 ? Floats.text((float) number) : Floats.text(number);
     }
 
     /** The opposite, for a key. */

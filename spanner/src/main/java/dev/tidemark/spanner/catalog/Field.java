@@ -11,6 +11,7 @@ import dev.tidemark.row.Element;
 import dev.tidemark.row.Engine;
 import dev.tidemark.row.ValueType;
 import java.io.Serializable;
+import java.time.DateTimeException;
 import org.jspecify.annotations.Nullable;
 
 /** A column. Its length is left out, since records do not tell when that grows. */
@@ -44,6 +45,8 @@ public record Field(String name, Family family, boolean array, int id) implement
     public @Nullable String text(Value value) {
         if (value.hasNullValue()) {
             return null;
+        } else if (array && !value.hasListValue()) {
+            throw new IllegalArgumentException();
         }
         return !array
                 ? family.text(value)
@@ -52,10 +55,15 @@ public record Field(String name, Family family, boolean array, int id) implement
                         .collect(joining(",", "{", "}"));
     }
 
-    /** Packs a value as a {@link dev.tidemark.row.Tuple} holds it. */
-    public void add(Value value, Bytes out) {
-        String text = text(value);
-        out.addValue(text == null ? null : text.getBytes(UTF_8));
+    /** Packs a value as a {@link dev.tidemark.row.Tuple} holds it, unless it is no value of this type. */
+    public boolean add(Value value, Bytes out) {
+        try {
+            String text = text(value);
+            out.addValue(text == null ? null : text.getBytes(UTF_8));
+            return true;
+        } catch (IllegalArgumentException | ArithmeticException | DateTimeException e) {
+            return false;
+        }
     }
 
     public Value value(String text) {

@@ -5,10 +5,13 @@ import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
+import dev.tidemark.sift.TableColumns;
 import dev.tidemark.view.View;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 
@@ -17,7 +20,10 @@ import java.util.Set;
  *
  * @param descending whether the key's first column is in that order
  * @param hidden the names of its other columns
+ * @param unwatched those of them that the stream could carry
+ * @param inputs for each generated column of the key, the columns that it is computed from
  * @param slots how many columns it has ever had
+ * @param abandoned whether the stream has stopped watching it
  */
 public record Relation(
         TableName name,
@@ -26,9 +32,18 @@ public record Relation(
         List<String> key,
         boolean descending,
         List<String> hidden,
+        List<String> unwatched,
+        Map<String, List<String>> inputs,
         int slots,
-        boolean watched)
+        boolean watched,
+        boolean abandoned)
         implements Serializable {
+    /** A stored catalog may lack the unwatched columns and the inputs. */
+    public Relation {
+        unwatched = Objects.requireNonNullElse(unwatched, List.of());
+        inputs = Objects.requireNonNullElse(inputs, Map.of());
+    }
+
     /** The default schema counts as {@code public} in both dialects. */
     public static TableName nameOf(String qualified) {
         int dot = qualified.indexOf('.');
@@ -68,16 +83,36 @@ public record Relation(
                 .keeping(column -> !excluded.contains(column));
     }
 
+    /** For the rules that hide something. A column that is not carried has an id below zero, by its name. */
+    public TableColumns columns() {
+        List<TableColumns.Entry> all = new ArrayList<>();
+        for (Field field : fields) {
+            all.add(new TableColumns.Entry(
+                    field.id(), field.name(), Set.copyOf(inputs.getOrDefault(field.name(), List.of()))));
+        }
+        hidden.forEach(
+                column -> all.add(new TableColumns.Entry(column.hashCode() | Integer.MIN_VALUE, column, Set.of())));
+        return new TableColumns(id, name, List.of(), all);
+    }
+
     /** Why its changes cannot be followed, if they cannot. */
     public Optional<Finding> obstacle(Selection selection) {
         if (!watched) {
             return Optional.of(new Finding(
-                    selection.names(name),
+                    selection.explicit(),
                     "The change stream does not watch " + name + ".",
-                    "Add the table with ALTER CHANGE STREAM … SET FOR, or leave it out with `tables`."));
+                    "Add the table with ALTER CHANGE STREAM … SET FOR, or leave it out with exclude_tables."));
         } else if (key.isEmpty()) {
-            return Optional.of(
-                    Finding.obstacle("The table " + name + " has no key columns.", "Leave it out with `tables`."));
+            return Optional.of(Finding.obstacle(
+                    "The table " + name + " has no key columns.", "Leave it out with exclude_tables."));
+        }
+        List<String> lost = unwatched.stream()
+                .filter(column -> !selection.excludedColumns(name).contains(column))
+                .toList();
+        if (!lost.isEmpty()) {
+            return Optional.of(Finding.obstacle(
+                    "The change stream does not watch " + String.join(", ", lost) + " of " + name + ".",
+                    "Add each column with ALTER CHANGE STREAM … SET FOR, or leave it out with exclude_columns."));
         }
         return fieldsOf(schema(selection)).stream()
                 .filter(field -> field.family() == Family.UNKNOWN)
@@ -90,7 +125,24 @@ public record Relation(
     public Failure nullInKey() {
         return Failure.fatal(
                 "A row of " + name + " has NULL in its key, which no output can identify.",
-                "Leave the table out with `tables`; or give the row another key, and `tidemark recopy` the table.");
+                "Give the row another key, or leave the table out with exclude_tables. Then run again.");
+    }
+
+    public Failure unreadable(Field field) {
+        return Failure.fatal(
+                "The column " + field.name() + " of " + name + " has a value that is no " + field.code() + ".",
+                "Change the value, or leave the column out with exclude_columns; and report this.");
+    }
+
+    Relation named(TableName other) {
+        return new Relation(other, id, fields, key, descending, hidden, unwatched, inputs, slots, watched, abandoned);
+    }
+
+    Relation without(String column) {
+        List<Field> kept = fields.stream()
+                .filter(field -> !field.name().equalsIgnoreCase(column) || key.contains(field.name()))
+                .toList();
+        return new Relation(name, id, kept, key, descending, hidden, unwatched, inputs, slots, watched, abandoned);
     }
 
     /** Whether it can be this table at a later time. */
@@ -105,7 +157,7 @@ public record Relation(
     }
 
     /** With a table's id, and the ids that its columns had there. A column of another type is a new one. */
-    Relation numbered(String table, List<Field> known, int used) {
+    Relation numbered(String table, List<Field> known, int used, boolean wasWatched) {
         int next = used;
         List<Field> numbered = new ArrayList<>();
         for (Field field : fields) {
@@ -114,7 +166,18 @@ public record Relation(
                     .findFirst();
             numbered.add(same.isPresent() ? same.get() : field.numbered(++next));
         }
-        return new Relation(name, table, numbered, key, descending, hidden, next, watched);
+        return new Relation(
+                name,
+                table,
+                numbered,
+                key,
+                descending,
+                hidden,
+                unwatched,
+                inputs,
+                next,
+                watched,
+                wasWatched && !watched);
     }
 
     /** Whether a new column may have values that no record has told of. */

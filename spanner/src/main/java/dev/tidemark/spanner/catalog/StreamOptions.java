@@ -1,9 +1,12 @@
 package dev.tidemark.spanner.catalog;
 
 import dev.tidemark.failure.Finding;
+import dev.tidemark.pipeline.Option;
+import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.spanner.wire.SpannerUri;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /** A change stream as it is defined. The values of its options are in upper case. */
 public record StreamOptions(String name, boolean postgres, Map<String, String> options) {
@@ -24,14 +27,38 @@ public record StreamOptions(String name, boolean postgres, Map<String, String> o
         return "ALTER CHANGE STREAM " + name + (postgres ? " SET (" : " SET OPTIONS (") + option + " = " + value + ");";
     }
 
-    /** The kinds of change that it leaves out, which a replica cannot do without. */
-    public List<Finding> exclusions(boolean forReplica) {
-        return Stream.of("exclude_insert", "exclude_update", "exclude_delete", "exclude_ttl_deletes")
-                .filter(this::isOn)
-                .map(option -> new Finding(
-                        forReplica,
-                        "The change stream has " + option + ", so the output will differ from the database.",
-                        alter(option, "false")))
-                .toList();
+    /** Why a pipeline cannot follow it as it is. */
+    public List<Finding> obstacles(SpannerUri uri, Pipeline pipeline, boolean forReplica) {
+        List<Finding> obstacles = new ArrayList<>();
+        for (String option : SpannerUri.FILTERS) {
+            boolean acceptable = !forReplica || option.equals("allow_txn_exclusion");
+            if (isOn(option) && (!acceptable || uri.harmfulFilters().contains(option))) {
+                obstacles.add(Finding.obstacle(
+                        "The change stream has " + option + ", so the output would lack changes.",
+                        alter(option, "false")
+                                + (acceptable
+                                        ? " or, to do without them, add accept=" + option + " to the URI."
+                                        : "")));
+            }
+        }
+        if (isOn("per_placement_tvf")) {
+            obstacles.add(Finding.obstacle(
+                    "The change stream has a function for each placement, and Tidemark reads only one.",
+                    "Use a stream without per_placement_tvf."));
+        }
+        if (forReplica && !uri.changes().equals(SpannerUri.ALL_CHANGES)) {
+            obstacles.add(Finding.obstacle("A replica needs every kind of change.", "Take `changes` out of the URI."));
+        }
+        boolean debezium = pipeline.get(Option.ENVELOPE) == Option.Envelope.DEBEZIUM;
+        boolean filters = pipeline.selection().siftings().stream()
+                .anyMatch(rule -> !rule.where().isEmpty());
+        if (((pipeline.get(Option.DIFF) || filters) && !capture().equals("NEW_ROW_AND_OLD_VALUES"))
+                || (debezium && !capture().startsWith("NEW_ROW"))) {
+            obstacles.add(Finding.obstacle(
+                    (debezium ? "Debezium's envelope" : filters ? "`where`" : "`diff`")
+                            + " needs whole rows, and the change stream captures " + capture() + ".",
+                    alter("value_capture_type", "'NEW_ROW_AND_OLD_VALUES'")));
+        }
+        return obstacles;
     }
 }

@@ -9,6 +9,7 @@ import dev.tidemark.row.Column;
 import dev.tidemark.row.Digest;
 import dev.tidemark.row.Engine;
 import dev.tidemark.row.TableName;
+import dev.tidemark.sift.NameTracker;
 import dev.tidemark.sift.Siftings;
 import dev.tidemark.source.Shape;
 import dev.tidemark.source.SourceTable;
@@ -26,9 +27,11 @@ import java.util.TreeSet;
 
 /** Tells a lane of catalogs, and of the steps between them. */
 public record Surveyor(Selection selection, String database, boolean forReplica) {
+    /** Unless the user names tables, they are those of the stream. One that it has lost stays chosen, so that it is missed. */
     public List<Relation> chosen(Catalog catalog) {
         return catalog.tables().stream()
                 .filter(table -> selection.matches(table.name()))
+                .filter(table -> selection.explicit() || table.watched() || table.abandoned())
                 .toList();
     }
 
@@ -38,13 +41,23 @@ public record Surveyor(Selection selection, String database, boolean forReplica)
                 .toList();
     }
 
-    public Survey survey(Catalog catalog) {
+    Map<TableName, Finding> waiting(Catalog catalog) {
         Map<TableName, Finding> waiting = new TreeMap<>();
         chosen(catalog)
                 .forEach(table -> table.obstacle(selection).ifPresent(obstacle -> waiting.put(table.name(), obstacle)));
+        return waiting;
+    }
+
+    /** Only for a catalog that follows the lane's, since any other has other ids. */
+    public Survey survey(Catalog catalog) {
+        NameTracker tracker = new NameTracker(selection);
+        if (!tracker.isIdle()) {
+            tracker.observeAll(catalog.columns());
+            carried(catalog).forEach(table -> tracker.requireKey(table.name(), table.key()));
+        }
         return new Survey(
                 carried(catalog).stream().map(this::describe).toList(),
-                waiting,
+                waiting(catalog),
                 true,
                 0,
                 Long.toString(catalog.since()),
@@ -67,25 +80,28 @@ public record Surveyor(Selection selection, String database, boolean forReplica)
                 0);
     }
 
-    public Alteration alteration(Catalog before, Catalog after) {
+    public Alteration alteration(Catalog before, SchemaHistory.Step step) {
+        Catalog after = step.catalog();
+        Survey survey = survey(after);
         Map<String, Relation> old = carried(before).stream().collect(toMap(Relation::id, table -> table));
         List<Alteration.Altered> altered = new ArrayList<>();
         for (Relation table : carried(after)) {
             Relation was = old.get(table.id());
-            if (was != null && !was.fields().equals(table.fields())) {
+            boolean unlogged = step.unlogged().contains(table.id());
+            if (was != null && (unlogged || !was.fields().equals(table.fields()))) {
                 altered.add(new Alteration.Altered(
                         table.id(),
                         table.schema(selection),
                         List.of(),
                         Alteration.Content.ROWS,
-                        table.outgrows(was),
+                        unlogged || table.outgrows(was),
                         Set.of()));
             }
         }
-        return new Alteration(Definitions.NONE, altered, survey(after), Map.of());
+        return new Alteration(Definitions.NONE, altered, survey, Map.of());
     }
 
-    /** In PostgreSQL's words. A constraint other than the key could be dropped a moment before a look finds that out, so none is made. */
+    /** In PostgreSQL's words. No constraint but the key is made. */
     public Definitions definitions(Catalog catalog) {
         List<Definition> all = new ArrayList<>(List.of(new Definition(
                 "database", Kind.DATABASE.label(), null, "", "", Map.of("identity", database), List.of())));

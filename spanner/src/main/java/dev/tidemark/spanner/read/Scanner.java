@@ -79,7 +79,9 @@ public record Scanner(Service service, Relation table, long time) {
                         }
                         int offset = out.size();
                         for (int place = 0; place < row.size(); place++) {
-                            fields.get(place).add(row.get(place), out);
+                            if (!fields.get(place).add(row.get(place), out)) {
+                                throw table.unreadable(fields.get(place));
+                            }
                         }
                         return packed.test(offset);
                     });

@@ -14,6 +14,7 @@ import dev.tidemark.spanner.catalog.Catalog;
 import dev.tidemark.spanner.catalog.Field;
 import dev.tidemark.spanner.catalog.Relation;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -22,17 +23,24 @@ import java.util.Set;
 
 /** Makes rows of records, as one catalog has their tables. */
 final class Decoder {
+    private static final int MISFIT = Integer.MIN_VALUE;
+
     /** A change that is not carried still takes its count, so that no stamp depends on what is chosen. */
     private final Map<TableName, Relation> tables;
 
+    private final long since;
     private final Selection selection;
     private final Set<Op> kinds;
     private final Map<String, Optional<Plan>> plans = new HashMap<>();
+
+    /** The tables whose copy has been asked for. It is read no earlier than the catalog was. */
+    private final Set<TableName> invalid = new HashSet<>();
 
     private record Plan(Relation table, Schema schema, List<Field> fields, Map<String, String> types) {}
 
     Decoder(Catalog catalog, Selection selection, Set<Op> kinds) {
         this.tables = catalog.byName();
+        this.since = catalog.since();
         this.selection = selection;
         this.kinds = kinds;
     }
@@ -50,75 +58,51 @@ final class Decoder {
                                 table.fields().stream().collect(toMap(Field::name, Field::code)))));
     }
 
-    /** Whether a record suggests that its table has changed. An insert has all columns. */
-    boolean doubts(Entry.Changes record) {
-        Plan plan = plan(record.table()).orElse(null);
-        if (plan == null) {
-            TableName name = Relation.nameOf(record.table());
-            Relation table = tables.get(name);
-            return (table == null || !table.watched()) && selection.matches(name);
-        }
-        return (record.op() == Op.INSERT
-                        && !record.types().keySet().containsAll(plan.types().keySet()))
-                || record.types().entrySet().stream()
-                        .anyMatch(
-                                column -> !column.getValue().equals(plan.types().get(column.getKey()))
-                                        && !plan.table().hidden().contains(column.getKey()));
-    }
-
-    /** A record may be older than the catalog. What does not fit then belongs to a table or column that is gone. */
+    /** A change that does not fit its table cannot be carried, so a copy takes its place. */
     void add(Entry.Changes record, Rows rows) {
-        Plan plan = plan(record.table())
-                .filter(found -> kinds.contains(record.op())
-                        && found.table().key().stream().allMatch(column -> fits(found, record, column)))
-                .orElse(null);
+        Plan plan = kinds.contains(record.op()) ? plan(record.table()).orElse(null) : null;
         for (Entry.Mod mod : record.mods().get()) {
-            if (plan == null) {
-                rows.add(Op.INVALIDATE, Schema.NOWHERE, Rows.NONE, Rows.NONE);
-            } else if (record.op() == Op.DELETE) {
-                rows.add(
-                        Op.DELETE,
-                        plan.schema(),
-                        pack(plan, record, mod.before(), Tuple.ABSENT, rows.data()),
-                        Rows.NONE);
-            } else {
-                rows.add(
-                        record.op(),
-                        plan.schema(),
-                        before(plan, record, mod, rows.data()),
-                        pack(
-                                plan,
-                                record,
-                                mod.after(),
-                                record.op() == Op.INSERT ? Tuple.NULL : Tuple.ABSENT,
-                                rows.data()));
+            if (plan == null || !add(plan, record, mod, rows)) {
+                boolean copies = plan != null && (invalid.add(plan.table().name()) || record.commit() > since);
+                rows.add(Op.INVALIDATE, plan != null && copies ? plan.schema() : Schema.NOWHERE, Rows.NONE, Rows.NONE);
             }
         }
     }
 
-    private static boolean fits(Plan plan, Entry.Changes record, String column) {
-        return Objects.equals(plan.types().get(column), record.types().get(column));
-    }
-
-    /** Old values are those of the columns that were written. The others are as in the new row, if the record has that. */
-    private static int before(Plan plan, Entry.Changes record, Entry.Mod mod, Bytes out) {
-        if (record.op() != Op.UPDATE || !record.whole()) {
-            return Rows.NONE;
+    private static boolean add(Plan plan, Entry.Changes record, Entry.Mod mod, Rows rows) {
+        Op op = record.op();
+        Bytes out = rows.data();
+        int start = out.size();
+        if (op == Op.UPDATE && record.whole()) {
+            // Old values are those of the columns that were written. The others are as in the new row.
+            mod.after().forEach(mod.before()::putIfAbsent);
         }
-        mod.after().forEach(mod.before()::putIfAbsent);
-        return pack(plan, record, mod.before(), Tuple.ABSENT, out);
+        int before = op == Op.DELETE || (op == Op.UPDATE && record.whole())
+                ? pack(plan, record, mod.before(), Tuple.ABSENT, out)
+                : Rows.NONE;
+        int after = op == Op.DELETE
+                ? Rows.NONE
+                : pack(plan, record, mod.after(), op == Op.INSERT ? Tuple.NULL : Tuple.ABSENT, out);
+        if (before == MISFIT || after == MISFIT) {
+            out.truncate(start);
+            return false;
+        }
+        rows.add(op, plan.schema(), before, after);
+        return true;
     }
 
+    /** The row's offset, or {@link #MISFIT}. */
     private static int pack(Plan plan, Entry.Changes record, Map<String, Value> values, int missing, Bytes out) {
         int offset = out.size();
         for (Field field : plan.fields()) {
-            Value value = values.get(field.name());
-            if (value == null || !fits(plan, record, field.name())) {
+            String name = field.name();
+            Value value = values.get(name);
+            if ((value == null || value.hasNullValue()) && plan.table().key().contains(name)) {
+                return MISFIT;
+            } else if (value == null) {
                 out.addInt(missing);
-            } else if (value.hasNullValue() && plan.table().key().contains(field.name())) {
-                throw plan.table().nullInKey();
-            } else {
-                field.add(value, out);
+            } else if (!Objects.equals(plan.types().get(name), record.types().get(name)) || !field.add(value, out)) {
+                return MISFIT;
             }
         }
         return offset;

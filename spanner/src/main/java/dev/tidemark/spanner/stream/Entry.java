@@ -30,7 +30,7 @@ sealed interface Entry {
         }
     }
 
-    /** All up to a time has been returned. */
+    /** All before a time has been returned. */
     record Progress(long time) implements Entry {}
 
     /** Another partition begins. It is read once its parents have ended. */

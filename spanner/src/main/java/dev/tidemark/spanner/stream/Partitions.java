@@ -60,7 +60,7 @@ final class Partitions implements AutoCloseable {
 
     private final Set<Partition> awaited = new HashSet<>();
 
-    /** Those of the running whose query has failed. */
+    /** Those of the running whose query has ended before they have. */
     private final Queue<Partition> resting =
             new PriorityQueue<>(Comparator.comparingLong(partition -> partition.resumeAt));
 
@@ -78,7 +78,6 @@ final class Partitions implements AutoCloseable {
         /** The sequencer has all its records up to this time. */
         long watermark;
 
-        long end;
         boolean ending;
         int failures;
         long resumeAt;
@@ -153,12 +152,8 @@ final class Partitions implements AutoCloseable {
     }
 
     private void query(Partition partition) {
-        partition.end = queries.end(partition.token, partition.watermark + 1);
         partition.ask = queries.start(
-                partition.token,
-                partition.watermark + 1,
-                partition.end,
-                delivery -> post(() -> take(partition, delivery)));
+                partition.token, partition.watermark + 1, delivery -> post(() -> take(partition, delivery)));
         paused.add(partition);
     }
 
@@ -176,10 +171,8 @@ final class Partitions implements AutoCloseable {
             return;
         } else if (!delivery.last()) {
             paused.add(partition);
-        } else if (failure == null && partition.end != Queries.NO_END && !partition.token.equals(Queries.ROOT)) {
-            advance(partition, partition.end);
-            query(partition);
         } else {
+            // A query that ends well need not have covered its range. Only its records tell how far it has come.
             rest(
                     partition,
                     failure != null
@@ -196,7 +189,8 @@ final class Partitions implements AutoCloseable {
             advance(partition, record.commit() - 1);
             partition.open.add(record);
         } else if (entry instanceof Entry.Progress progress) {
-            advance(partition, progress.time());
+            // The partition may end at this very time, and a query that is resumed must start within it.
+            advance(partition, progress.time() - 1);
         } else if (entry instanceof Entry.Birth birth) {
             report(partition, birth);
         } else if (entry instanceof Entry.End) {

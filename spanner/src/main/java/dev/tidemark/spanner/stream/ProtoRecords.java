@@ -57,7 +57,7 @@ final class ProtoRecords {
             case PARTITION_END_RECORD -> List.of(new Entry.End());
             case PARTITION_EVENT_RECORD ->
                 List.of(new Entry.Progress(
-                        Times.of(record.getPartitionEventRecord().getCommitTimestamp()) - 1));
+                        Times.of(record.getPartitionEventRecord().getCommitTimestamp())));
             case RECORD_NOT_SET ->
                 throw Failure.fatal(
                         "The change stream has a kind of record that this version does not know.",

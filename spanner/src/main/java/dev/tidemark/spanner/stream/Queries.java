@@ -30,16 +30,14 @@ public record Queries(Service service, StreamOptions stream) {
     /** The token of the query that names the first partitions. */
     static final String ROOT = "";
 
-    static final long NO_END = Long.MAX_VALUE;
-
-    private static final int PROBES = 4;
+    private static final long NO_END = Long.MAX_VALUE;
 
     /** One message's entries; or the query's end, perhaps with a failure. */
     record Delivery(
             List<Entry> entries, boolean last, @Nullable Failure failure) {}
 
     /** With mutable key ranges a query must end, and within half an hour. */
-    long end(String token, long start) {
+    private long end(String token, long start) {
         long window = Math.min(
                 Duration.ofMinutes(20).toNanos(), 60 * service.uri.heartbeat().toNanos());
         return !stream.isMutable()
@@ -47,8 +45,9 @@ public record Queries(Service service, StreamOptions stream) {
                 : token.equals(ROOT) ? start : (Math.max(start, Stamp.nanosOf(Instant.now())) + window) / 1000 * 1000;
     }
 
-    /** Both times are inclusive. What it returns asks for the next delivery. */
-    Runnable start(String token, long start, long end, Consumer<Delivery> receiver) {
+    /** The time is inclusive. What it returns asks for the next delivery. */
+    Runnable start(String token, long start, Consumer<Delivery> receiver) {
+        long end = end(token, start);
         ExecuteSqlRequest.Builder query = ExecuteSqlRequest.newBuilder()
                 .setSql(
                         stream.postgres()
@@ -102,13 +101,15 @@ public record Queries(Service service, StreamOptions stream) {
                                 chunks.metadata().getRowType().getFields(0).getType(), row);
     }
 
-    /** A partition may be out of range for reasons of its own. Only the root query tells of a gap. */
+    /** A partition may be out of range for reasons of its own, or be unknown to a stream that was made again. Only the root query tells of a gap. */
     private Failure explain(Failure failure, String token, long start) {
         String said = Errors.said(failure);
         StatusCode.Code code = Errors.code(failure);
         boolean outside = code == StatusCode.Code.OUT_OF_RANGE
-                || (code == StatusCode.Code.INVALID_ARGUMENT && said.contains("start_timestamp"));
-        if (!outside || said.toLowerCase(Locale.ROOT).contains("heartbeat")) {
+                || (code == StatusCode.Code.INVALID_ARGUMENT && said.matches(".*(start_timestamp|partition_token).*"));
+        if (!outside
+                || failure.kind() == Failure.Kind.PASSING
+                || said.toLowerCase(Locale.ROOT).contains("heartbeat")) {
             return failure;
         } else if (!token.equals(ROOT) || said.contains("future")) {
             return new Failure(
@@ -127,7 +128,7 @@ public record Queries(Service service, StreamOptions stream) {
         BlockingQueue<Delivery> deliveries = new LinkedBlockingQueue<>();
         try {
             for (int tries = 1; ; tries++) {
-                Runnable ask = start(ROOT, after + 1, end(ROOT, after + 1), deliveries::add);
+                Runnable ask = start(ROOT, after + 1, deliveries::add);
                 Delivery delivery;
                 do {
                     ask.run();
@@ -136,9 +137,8 @@ public record Queries(Service service, StreamOptions stream) {
                 Failure failure = delivery.failure();
                 if (failure == null) {
                     return;
-                } else if (failure.kind() != Failure.Kind.PASSING || tries == PROBES) {
-                    throw failure;
                 }
+                Service.pauseOrThrow(failure, tries);
             }
         } catch (InterruptedException e) {
             throw Failure.cancelled(e);

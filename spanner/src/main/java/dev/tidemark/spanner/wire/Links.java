@@ -4,12 +4,15 @@ import com.google.api.gax.core.FixedCredentialsProvider;
 import com.google.api.gax.core.FixedExecutorProvider;
 import com.google.api.gax.core.NoCredentialsProvider;
 import com.google.api.gax.grpc.GrpcTransportChannel;
+import com.google.api.gax.rpc.ClientContext;
 import com.google.api.gax.rpc.FixedTransportChannelProvider;
 import com.google.auth.Credentials;
 import com.google.auth.oauth2.GoogleCredentials;
 import com.google.auth.oauth2.ServiceAccountCredentials;
 import com.google.cloud.spanner.v1.stub.SpannerStub;
 import com.google.cloud.spanner.v1.stub.SpannerStubSettings;
+import com.google.longrunning.stub.GrpcOperationsStub;
+import com.google.longrunning.stub.OperationsStub;
 import dev.tidemark.failure.Failure;
 import io.grpc.ManagedChannel;
 import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
@@ -53,7 +56,8 @@ final class Links implements AutoCloseable {
     private boolean closed;
 
     /** Whoever has taken it releases it once. */
-    record Link(SpannerStub stub, ManagedChannel channel, boolean narrow, AtomicInteger calls) {
+    record Link(
+            SpannerStub stub, OperationsStub operations, ManagedChannel channel, boolean narrow, AtomicInteger calls) {
         void release() {
             calls.decrementAndGet();
         }
@@ -107,7 +111,10 @@ final class Links implements AutoCloseable {
                         settings.partitionReadSettings())
                 .forEach(call -> call.setSimpleTimeoutNoRetriesDuration(Service.SILENCE));
         try {
-            all.add(new Link(settings.build().createStub(), channel, narrow, new AtomicInteger()));
+            SpannerStubSettings built = settings.build();
+            ClientContext context = ClientContext.create(built);
+            all.add(new Link(
+                    built.createStub(), GrpcOperationsStub.create(context), channel, narrow, new AtomicInteger()));
             return all.get(all.size() - 1);
         } catch (IOException e) {
             channel.shutdownNow();
@@ -141,6 +148,7 @@ final class Links implements AutoCloseable {
             for (Link link : all) {
                 link.channel().awaitTermination(10, TimeUnit.SECONDS);
                 link.stub().shutdownNow();
+                link.operations().shutdownNow();
             }
             threads.shutdown();
             threads.awaitTermination(10, TimeUnit.SECONDS);

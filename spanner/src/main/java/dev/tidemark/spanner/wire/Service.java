@@ -9,6 +9,8 @@ import com.google.api.gax.rpc.ResponseObserver;
 import com.google.api.gax.rpc.ServerStream;
 import com.google.api.gax.rpc.StreamController;
 import com.google.cloud.spanner.v1.stub.SpannerStub;
+import com.google.longrunning.ListOperationsRequest;
+import com.google.longrunning.Operation;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Value;
 import com.google.spanner.v1.BeginTransactionRequest;
@@ -35,14 +37,14 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** One database. All is read-only, in one multiplexed session. Methods fail with a {@link Failure}. Thread-safe. */
+/** One database. All is read-only, in multiplexed sessions. Methods fail with a {@link Failure}. Thread-safe. */
 public final class Service implements AutoCloseable {
     /** In place of a time: whatever is committed now. */
     public static final long STRONG = 0;
 
     static final Duration SILENCE = Duration.ofMinutes(1);
 
-    private static final int TRIES = 5;
+    private static final int TRIES = 6;
     private static final Duration FIRST_PAUSE = Duration.ofMillis(25);
 
     public final SpannerUri uri;
@@ -80,12 +82,16 @@ public final class Service implements AutoCloseable {
         return Errors.explain(uri, thrown);
     }
 
-    /** Tries again after a passing failure. */
     private <T> T call(Function<SpannerStub, T> request) {
+        return onLink(link -> request.apply(link.stub()));
+    }
+
+    /** Tries again after a passing failure. */
+    private <T> T onLink(Function<Links.Link, T> request) {
         for (int tries = 1; ; tries++) {
             Links.Link link = links.take(false);
             try {
-                return request.apply(link.stub());
+                return request.apply(link);
             } catch (RuntimeException e) {
                 if (e instanceof Failure
                         || (!(e instanceof ApiException)
@@ -93,35 +99,43 @@ public final class Service implements AutoCloseable {
                     throw e;
                 }
                 Failure failure = explain(e);
-                if (failure.kind() != Failure.Kind.PASSING
-                        || tries == TRIES
-                        || Thread.currentThread().isInterrupted()) {
-                    throw failure;
-                }
+                pauseOrThrow(failure, tries);
             } finally {
                 link.release();
             }
-            LockSupport.parkNanos(FIRST_PAUSE.toNanos() << tries);
         }
+    }
+
+    /** Waits for the next try, if a failure is worth one after so many. */
+    public static void pauseOrThrow(Failure failure, int tries) {
+        if (failure.kind() != Failure.Kind.PASSING
+                || tries == TRIES
+                || Thread.currentThread().isInterrupted()) {
+            throw failure;
+        }
+        LockSupport.parkNanos(FIRST_PAUSE.toNanos() << tries);
     }
 
     private String session(SpannerStub stub) {
         String known = session;
         if (known == null) {
-            known = stub.createSessionCallable()
-                    .call(
-                            CreateSessionRequest.newBuilder()
-                                    .setDatabase(uri.database())
-                                    .setSession(Session.newBuilder()
-                                            .setMultiplexed(true)
-                                            .setCreatorRole(
-                                                    uri.parts().get("role").orElse("")))
-                                    .build(),
-                            context(SILENCE))
-                    .getName();
+            known = newSession(stub);
             session = known;
         }
         return known;
+    }
+
+    private String newSession(SpannerStub stub) {
+        return stub.createSessionCallable()
+                .call(
+                        CreateSessionRequest.newBuilder()
+                                .setDatabase(uri.database())
+                                .setSession(Session.newBuilder()
+                                        .setMultiplexed(true)
+                                        .setCreatorRole(uri.parts().get("role").orElse("")))
+                                .build(),
+                        context(SILENCE))
+                .getName();
     }
 
     private static TransactionOptions readOnly(long time) {
@@ -209,7 +223,8 @@ public final class Service implements AutoCloseable {
     public List<List<Value>> sample(String table, List<String> columns, long time, int most) {
         KeySet all = KeySet.newBuilder().setAll(true).build();
         ReadRequest whole = call(stub -> {
-            String name = session(stub);
+            // In the emulator, a session's next transaction ends those before it.
+            String name = newSession(stub);
             ByteString id = stub.beginTransactionCallable()
                     .call(
                             BeginTransactionRequest.newBuilder()
@@ -246,6 +261,23 @@ public final class Service implements AutoCloseable {
                     stub.streamingReadCallable().call(request, context(SILENCE)), (types, row) -> !firsts.add(row)));
         }
         return firsts;
+    }
+
+    /** The database's long-running operations: those under way, and those of the last seven days. */
+    public List<Operation> operations() {
+        return onLink(link -> {
+            List<Operation> all = new ArrayList<>();
+            link.operations()
+                    .listOperationsPagedCallable()
+                    .call(
+                            ListOperationsRequest.newBuilder()
+                                    .setName(uri.database() + "/operations")
+                                    .build(),
+                            context(SILENCE).withTimeoutDuration(SILENCE))
+                    .iterateAll()
+                    .forEach(all::add);
+            return all;
+        });
     }
 
     /** Starts a strong query without waiting for it. What it returns asks for the next message. */

@@ -12,6 +12,7 @@ import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -21,10 +22,21 @@ import java.util.stream.Stream;
  *
  * @param database as the API names it
  * @param stream empty if the URI names none
+ * @param accepted those of the {@link #FILTERS} that the user lets the stream have
  */
 public record SpannerUri(
-        String database, String stream, Duration heartbeat, Optional<Instant> start, Set<Op> changes, PlainUri parts) {
+        String database,
+        String stream,
+        Duration heartbeat,
+        Optional<Instant> start,
+        Set<Op> changes,
+        Set<String> accepted,
+        PlainUri parts) {
     public static final Set<Op> ALL_CHANGES = Set.of(Op.INSERT, Op.UPDATE, Op.DELETE);
+
+    /** The options by which a stream leaves changes out. */
+    public static final List<String> FILTERS =
+            List.of("exclude_insert", "exclude_update", "exclude_delete", "exclude_ttl_deletes", "allow_txn_exclusion");
 
     public static SpannerUri of(String text) {
         PlainUri uri = PlainUri.of(text);
@@ -35,7 +47,7 @@ public record SpannerUri(
                     "Write spanner://projects/P/instances/I/databases/D?stream=S");
         }
         uri.allow(
-                List.of("stream", "heartbeat", "start_time", "changes", "credentials", "role", "emulator"),
+                List.of("stream", "heartbeat", "start_time", "changes", "accept", "credentials", "role", "emulator"),
                 name -> false);
         return new SpannerUri(
                 database,
@@ -48,7 +60,26 @@ public record SpannerUri(
                                         .map(kind -> Option.choice(kind, Op.INSERT, Op.UPDATE, Op.DELETE))
                                         .collect(toSet()))
                         .orElse(ALL_CHANGES),
+                uri.get("accept", SpannerUri::filters).orElse(Set.of()),
                 uri);
+    }
+
+    /** The filters that would lose changes which the user wants. */
+    public List<String> harmfulFilters() {
+        return FILTERS.stream()
+                .filter(option -> !accepted.contains(option))
+                .filter(option -> ALL_CHANGES.stream()
+                        .filter(kind -> option.contains(kind.name().toLowerCase(Locale.ROOT)))
+                        .allMatch(changes::contains))
+                .toList();
+    }
+
+    private static Set<String> filters(String text) {
+        List<String> options = List.of(text.split(",", -1));
+        if (!FILTERS.containsAll(options)) {
+            throw new IllegalArgumentException("some of " + String.join(",", FILTERS));
+        }
+        return Set.copyOf(options);
     }
 
     /** It becomes part of a function's name. */

@@ -4,11 +4,21 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.longrunning.Operation;
+import com.google.protobuf.Any;
+import com.google.protobuf.Message;
 import com.google.protobuf.Value;
+import com.google.spanner.admin.database.v1.OperationProgress;
+import com.google.spanner.admin.database.v1.RestoreDatabaseMetadata;
+import com.google.spanner.admin.database.v1.UpdateDatabaseDdlMetadata;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.testkit.FeedReplay;
+import io.grpc.Status;
 import java.time.Instant;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -28,17 +38,25 @@ public final class FakeDatabase {
 
     final String name;
     final boolean postgres;
+    final long created;
     final FakeStream stream;
     final NavigableMap<Long, Map<String, FakeTable>> schemas = new TreeMap<>(Map.of(0L, Map.of()));
     final Random random = new Random(1);
     final List<String> queries = new ArrayList<>();
     final Set<String> unwatched = new HashSet<>();
     final Map<String, String> options = new HashMap<>();
+    final List<Operation> operations = new ArrayList<>();
+    final Set<String> revoked = new HashSet<>();
+    final Deque<Status> refusals = new ArrayDeque<>();
+    final Deque<Status> partitionRefusals = new ArrayDeque<>();
     long recordsSince;
     long versionsSince;
     int faultRarity;
+    int earlyEnds;
     boolean denied;
+    boolean listsOperations = true;
     String stalled = "";
+    private final List<String> batch = new ArrayList<>();
     private long clock;
     private int churn;
 
@@ -56,7 +74,8 @@ public final class FakeDatabase {
     FakeDatabase(String name, boolean postgres, boolean mutable, int partitions) {
         this.name = name;
         this.postgres = postgres;
-        this.recordsSince = now();
+        this.created = now();
+        this.recordsSince = created;
         this.stream = new FakeStream(mutable, partitions, recordsSince);
         options.putAll(mutable ? Map.of("partition_mode", "MUTABLE_KEY_RANGE") : Map.of());
     }
@@ -78,6 +97,20 @@ public final class FakeDatabase {
                 .map(column -> column.replace(" DESC", "").split(" ", 2))
                 .forEach(parts -> types.put(parts[0], parts[1]));
         FakeTable old = tablesAt(clock).get(table);
+        if (old == null) {
+            state("CREATE TABLE " + table);
+        } else {
+            old.columns().keySet().stream()
+                    .filter(column -> !types.containsKey(column))
+                    .forEach(column -> state("ALTER TABLE " + table + " DROP COLUMN " + column));
+            types.forEach((column, type) -> {
+                String was = old.columns().get(column);
+                if (!type.equals(was)) {
+                    state("ALTER TABLE " + table + (was == null ? " ADD" : " ALTER") + " COLUMN " + column + " "
+                            + type);
+                }
+            });
+        }
         alter(tables -> tables.put(
                 table,
                 old == null
@@ -86,13 +119,49 @@ public final class FakeDatabase {
     }
 
     public synchronized void drop(String table) {
+        state("DROP TABLE " + table);
         alter(tables -> tables.remove(table));
+    }
+
+    /** Lets two tables trade their names. */
+    public synchronized void swap(String one, String other) {
+        state("RENAME TABLE %1$s TO aside, %2$s TO %1$s, aside TO %2$s".formatted(one, other));
+        alter(tables -> {
+            FakeTable first = requireNonNull(tables.get(one));
+            tables.put(one, requireNonNull(tables.get(other)).named(one));
+            tables.put(other, first.named(other));
+        });
+    }
+
+    /** Adds a statement to the batch that the next version of the schema commits. */
+    private void state(String statement) {
+        batch.add(statement);
+    }
+
+    /** Commits a statement that changes no table. */
+    public synchronized void execute(String statement) {
+        state(statement);
+        alter(tables -> {});
     }
 
     private void alter(Consumer<Map<String, FakeTable>> change) {
         Map<String, FakeTable> tables = new TreeMap<>(tablesAt(clock));
         change.accept(tables);
-        schemas.put(now(), tables);
+        long time = now();
+        schemas.put(time, tables);
+        UpdateDatabaseDdlMetadata metadata = UpdateDatabaseDdlMetadata.newBuilder()
+                .addAllStatements(batch)
+                .addAllCommitTimestamps(Collections.nCopies(batch.size(), Results.timestamp(time)))
+                .build();
+        operations.add(finished(metadata));
+        batch.clear();
+    }
+
+    private static Operation finished(Message metadata) {
+        return Operation.newBuilder()
+                .setDone(true)
+                .setMetadata(Any.pack(metadata))
+                .build();
     }
 
     public long commit(Write... writes) {
@@ -128,7 +197,7 @@ public final class FakeDatabase {
         write.values().forEachEntry((column, value) -> row.put(column, value(value, table, column)));
         List<String> all = table.columns().keySet().stream()
                 .skip(table.keyWidth())
-                .filter(column -> !table.isGenerated(column))
+                .filter(column -> !table.isGenerated(column) && !unwatched.contains(table.name() + "." + column))
                 .toList();
         Map<String, Value> was = old.orElse(Map.of());
         List<String> written = old.isEmpty() || write.deletes()
@@ -184,10 +253,52 @@ public final class FakeDatabase {
 
     public synchronized void set(String option, String value) {
         options.put(option, value);
+        execute("ALTER CHANGE STREAM " + STREAM + " SET OPTIONS (" + option + " = " + value + ")");
     }
 
-    public synchronized void unwatch(String table) {
-        unwatched.add(table);
+    /** Takes a table out of the stream, or a column as {@code table.column}. */
+    public synchronized void unwatch(String name) {
+        unwatched.add(name);
+        execute("ALTER CHANGE STREAM " + STREAM + " SET FOR others");
+    }
+
+    /** Makes the rows those of a backup, as if the database had been dropped and restored. The stream does not tell. */
+    public synchronized void restore(Write... differences) {
+        long time = now();
+        for (Write write : differences) {
+            var unused = apply(write, time, "");
+        }
+        schemas.put(time, tablesAt(time));
+        operations.clear();
+        operations.add(finished(RestoreDatabaseMetadata.newBuilder()
+                .setProgress(OperationProgress.newBuilder().setStartTime(Results.timestamp(time)))
+                .build()));
+    }
+
+    /** Takes a table from the database role, or gives it back. */
+    public synchronized void revoke(String table, boolean revokes) {
+        var unused = revokes ? revoked.add(table) : revoked.remove(table);
+        execute((revokes ? "REVOKE" : "GRANT") + " SELECT ON TABLE " + table);
+    }
+
+    public synchronized void listOperations(boolean allowed) {
+        listsOperations = allowed;
+    }
+
+    /** Fails so many of the next calls, in place of any that were still to fail. */
+    public synchronized void refuse(int calls, Status status) {
+        refusals.clear();
+        refusals.addAll(Collections.nCopies(calls, status));
+    }
+
+    /** The same for the queries of partitions. */
+    public synchronized void refusePartitions(int calls, Status status) {
+        partitionRefusals.addAll(Collections.nCopies(calls, status));
+    }
+
+    /** So many times, a partition's query ends well just before its next record. */
+    public synchronized void endEarly(int times) {
+        earlyEnds = times;
     }
 
     public synchronized void deny(boolean denies) {

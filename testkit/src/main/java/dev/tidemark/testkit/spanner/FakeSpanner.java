@@ -1,5 +1,8 @@
 package dev.tidemark.testkit.spanner;
 
+import com.google.longrunning.ListOperationsRequest;
+import com.google.longrunning.ListOperationsResponse;
+import com.google.longrunning.OperationsGrpc;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Value;
 import com.google.spanner.v1.BeginTransactionRequest;
@@ -58,6 +61,7 @@ public final class FakeSpanner extends SpannerGrpc.SpannerImplBase implements Cl
                     .maxConcurrentCallsPerConnection(100)
                     .executor(threads)
                     .addService(this)
+                    .addService(new Operations())
                     .build()
                     .start();
         } catch (IOException e) {
@@ -89,7 +93,7 @@ public final class FakeSpanner extends SpannerGrpc.SpannerImplBase implements Cl
 
     private void serve(String session, StreamObserver<?> out, Consumer<FakeDatabase> work) {
         try {
-            FakeDatabase database = databases.get(session.replaceFirst("/sessions/.*", ""));
+            FakeDatabase database = databases.get(session.replaceFirst("/(sessions|operations).*", ""));
             if (database == null) {
                 throw Status.NOT_FOUND
                         .withDescription("Database not found: " + session)
@@ -100,6 +104,9 @@ public final class FakeSpanner extends SpannerGrpc.SpannerImplBase implements Cl
                     throw Status.PERMISSION_DENIED
                             .withDescription("Caller is missing IAM permission spanner.sessions.create")
                             .asRuntimeException();
+                }
+                if (!database.refusals.isEmpty()) {
+                    throw database.refusals.remove().asRuntimeException();
                 }
                 work.accept(database);
             }
@@ -183,7 +190,11 @@ public final class FakeSpanner extends SpannerGrpc.SpannerImplBase implements Cl
         serve(request.getSession(), out, database -> {
             long time = time(database, request.getTransaction());
             FakeTable table = database.tablesAt(time).get(request.getTable());
-            if (table == null || !table.columns().keySet().containsAll(request.getColumnsList())) {
+            if (database.revoked.contains(request.getTable())) {
+                throw Status.PERMISSION_DENIED
+                        .withDescription("Role does not have required privileges on table " + request.getTable())
+                        .asRuntimeException();
+            } else if (table == null || !table.columns().keySet().containsAll(request.getColumnsList())) {
                 throw Status.NOT_FOUND
                         .withDescription("Table or column not found: " + request.getTable())
                         .asRuntimeException();
@@ -230,6 +241,30 @@ public final class FakeSpanner extends SpannerGrpc.SpannerImplBase implements Cl
                     time,
                     out);
         });
+    }
+
+    /** Lists them in pages. */
+    private final class Operations extends OperationsGrpc.OperationsImplBase {
+        private static final int PAGE = 5;
+
+        @Override
+        public void listOperations(ListOperationsRequest request, StreamObserver<ListOperationsResponse> out) {
+            serve(request.getName(), out, database -> {
+                if (!database.listsOperations) {
+                    throw Status.PERMISSION_DENIED
+                            .withDescription("Caller is missing IAM permission spanner.databaseOperations.list")
+                            .asRuntimeException();
+                }
+                int from = Integer.parseInt("0" + request.getPageToken());
+                int to = Math.min(from + PAGE, database.operations.size());
+                reply(
+                        out,
+                        ListOperationsResponse.newBuilder()
+                                .addAllOperations(database.operations.subList(from, to))
+                                .setNextPageToken(to < database.operations.size() ? Integer.toString(to) : "")
+                                .build());
+            });
+        }
     }
 
     @Override

@@ -58,6 +58,10 @@ record FakeTable(
                         .build();
     }
 
+    FakeTable named(String other) {
+        return new FakeTable(other, columns, keyWidth, descending, rows);
+    }
+
     Type typeOf(String column) {
         return type(requireNonNull(columns.get(column)));
     }

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import com.google.protobuf.Value;
 import com.google.spanner.v1.StructType;
 import io.grpc.Status;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -18,8 +20,10 @@ record InformationSchema(FakeDatabase database, long time) {
     private static final Pattern QUERY = Pattern.compile("SELECT (.+) FROM information_schema\\.(\\w+)( WHERE .*)?");
     private static final Map<String, String> COLUMNS = Map.of(
             "database_options", "option_name option_value",
+            "schemata", "schema_name effective_timestamp",
             "tables", "table_schema table_name table_type spanner_state",
-            "columns", "table_schema table_name column_name ordinal_position spanner_type is_generated spanner_state",
+            "columns",
+                    "table_schema table_name column_name ordinal_position spanner_type is_generated generation_expression spanner_state",
             "index_columns", "table_schema table_name column_name ordinal_position column_ordering",
             "change_streams", "change_stream_schema change_stream_name all",
             "change_stream_tables", "change_stream_schema change_stream_name table_schema table_name all_columns",
@@ -83,11 +87,27 @@ record InformationSchema(FakeDatabase database, long time) {
         return Stream.concat(Stream.of(name), Stream.of(more)).toList();
     }
 
+    private List<Object> ofStream(FakeTable table, Object last) {
+        return Stream.concat(Stream.of(home(), FakeDatabase.STREAM), row(table, last).stream())
+                .toList();
+    }
+
+    private Stream<String> watched(FakeTable table) {
+        return table.columns().keySet().stream()
+                .filter(column -> !database.unwatched.contains(table.name() + "." + column));
+    }
+
     private Stream<List<Object>> rows(String view) {
-        Stream<FakeTable> tables = database.tablesAt(time).values().stream();
+        Stream<FakeTable> tables =
+                database.tablesAt(time).values().stream().filter(table -> !database.revoked.contains(table.name()));
         return switch (view) {
             case "database_options" ->
                 Stream.of(List.of("database_dialect", database.postgres ? "POSTGRESQL" : "GOOGLE_STANDARD_SQL"));
+            case "schemata" -> {
+                Instant since = Instant.ofEpochSecond(0, Math.max(database.created, database.schemas.floorKey(time)));
+                yield Stream.of(
+                        List.of(home(), database.postgres ? since : ChronoUnit.MICROS.between(Instant.EPOCH, since)));
+            }
             case "tables" -> tables.map(table -> row(table, "BASE TABLE", "COMMITTED"));
             case "columns" ->
                 tables.flatMap(table -> {
@@ -99,6 +119,7 @@ record InformationSchema(FakeDatabase database, long time) {
                                     names.indexOf(name) + 1,
                                     spelled(requireNonNull(table.columns().get(name))),
                                     table.isGenerated(name) ? "ALWAYS" : "NEVER",
+                                    requireNonNull(table.columns().get(name)).replaceFirst(".*?( AS |$)", ""),
                                     "COMMITTED"));
                 });
             case "index_columns" ->
@@ -111,8 +132,10 @@ record InformationSchema(FakeDatabase database, long time) {
             case "change_streams" -> Stream.of(List.of(home(), FakeDatabase.STREAM, database.unwatched.isEmpty()));
             case "change_stream_tables" ->
                 tables.filter(table -> !database.unwatched.contains(table.name()))
-                        .map(table -> Stream.concat(Stream.of(home(), FakeDatabase.STREAM), row(table, true).stream())
-                                .toList());
+                        .map(table -> ofStream(
+                                table, watched(table).count() == table.columns().size()));
+            case "change_stream_columns" ->
+                tables.flatMap(table -> watched(table).map(column -> ofStream(table, column)));
             case "change_stream_options" ->
                 database.options.entrySet().stream()
                         .map(option -> List.of(home(), FakeDatabase.STREAM, option.getKey(), option.getValue()));

@@ -56,6 +56,9 @@ final class StreamQuery {
                 Status.OUT_OF_RANGE,
                 "Specified start_timestamp is too far in the past");
         require(start <= now, Status.OUT_OF_RANGE, "Specified start_timestamp is too far in the future");
+        if (!arguments.get(2).isEmpty() && !database.partitionRefusals.isEmpty()) {
+            throw database.partitionRefusals.remove().asRuntimeException();
+        }
         this.part =
                 arguments.get(2).isEmpty() ? root(start) : requireNonNull(database.stream.parts.get(arguments.get(2)));
         require(
@@ -127,12 +130,17 @@ final class StreamQuery {
             if (database.stalled.equals(part.token)) {
                 return false;
             }
-            while (next < part.events.size()
+            if (database.earlyEnds > 0 && next < part.events.size() && !part.token.equals("root")) {
+                database.earlyEnds--;
+                done = true;
+            }
+            while (!done
+                    && next < part.events.size()
                     && due.size() < EVENTS_AT_ONCE
                     && part.events.get(next).time() <= end) {
                 due.add(part.events.get(next++));
             }
-            if (due.isEmpty() && (part.end < Long.MAX_VALUE || System.nanoTime() - sentAt >= heartbeat)) {
+            if (!done && due.isEmpty() && (part.end < Long.MAX_VALUE || System.nanoTime() - sentAt >= heartbeat)) {
                 long now = database.now();
                 done = Math.min(end, part.end) <= now;
                 due.addAll(done ? List.of() : List.of(new FakeStream.Beat(now)));
