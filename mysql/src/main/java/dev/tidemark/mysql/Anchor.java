@@ -1,6 +1,7 @@
 package dev.tidemark.mysql;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.mysql.log.Dump;
@@ -46,10 +47,10 @@ record Anchor(String product, String server, String database, String token) {
 
     /** Refuses a position that means nothing on a server. One with GTIDs also holds on its replicas. */
     void refuseOther(Server found, String position) {
-        if (!found.product().equals(product)
-                || (!found.identity().equals(server) && !new Position(position, found.maria()).byGtid())) {
+        Position saved = new Position(position, product.equals("MariaDB"));
+        if (!found.product().equals(product) || (!found.identity().equals(server) && !saved.byGtid())) {
             throw Dump.gap(
-                    position,
+                    saved.shown(),
                     "this is not the server that the pipeline followed, and only GTIDs of the same product carry over");
         }
     }

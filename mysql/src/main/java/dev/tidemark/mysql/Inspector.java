@@ -11,6 +11,7 @@ import dev.tidemark.mysql.catalog.Dictionary;
 import dev.tidemark.mysql.catalog.Field;
 import dev.tidemark.mysql.catalog.Relation;
 import dev.tidemark.mysql.catalog.Surveyor;
+import dev.tidemark.mysql.log.Continuity;
 import dev.tidemark.mysql.log.Dump;
 import dev.tidemark.mysql.log.Position;
 import dev.tidemark.mysql.wire.MysqlUri;
@@ -106,11 +107,12 @@ final class Inspector {
                                     Finding.obstacle(
                                             "The binlog leaves the database " + schema + " out.",
                                             "Remove binlog_do_db and binlog_ignore_db from the server's configuration, and restart it.")));
+            Position from = new Position(status.get(0) + ":4", server.maria());
             if (position != null) {
                 anchor.refuseOther(server, position);
+                from = pool.with(sql -> Continuity.check(position, sql, () -> Sql.connectToRead(uri), anchor.serverId() + 2));
             }
-            String from = position == null ? status.get(0) + ":4" : position;
-            new Dump(Sql.connectToRead(uri), new Position(from, server.maria()), anchor.serverId() + 2).close();
+            new Dump(Sql.connectToRead(uri), from, anchor.serverId() + 2).close();
         } catch (Failure failure) {
             if (failure.kind() == Failure.Kind.GAP) {
                 return failure.asObstacle();

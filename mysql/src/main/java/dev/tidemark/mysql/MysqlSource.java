@@ -10,6 +10,7 @@ import dev.tidemark.mysql.catalog.Dictionary;
 import dev.tidemark.mysql.copy.Lookup;
 import dev.tidemark.mysql.copy.MysqlBorrower;
 import dev.tidemark.mysql.cutover.MysqlPrimary;
+import dev.tidemark.mysql.log.Continuity;
 import dev.tidemark.mysql.log.LogReader;
 import dev.tidemark.mysql.log.Position;
 import dev.tidemark.mysql.view.MysqlContents;
@@ -119,7 +120,7 @@ final class MysqlSource implements Source {
                                     Anchor.of(anchor)
                                             .on(dictionary.scope.server())
                                             .toMap(),
-                                    position,
+                                    pool.with(sql -> Continuity.check(position, sql, () -> Sql.connectToRead(uri), Anchor.of(anchor).serverId() + 3)).toString(),
                                     after.encode()),
                             now);
                 }

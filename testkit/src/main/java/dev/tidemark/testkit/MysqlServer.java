@@ -145,10 +145,7 @@ public final class MysqlServer implements Closeable {
                 if (installed == null) {
                     installed = installAnew();
                 }
-                for (Map.Entry<Path, byte[]> file : installed.entrySet()) {
-                    Files.createDirectories(dataFolder().resolve(file.getKey()).getParent());
-                    Files.write(dataFolder().resolve(file.getKey()), file.getValue());
-                }
+                writeData(installed);
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
@@ -171,6 +168,17 @@ public final class MysqlServer implements Closeable {
         }
         // Each server is to make its own identity.
         Files.deleteIfExists(dataFolder().resolve("auto.cnf"));
+        return readData();
+    }
+
+    private void writeData(Map<Path, byte[]> files) throws IOException {
+        for (Map.Entry<Path, byte[]> file : files.entrySet()) {
+            Files.createDirectories(dataFolder().resolve(file.getKey()).getParent());
+            Files.write(dataFolder().resolve(file.getKey()), file.getValue());
+        }
+    }
+
+    private Map<Path, byte[]> readData() throws IOException {
         Map<Path, byte[]> files = new HashMap<>();
         try (Stream<Path> all = Files.walk(dataFolder())) {
             for (Path file : all.filter(Files::isRegularFile).toList()) {
@@ -258,6 +266,22 @@ public final class MysqlServer implements Closeable {
         process.destroyForcibly().onExit().join();
         options.addAll(List.of(more));
         process = start();
+    }
+
+    /** Kills the server, reads all its files, and starts it again. */
+    public Map<Path, byte[]> backup() throws IOException {
+        process.destroyForcibly().onExit().join();
+        Map<Path, byte[]> files = readData();
+        crash();
+        return files;
+    }
+
+    /** Kills the server and starts it again from a backup, perhaps with more options. */
+    public void restore(Map<Path, byte[]> backup, String... more) throws IOException {
+        process.destroyForcibly().onExit().join();
+        Folders.delete(dataFolder());
+        writeData(backup);
+        crash(more);
     }
 
     @Override

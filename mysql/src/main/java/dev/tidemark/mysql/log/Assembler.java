@@ -69,11 +69,16 @@ final class Assembler implements AutoCloseable {
         } else if (Event.type(event) == Event.FORMAT) {
             created = Event.seconds(event);
             offset = Math.max(offset, end);
-        } else if (end != 0) {
-            // Offsets have 32 bits in an event, and a file may be longer. An event may also restate an earlier one.
-            long step = (end - offset) & LOW_BITS;
-            offset += offset >> 32 == 0 && end < offset && step != Event.size(event) ? 0 : step;
+        } else {
+            offset = after(event);
         }
+    }
+
+    /** Offsets have 32 bits in an event, and a file may be longer. An event may also restate an earlier one. */
+    private long after(byte[] event) {
+        long end = Event.end(event);
+        long step = (end - offset) & LOW_BITS;
+        return end == 0 || (offset >> 32 == 0 && end < offset && step != Event.size(event)) ? offset : offset + step;
     }
 
     private @Nullable Group take(byte[] event) {
@@ -86,6 +91,7 @@ final class Assembler implements AutoCloseable {
             return null;
         }
         Group group = open == null ? begin(event) : open;
+        group.origin = group.origin == 0 ? Event.seconds(event) : group.origin;
         switch (type) {
             case Event.QUERY, Event.COMPRESSED_QUERY -> {
                 return statement(group, event);
@@ -102,7 +108,9 @@ final class Assembler implements AutoCloseable {
 
     private Group begin(byte[] event) {
         close();
-        open = new Group(new Position.Spot(file, created, offset), Event.seconds(event));
+        // The server may have passed over groups that the reader has.
+        long start = Math.max(offset, after(event) - Event.size(event));
+        open = new Group(new Position.Spot(file, created, start), Event.seconds(event));
         explicit = false;
         withoutEffect = false;
         savepoints.clear();
@@ -150,6 +158,7 @@ final class Assembler implements AutoCloseable {
     }
 
     private static void commitsAt(Group group, long micros) {
+        group.origin = micros;
         group.commitNanos = micros == 0 ? group.commitNanos : TimeUnit.MICROSECONDS.toNanos(micros);
     }
 

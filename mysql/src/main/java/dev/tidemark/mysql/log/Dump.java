@@ -14,10 +14,15 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
+import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.zip.CRC32;
 
 /** A connection on which the server sends its log: raw events, checked and without their checksums. */
 public final class Dump implements AutoCloseable {
+    static final String SET_BACK =
+            "the server lacks transactions that the pipeline has read, so it is another server or was set back";
+
     private static final Duration HEARTBEAT = Duration.ofMillis(100);
     private static final Duration LONGEST_SILENCE = Duration.ofMinutes(2);
     private static final int FIRST_EVENT = 4;
@@ -27,6 +32,7 @@ public final class Dump implements AutoCloseable {
     private final String from;
     private final CRC32 crc = new CRC32();
     private final Deque<byte[]> first = new ArrayDeque<>();
+    private final long created;
     private boolean checksums;
 
     /**
@@ -35,17 +41,22 @@ public final class Dump implements AutoCloseable {
      * @param serverId the server ends any other connection that has the same
      */
     public Dump(Sql sql, Position position, long serverId) {
+        this(sql, position, serverId, true);
+    }
+
+    /** Unless it is {@code exact}, MariaDB goes on from a GTID that it has never had, with the next one of the same server. */
+    Dump(Sql sql, Position position, long serverId, boolean exact) {
         this.sql = sql;
-        this.from = position.toString();
+        this.from = position.shown();
         try {
-            request(position, serverId);
+            request(position, serverId, exact);
             byte[] event;
             do {
                 event = read();
                 first.add(event);
             } while (Event.type(event) != Event.FORMAT);
-            long created = position.spot().created();
-            if (created != 0 && created != Event.seconds(event)) {
+            created = Event.seconds(event);
+            if (position.spot().created() != 0 && position.spot().created() != created) {
                 throw gap(from, "that file has been made anew");
             }
         } catch (Failure failure) {
@@ -54,7 +65,7 @@ public final class Dump implements AutoCloseable {
         }
     }
 
-    private void request(Position position, long serverId) {
+    private void request(Position position, long serverId, boolean exact) {
         boolean maria = sql.server().maria();
         sql.execute(
                 "SET @master_binlog_checksum = @@global.binlog_checksum, @source_binlog_checksum = @@global.binlog_checksum, @mariadb_slave_capability = 4,"
@@ -68,13 +79,11 @@ public final class Dump implements AutoCloseable {
                     serverId, position.spot().file(), offset >> 32 == 0 ? offset : FIRST_EVENT);
         } else if (maria) {
             sql.execute("SET @slave_connect_state = " + Sql.text(position.gtids())
-                    + ", @slave_gtid_strict_mode = 0, @slave_gtid_ignore_duplicates = 0");
+                    + ", @slave_gtid_strict_mode = " + exact + ", @slave_gtid_ignore_duplicates = 0");
             command = new DumpBinaryLogCommand(serverId, "", FIRST_EVENT);
         } else if (!sql.holds("GTID_SUBSET(" + Sql.text(position.gtids())
                 + ", CONCAT_WS(',', @@global.gtid_executed, REGEXP_REPLACE(@@global.gtid_owned, '#[0-9]+', '')))")) {
-            throw gap(
-                    from,
-                    "the server lacks transactions that the pipeline has read, so it is another server or was set back");
+            throw gap(from, SET_BACK);
         } else {
             command = new DumpBinaryLogGtidCommand(serverId, "", FIRST_EVENT, position.executed());
         }
@@ -93,6 +102,28 @@ public final class Dump implements AutoCloseable {
                 "There is a gap in the log after position " + position + ": " + cause + ".",
                 Source.AFTER_A_GAP + " Keep binlogs for longer than a pipeline may be stopped.",
                 null);
+    }
+
+    /** The second at which its first file was made. */
+    long created() {
+        return created;
+    }
+
+    /** Reads on until a group is wanted, but not past a place. A group's events last only while it is being judged. */
+    Optional<Group> search(long end, Predicate<Group> wanted) {
+        try (Assembler assembler = new Assembler()) {
+            do {
+                Group group = assembler.accept(next());
+                if (group != null) {
+                    try (PendingEvents unused = group.events) {
+                        if (wanted.test(group)) {
+                            return Optional.of(group);
+                        }
+                    }
+                }
+            } while (assembler.boundary().file().isEmpty() || assembler.boundary().place() < end);
+        }
+        return Optional.empty();
     }
 
     byte[] next() {

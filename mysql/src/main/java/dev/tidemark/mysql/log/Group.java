@@ -1,5 +1,7 @@
 package dev.tidemark.mysql.log;
 
+import com.github.shyiko.mysql.binlog.event.MySqlGtid;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +14,12 @@ final class Group {
     Object gtid;
 
     long commitNanos;
+    /**
+     * A time that every replica logs for it too: that of its first commit on MySQL, in microseconds, and that of its first
+     * statement on MariaDB, in seconds.
+     */
+    long origin;
+
     Ending ending = Ending.COMMIT;
     /** Which XA transaction its ending is about. */
     String xid = "";
@@ -27,5 +35,12 @@ final class Group {
     Group(Position.Spot start, long seconds) {
         this.start = start;
         this.commitNanos = TimeUnit.SECONDS.toNanos(seconds);
+    }
+
+    /** Its GTID as the server spells it, or empty. */
+    String id() {
+        return gtid instanceof MySqlGtid own && own.getTag() != null
+                ? own.getServerId() + ":" + own.getTag() + ":" + own.getTransactionId()
+                : Objects.toString(gtid, "");
     }
 }

@@ -33,6 +33,11 @@ public final class Headway {
         return Failure.passing("The connection to the binlog was closed.", "Run again.");
     }
 
+    /** The next session finds out whether that leaves a gap. */
+    static Failure reset() {
+        return Failure.passing("The binlog has been reset while it was read.", "Run again.");
+    }
+
     synchronized void reach(Mark next) {
         mark = next;
         notifyAll();

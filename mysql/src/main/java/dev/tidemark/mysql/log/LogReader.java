@@ -28,6 +28,7 @@ public final class LogReader implements AutoCloseable {
     private static final int BATCH_TRANSACTIONS = 4096;
 
     private final Position position;
+    private final String server;
     private final long skipped;
     private final long clockOffset;
     private final Headway headway = new Headway();
@@ -37,11 +38,15 @@ public final class LogReader implements AutoCloseable {
     private final Markers markers;
     private final Survey start;
     private final Pump pump;
+    private long passed;
     private long committed;
     private long transactions;
     private int lastBytes;
     /** The group that is being read, and its events. */
     private @Nullable Group group;
+
+    /** The last group that has been read, until the position knows of it. */
+    private @Nullable Group latest;
 
     private PendingEvents events = new PendingEvents();
 
@@ -53,8 +58,8 @@ public final class LogReader implements AutoCloseable {
             Dictionary dictionary,
             Surveyor surveyor,
             long serverId) {
-        position =
-                new Position(requireNonNull(from.position()), surveyor.server().maria());
+        position = pool.with(sql -> Continuity.check(requireNonNull(from.position()), sql, connector, serverId + 1));
+        server = surveyor.server().identity();
         skipped = position.byGtid() ? 0 : position.spot().place();
         clockOffset = pool.with(LogReader::now) - Stamp.nanosOf(Instant.now());
         prepared = new Prepared(connector, serverId + 1);
@@ -119,7 +124,7 @@ public final class LogReader implements AutoCloseable {
             byte[] event = due || read.size() >= BATCH_TRANSACTIONS ? null : pump.poll(false);
             if (event == null) {
                 headway.reach(new Headway.Mark(place, committed, transactions));
-                LogBatch batch = !read.isEmpty() ? batch(rows, read, null) : due ? markers.meet(place, position) : null;
+                LogBatch batch = !read.isEmpty() ? batch(rows, read, null) : due ? markers.meet(place, position()) : null;
                 if (batch != null) {
                     return batch;
                 }
@@ -143,10 +148,22 @@ public final class LogReader implements AutoCloseable {
     private long pass() {
         Position.Spot boundary = assembler.boundary();
         long place = boundary.file().isEmpty() ? 0 : boundary.place();
+        if (place < passed) {
+            throw Headway.reset();
+        }
+        passed = place;
         if (place >= skipped && place > 0) {
             position.moveTo(boundary);
         }
         return place;
+    }
+
+    private String position() {
+        if (latest != null) {
+            position.know(LastTransaction.of(latest, server));
+            latest = null;
+        }
+        return position.toString();
     }
 
     /** Returns false if its events are lost. */
@@ -165,6 +182,7 @@ public final class LogReader implements AutoCloseable {
         events.close();
         interpreter.commit();
         position.add(done.gtid);
+        latest = done;
         committed = assembler.boundary().place();
         transactions++;
         if (done.ending == Group.Ending.XA_COMMIT) {
@@ -186,7 +204,7 @@ public final class LogReader implements AutoCloseable {
         return new LogBatch(
                 rows,
                 read,
-                read.get(0).commits() ? position.toString() : null,
+                read.get(0).commits() ? position() : null,
                 null,
                 alteration,
                 Stamp.nanosOf(Instant.now()) + clockOffset);

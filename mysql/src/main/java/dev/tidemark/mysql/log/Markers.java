@@ -44,7 +44,12 @@ final class Markers {
     /** Any thread may call it. */
     synchronized void place(Barrier barrier, Sql sql) {
         long now = LogReader.now(sql);
-        waiting.add(new Marker(barrier, Position.Spot.end(sql).place(), now));
+        long read = headway.mark().committed();
+        long end = Position.Spot.end(sql).place();
+        if (end < read) {
+            throw Headway.reset();
+        }
+        waiting.add(new Marker(barrier, end, now));
     }
 
     boolean due(long place) {
@@ -54,7 +59,7 @@ final class Markers {
 
     /** The idle step at a marker that is due, or null if it must wait for more of the log. */
     @Nullable
-    LogBatch meet(long place, Position position) {
+    LogBatch meet(long place, String position) {
         Marker marker = waiting.element();
         if (reading == null && marker.barrier().purpose() == Barrier.Purpose.HEARTBEAT && read(place)) {
             return null;
@@ -68,7 +73,7 @@ final class Markers {
         }
         reading = null;
         waiting.remove();
-        return new LogBatch(new Rows(0), List.of(), position.toString(), marker.barrier(), null, marker.now());
+        return new LogBatch(new Rows(0), List.of(), position, marker.barrier(), null, marker.now());
     }
 
     private boolean read(long place) {

@@ -16,20 +16,43 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The end of a transaction in the log. Its text is {@code gtid:} and all transactions up to there, or else
- * {@code file:offset}, followed by {@code @} and the time at which the file was made once that is known.
+ * {@code file:offset}, followed by {@code @} and the time at which the file was made once that is known. A
+ * semicolon and the {@link LastTransaction} may follow either.
  */
 public final class Position {
-    private static final String GTID = "gtid:";
+    static final String GTID = "gtid:";
     private static final Pattern IN_FILE = Pattern.compile("(.*):(\\d+)(?:@(\\d+))?");
+    private static final Pattern UNTAGGED = Pattern.compile("([-\\w]{36})(?::(?:\\d+-)?(\\d+))++");
 
     private final @Nullable GtidSet executed;
     /** MariaDB's last transaction in each domain. */
     private final @Nullable Map<Long, MariaGtid> domains;
 
     private Spot spot;
+    private @Nullable LastTransaction last;
 
     /** A place in a file, which was made at some second, or at 0 if that is not known. */
     public record Spot(String file, long created, long offset) {
+        static Spot parse(String text) {
+            Matcher parts = IN_FILE.matcher(text);
+            return parts.matches()
+                    ? new Spot(
+                            parts.group(1),
+                            Long.parseLong(Objects.toString(parts.group(3), "0")),
+                            Long.parseLong(parts.group(2)))
+                    : new Spot("", 0, 0);
+        }
+
+        /** The file's name without its number. */
+        String stem() {
+            return file.substring(0, file.lastIndexOf('.'));
+        }
+
+        /** What {@link #parse} reads. */
+        String dated() {
+            return this + (created == 0 ? "" : "@" + created);
+        }
+
         /** A number that grows along the log. */
         public long place() {
             long number = Long.parseLong(file, file.lastIndexOf('.') + 1, file.length(), 10);
@@ -58,6 +81,23 @@ public final class Position {
     }
 
     record MariaGtid(long domain, long server, long number) {
+        private static final Pattern TEXT = Pattern.compile("(\\d+)-(\\d+)-(\\d+)");
+
+        static List<MariaGtid> list(String text) {
+            return TEXT.matcher(text)
+                    .results()
+                    .map(gtid -> new MariaGtid(
+                            Long.parseLong(gtid.group(1)),
+                            Long.parseLong(gtid.group(2)),
+                            Long.parseUnsignedLong(gtid.group(3))))
+                    .toList();
+        }
+
+        /** Whether another is this one, or a later one of the same server and domain. */
+        boolean isCoveredBy(MariaGtid other) {
+            return domain == other.domain && server == other.server && Long.compareUnsigned(number, other.number) <= 0;
+        }
+
         @Override
         public String toString() {
             return domain + "-" + server + "-" + Long.toUnsignedString(number);
@@ -65,25 +105,14 @@ public final class Position {
     }
 
     public Position(String text, boolean maria) {
-
-        String set = text.startsWith(GTID) ? text.substring(GTID.length()) : null;
+        String[] parts = text.split(";", 2);
+        String set = text.startsWith(GTID) ? parts[0].substring(GTID.length()) : null;
         executed = set == null || maria ? null : new GtidSet(set);
         domains = set == null || !maria ? null : new TreeMap<>();
-        Matcher inFile = IN_FILE.matcher(text);
-        spot = set == null && inFile.matches()
-                ? new Spot(
-                        inFile.group(1),
-                        Long.parseLong(Objects.toString(inFile.group(3), "0")),
-                        Long.parseLong(inFile.group(2)))
-                : new Spot("", 0, 0);
+        spot = Spot.parse(set == null ? parts[0] : "");
+        last = parts.length > 1 ? LastTransaction.parse(parts[1]) : null;
         if (set != null && maria) {
-            Pattern.compile("(\\d+)-(\\d+)-(\\d+)")
-                    .matcher(set)
-                    .results()
-                    .forEach(gtid -> add(new MariaGtid(
-                            Long.parseLong(gtid.group(1)),
-                            Long.parseLong(gtid.group(2)),
-                            Long.parseUnsignedLong(gtid.group(3)))));
+            MariaGtid.list(set).forEach(this::add);
         }
     }
 
@@ -112,6 +141,34 @@ public final class Position {
         return requireNonNull(executed);
     }
 
+    /** MariaDB's last transaction in each domain. */
+    List<MariaGtid> domains() {
+        return domains == null ? List.of() : List.copyOf(domains.values());
+    }
+
+    void keepDomains(List<MariaGtid> known) {
+        if (domains != null) {
+            domains.keySet().retainAll(known.stream().map(MariaGtid::domain).toList());
+        }
+    }
+
+    /** MySQL's last transaction from each server, leaving tagged ones aside. */
+    List<String> sources() {
+        return UNTAGGED.matcher(gtids())
+                .results()
+                .map(set -> set.group(1) + ":" + set.group(2))
+                .toList();
+    }
+
+    @Nullable
+    LastTransaction last() {
+        return last;
+    }
+
+    void know(LastTransaction transaction) {
+        last = transaction;
+    }
+
     Spot spot() {
         return spot;
     }
@@ -122,15 +179,20 @@ public final class Position {
 
     /** Takes in a transaction's id, of either kind. */
     void add(@Nullable Object gtid) {
-        if (domains != null && gtid instanceof MariaGtid last) {
-            domains.put(last.domain(), last);
+        if (domains != null && gtid instanceof MariaGtid next) {
+            domains.put(next.domain(), next);
         } else if (executed != null && gtid != null) {
             executed.addGtid(gtid);
         }
     }
 
+    /** Without its last transaction. */
+    public String shown() {
+        return byGtid() ? GTID + gtids() : spot.dated();
+    }
+
     @Override
     public String toString() {
-        return byGtid() ? GTID + gtids() : spot + (spot.created() == 0 ? "" : "@" + spot.created());
+        return shown() + (last == null ? "" : ";" + last);
     }
 }

@@ -1,0 +1,28 @@
+package dev.tidemark.mysql.log;
+
+/**
+ * What tells the last transaction before a position from a later one that has been given the same number.
+ *
+ * @param gtid empty if it has none
+ * @param time see {@link Group#origin}; 0 if the log held no transaction, and {@code start} is then where that log ended
+ * @param server the identity of the server in whose files {@code start} lies
+ */
+record LastTransaction(String gtid, long time, String server, Position.Spot start) {
+    static LastTransaction of(Group group, String server) {
+        return new LastTransaction(group.id(), group.origin, server, group.start);
+    }
+
+    static LastTransaction parse(String text) {
+        String[] parts = text.split(";", 4);
+        return new LastTransaction(parts[0], Long.parseLong(parts[1]), parts[2], Position.Spot.parse(parts[3]));
+    }
+
+    boolean is(Group group) {
+        return gtid.equals(group.id()) && time == group.origin;
+    }
+
+    @Override
+    public String toString() {
+        return gtid + ";" + time + ";" + server + ";" + start.dated();
+    }
+}
