@@ -13,10 +13,14 @@ import dev.tidemark.source.SourceTable;
 import dev.tidemark.source.TableReader;
 import dev.tidemark.task.Pool;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 
 /** What the readers of one table share: the query for its rows, and the check that it is still the table that was meant. */
 public final class Reading {
+    /** The table is locked, or lacks its tablespace until another is imported. */
+    private static final Set<Integer> PASSING_STATES = Set.of(ServerError.LOCK_TIMEOUT, 1814);
+
     final Pool<Sql> pool;
     final Headway headway;
     final Relation table;
@@ -55,7 +59,7 @@ public final class Reading {
         } catch (Failure failure) {
             if (ServerError.isGone(failure)) {
                 headway.suspect();
-            } else if (ServerError.code(failure) != ServerError.LOCK_TIMEOUT) {
+            } else if (!PASSING_STATES.contains(ServerError.code(failure))) {
                 throw failure;
             }
             return Optional.empty();

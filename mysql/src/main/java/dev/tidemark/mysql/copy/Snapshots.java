@@ -6,10 +6,7 @@ import dev.tidemark.mysql.catalog.Relation;
 import dev.tidemark.mysql.log.Position;
 import dev.tidemark.mysql.wire.Sql;
 import dev.tidemark.task.Pool;
-import java.util.Collection;
 import java.util.List;
-import java.util.Locale;
-import java.util.Optional;
 import java.util.Set;
 
 /** Begins reads whose place in the log is known exactly. */
@@ -60,6 +57,7 @@ public final class Snapshots {
     public static long fix(Pool<Sql> pool, Relation table, Sql sql) {
         String lock = "LOCK TABLES " + Sql.name(table.name()) + " READ";
         if (!table.hasSnapshots()) {
+            sql.impatient(true);
             sql.execute(lock);
             return Position.Spot.end(sql).place();
         }
@@ -68,29 +66,15 @@ public final class Snapshots {
         return place > 0
                 ? place
                 : pool.with(other -> {
-                    if (other.attempt(lock).isPresent()) {
-                        return 0L;
+                    long end = 0;
+                    other.impatient(true);
+                    if (other.attempt(lock).isEmpty()) {
+                        begin(sql);
+                        end = Position.Spot.end(other).place();
+                        other.execute("UNLOCK TABLES");
                     }
-                    begin(sql);
-                    long end = Position.Spot.end(other).place();
-                    other.execute("UNLOCK TABLES");
+                    other.impatient(false);
                     return end;
                 });
-    }
-
-    /** One of some tables that a statement waits for. All its writers queue behind that (P9). Other users' statements show only with the PROCESS right. */
-    public static Optional<Relation> awaited(Pool<Sql> pool, Collection<Relation> tables) {
-        List<String> waiting = tables.isEmpty()
-                ? List.of()
-                : pool.with(
-                        sql -> sql.values(
-                                "SELECT info FROM information_schema.processlist WHERE state = 'Waiting for table metadata lock'"));
-        return tables.stream()
-                .filter(table -> table.hasSnapshots()
-                        && waiting.stream()
-                                .anyMatch(statement -> statement
-                                        .toLowerCase(Locale.ROOT)
-                                        .contains(table.name().table().toLowerCase(Locale.ROOT))))
-                .findFirst();
     }
 }

@@ -67,6 +67,8 @@ public final class Dump implements AutoCloseable {
 
     private void request(Position position, long serverId, boolean exact) {
         boolean maria = sql.server().maria();
+        // It holds no lock and acknowledges no commit, so no one waits if it stalls.
+        sql.execute("SET net_write_timeout = 86400, @rpl_semi_sync_slave = 0, @rpl_semi_sync_replica = 0");
         sql.execute(
                 "SET @master_binlog_checksum = @@global.binlog_checksum, @source_binlog_checksum = @@global.binlog_checksum, @mariadb_slave_capability = 4,"
                         + " @master_heartbeat_period = %1$s, @source_heartbeat_period = %1$s"

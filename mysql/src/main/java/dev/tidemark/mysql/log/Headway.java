@@ -3,11 +3,13 @@ package dev.tidemark.mysql.log;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.mysql.catalog.Relation;
 import dev.tidemark.row.TableName;
+import dev.tidemark.source.TableReader;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** How far a session has read its log, for the threads that read tables beside it. */
 public final class Headway {
@@ -15,6 +17,7 @@ public final class Headway {
 
     private final Map<TableName, Long> touched = new HashMap<>();
     private final Set<String> committedXids = new HashSet<>();
+    private final Set<TableReader> readers = ConcurrentHashMap.newKeySet();
     private Map<TableName, Relation> tables = Map.of();
     private Mark mark = new Mark(0, 0, 0);
     private long forgotten;
@@ -116,8 +119,20 @@ public final class Headway {
         return was;
     }
 
-    synchronized void close() {
-        closed = true;
-        notifyAll();
+    /** Has a reader closed with the session, unless it is {@linkplain #release released} before. */
+    public void closeAtEnd(TableReader reader) {
+        readers.add(reader);
+    }
+
+    public void release(TableReader reader) {
+        readers.remove(reader);
+    }
+
+    void close() {
+        synchronized (this) {
+            closed = true;
+            notifyAll();
+        }
+        readers.forEach(TableReader::close);
     }
 }

@@ -6,6 +6,7 @@ import dev.tidemark.failure.Failure;
 import dev.tidemark.mysql.catalog.Dictionary;
 import dev.tidemark.mysql.catalog.Field;
 import dev.tidemark.mysql.catalog.Relation;
+import dev.tidemark.mysql.copy.LockQueue;
 import dev.tidemark.mysql.copy.Snapshots;
 import dev.tidemark.mysql.log.LogReader;
 import dev.tidemark.mysql.value.Family;
@@ -40,7 +41,6 @@ import org.jspecify.annotations.Nullable;
 /** Reads under one snapshot. Each statement runs under a savepoint, and rolling back to that releases its lock (P9). */
 final class MysqlView implements View {
     private static final int LOCK_ATTEMPTS = 60;
-    private static final int ROWS_BETWEEN_LOOKS = 500_000;
 
     /** Integer keys that are spread no more thinly than this are divided by arithmetic. */
     private static final int SPARSEST = 8;
@@ -54,12 +54,14 @@ final class MysqlView implements View {
     /** The tables that are still locked, where the server releases no lock before the read's end. */
     private final Set<Relation> held = ConcurrentHashMap.newKeySet();
 
+    private final LockQueue queue;
     private final Map<TableName, Optional<Relation>> found = new ConcurrentHashMap<>();
 
     MysqlView(MysqlContents contents, Readers<Sql> readers) {
         this.contents = contents;
         this.dictionary = contents.dictionary;
         this.readers = readers;
+        this.queue = new LockQueue(contents.pool);
         this.releases = readers.with(Snapshots::releasesLocks);
         this.time = Stamp.resolved(readers.with(LogReader::now));
     }
@@ -184,6 +186,7 @@ final class MysqlView implements View {
         var unused = locked(table, sql -> {
             Bytes packed = new Bytes(256);
             Tuple tuple = new Tuple();
+            LockQueue own = new LockQueue(contents.pool);
             long count = 0;
             sql.open(query);
             for (Cursor row = sql.nextRow(); row != null; row = sql.nextRow()) {
@@ -191,8 +194,8 @@ final class MysqlView implements View {
                 Selected.pack(row, columns, packed);
                 rows.accept(tuple.wrap(packed.array(), 0, columns.size()));
                 // A table that cannot be divided takes one long statement.
-                if (++count % ROWS_BETWEEN_LOOKS == 0) {
-                    giveWay(List.of(relation));
+                if (++count % LockQueue.ROWS_BETWEEN_LOOKS == 0) {
+                    giveWay(releases ? own : queue, releases ? List.of(relation) : held);
                 }
             }
             return count;
@@ -200,8 +203,8 @@ final class MysqlView implements View {
     }
 
     /** Fails if a statement waits for one of some tables. */
-    private void giveWay(Collection<Relation> tables) {
-        Snapshots.awaited(contents.pool, tables).ifPresent(table -> {
+    private static void giveWay(LockQueue queue, Collection<Relation> tables) {
+        queue.awaited(tables).ifPresent(table -> {
             throw View.changed(table.name());
         });
     }
@@ -210,7 +213,7 @@ final class MysqlView implements View {
     private <T> T locked(Schema table, Function<Sql, T> work) {
         Relation relation = require(table);
         return readers.with(sql -> {
-            giveWay(held);
+            giveWay(queue, held);
             if (!releases) {
                 held.add(relation);
             }
@@ -221,7 +224,7 @@ final class MysqlView implements View {
                     T result = work.apply(sql);
                     // A table without snapshots is read under a lock, in no transaction.
                     var unused = sql.attempt("ROLLBACK TO reading");
-                    sql.impatient(!releases);
+                    sql.impatient(!releases || !relation.hasSnapshots());
                     return result;
                 } catch (Unreadable e) {
                     throw e.inRowOf(table.name());

@@ -21,7 +21,10 @@ public final class Sql implements Pool.Connection {
     public static final byte QUERY = 3;
     private static final byte[] QUIT = {1};
 
-    private static final String PATIENT = "wait_timeout = 2147483, net_write_timeout = 86400";
+    private static final int PATIENT_SECONDS = 2_147_483;
+
+    /** How long a client that has stalled may keep a lock from the application (P9). */
+    private static final int STALL_SECONDS = 5;
 
     private final Wire wire;
     private final Server server;
@@ -41,10 +44,10 @@ public final class Sql implements Pool.Connection {
             wire.patience(Duration.ofMinutes(10));
             execute(
                     "SET NAMES utf8mb4, time_zone = '+00:00', lc_messages = 'en_US', sql_select_limit = 18446744073709551615, sql_safe_updates = 0,"
-                            + " sql_auto_is_null = 0, sql_quote_show_create = 1, completion_type = 0, " + PATIENT + ", "
-                            + settings);
+                            + " sql_auto_is_null = 0, sql_quote_show_create = 1, completion_type = 0, sql_big_selects = 1, wait_timeout = "
+                            + PATIENT_SECONDS + ", " + settings);
             server = Server.of(this);
-            execute(server.maria() ? "SET max_statement_time = 0" : "SET max_execution_time = 0");
+            execute(server.maria() ? "SET max_statement_time = 0, idle_transaction_timeout = 0, idle_readonly_transaction_timeout = 0" : "SET max_execution_time = 0");
         } catch (Failure failure) {
             wire.abort();
             throw failure;
@@ -58,17 +61,17 @@ public final class Sql implements Pool.Connection {
                         sql -> sql.variables("read_only").containsValue("OFF"));
     }
 
-    /** Text comes in the character set of its column. */
+    /** Text comes in the character set of its column. The server ends the session if its rows are not taken. */
     public static Sql connectToRead(MysqlUri uri) {
         return open(
                 uri,
-                "character_set_results = binary, autocommit = 1, sql_mode = 'ALLOW_INVALID_DATES', lock_wait_timeout = 1");
+                "character_set_results = binary, autocommit = 1, sql_mode = 'ALLOW_INVALID_DATES', lock_wait_timeout = 1, net_write_timeout = " + STALL_SECONDS);
     }
 
     public static Sql connectToWrite(MysqlUri uri) {
         return open(
                 uri,
-                "autocommit = 1, foreign_key_checks = 0, unique_checks = 1, sql_notes = 1, lock_wait_timeout = 86400,"
+                "autocommit = 1, foreign_key_checks = 0, unique_checks = 1, sql_notes = 1, lock_wait_timeout = 86400, net_write_timeout = 86400,"
                         + " sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION'");
     }
 
@@ -84,9 +87,9 @@ public final class Sql implements Pool.Connection {
         return "'" + value.replace("\\", "\\\\").replace("'", "''") + "'";
     }
 
-    /** Whether the server is to end the session soon if this client stops reading or sending. */
+    /** Whether the server is to end the session soon if no statement comes, as it must while the session holds a lock. */
     public void impatient(boolean soon) {
-        execute(soon ? "SET wait_timeout = 10, net_write_timeout = 10" : "SET " + PATIENT);
+        execute("SET wait_timeout = " + (soon ? STALL_SECONDS : PATIENT_SECONDS));
     }
 
     public Server server() {
