@@ -24,11 +24,6 @@
       <artifactId>zstd-jni</artifactId>
     </dependency>
     <dependency>
-      <groupId>com.alibaba</groupId>
-      <artifactId>druid</artifactId>
-      <version>1.2.28</version>
-    </dependency>
-    <dependency>
       <groupId>dev.tidemark</groupId>
       <artifactId>tidemark-testkit</artifactId>
       <scope>test</scope>

@@ -68,6 +68,27 @@ class MysqlAccessTest extends AnyEngine {
     }
 
     @Test
+    void aLaterTableThatMayNotBeReadIsMissingWhileTheOthersFlow() {
+        db.execute(
+                "CREATE TABLE t (id int PRIMARY KEY)",
+                "CREATE USER " + user() + " IDENTIFIED BY 'word'",
+                "GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO " + user(),
+                "GRANT SELECT ON t TO " + user());
+        from = as(from, "word");
+        catchUp();
+        db.execute(
+                "CREATE TABLE later (id int PRIMARY KEY)",
+                "GRANT INSERT ON later TO " + user(),
+                "INSERT INTO t VALUES (1)");
+
+        start("run", "--until", "now").fails(1, db.name() + ".later", "exclude_tables");
+
+        assertInStep(FeedReplay.of(feed), "t");
+        db.execute("GRANT SELECT ON later TO " + user(), "INSERT INTO later VALUES (1)");
+        assertInStep(catchUp(), "t", "later");
+    }
+
+    @Test
     void checkPrintsTheSettingsAndTlsIsVerified() throws Exception {
         Path certificate = Certificates.make(folder, folder);
         Path stranger = Certificates.make(Files.createDirectory(folder.resolve("other")), folder.resolve("other"));

@@ -60,7 +60,9 @@ class MysqlPositionTest extends AnyEngine {
         assertGapUntilCopiedAgain();
 
         Await.until("one binlog is left", () -> {
-            db.execute(MysqlServer.MARIA ? "SET GLOBAL slave_connections_needed_for_purge = 0" : "DO 0", "FLUSH BINARY LOGS");
+            db.execute(
+                    MysqlServer.MARIA ? "SET GLOBAL slave_connections_needed_for_purge = 0" : "DO 0",
+                    "FLUSH BINARY LOGS");
             List<String> files = db.values("SHOW BINARY LOGS");
             db.execute("PURGE BINARY LOGS TO '" + files.get(files.size() - 1) + "'");
             return db.values("SHOW BINARY LOGS").size() == 1;
@@ -105,7 +107,11 @@ class MysqlPositionTest extends AnyEngine {
         String before = db.value(MysqlServer.MARIA ? "SELECT @@server_id" : "SELECT @@server_uuid");
         server.restore(backup, "--server-id=99");
         for (int number = 6; number < 16; number++) {
-            insert(1, MysqlServer.MARIA ? "SET server_id = " + before : "SET gtid_next = '" + before + ":" + number + "'");
+            insert(
+                    1,
+                    MysqlServer.MARIA
+                            ? "SET server_id = " + before
+                            : "SET gtid_next = '" + before + ":" + number + "'");
         }
         assertGapUntilCopiedAgain();
     }
@@ -114,7 +120,12 @@ class MysqlPositionTest extends AnyEngine {
     void aPromotedReplicaGoesOnAfterATransactionThatTookSeconds() {
         MysqlServer standby = closing(prepare().standby());
         catchUp();
-        db.execute("BEGIN", "SET timestamp = UNIX_TIMESTAMP() - 5", "INSERT INTO t VALUES (-1)", "SET timestamp = DEFAULT", "COMMIT");
+        db.execute(
+                "BEGIN",
+                "SET timestamp = UNIX_TIMESTAMP() - 5",
+                "INSERT INTO t VALUES (-1)",
+                "SET timestamp = DEFAULT",
+                "COMMIT");
         catchUp();
         String logged = MysqlServer.MARIA ? "SELECT @@gtid_binlog_pos" : "SELECT @@global.gtid_executed";
         String end = db.value(logged);
@@ -146,10 +157,12 @@ class MysqlPositionTest extends AnyEngine {
         assertThat(Continuity.check(known, sql, connector, 77)).hasToString(known);
         if (MysqlServer.MARIA) {
             db.execute(RESET);
-            assertThatThrownBy(() -> Continuity.check("gtid:" + logged, sql, connector, 77)).hasMessageContaining("gap");
+            assertThatThrownBy(() -> Continuity.check("gtid:" + logged, sql, connector, 77))
+                    .hasMessageContaining("gap");
             insert(10, "SET server_id = 99");
             insert(1, "DO 0");
-            assertThatThrownBy(() -> Continuity.check("gtid:" + logged, sql, connector, 77)).hasMessageContaining("gap");
+            assertThatThrownBy(() -> Continuity.check("gtid:" + logged, sql, connector, 77))
+                    .hasMessageContaining("gap");
         }
     }
 }

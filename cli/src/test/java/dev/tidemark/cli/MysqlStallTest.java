@@ -33,11 +33,16 @@ class MysqlStallTest extends AnyEngine {
 
     /** More than the sockets hold. */
     private void fill(String table, String definition) {
-        db.execute("CREATE TABLE " + table + " " + definition, "INSERT INTO " + table + " SELECT n, REPEAT('x', 900) FROM " + db.numbers(ROWS));
+        db.execute(
+                "CREATE TABLE " + table + " " + definition,
+                "INSERT INTO " + table + " SELECT n, REPEAT('x', 900) FROM " + db.numbers(ROWS));
     }
 
     private void alterAndWrite(String table, int seconds) {
-        db.execute("SET lock_wait_timeout = " + seconds, "ALTER TABLE " + table + " COMMENT 'altered'", "INSERT INTO " + table + " VALUES (0, 'new')");
+        db.execute(
+                "SET lock_wait_timeout = " + seconds,
+                "ALTER TABLE " + table + " COMMENT 'altered'",
+                "INSERT INTO " + table + " VALUES (0, 'new')");
     }
 
     @Test
@@ -45,7 +50,13 @@ class MysqlStallTest extends AnyEngine {
         fill("bag", "(id int, body text)");
         fill("isam", "(id int, body text) ENGINE = MyISAM");
         Tidemark slow = start("run", "--copy-rate", "500");
-        slow.runsUntil("both copies are under way", () -> lane().stream().flatMap(lane -> lane.checkpoint().copies().stream()).filter(copy -> copy.rows() > 0).count() == 2);
+        slow.runsUntil(
+                "both copies are under way",
+                () -> lane().stream()
+                                .flatMap(lane -> lane.checkpoint().copies().stream())
+                                .filter(copy -> copy.rows() > 0)
+                                .count()
+                        == 2);
 
         alterAndWrite("bag", 1);
         alterAndWrite("isam", 1);
@@ -65,22 +76,28 @@ class MysqlStallTest extends AnyEngine {
         Client gate = db.connect();
         gate.execute("LOCK TABLES bag WRITE, isam WRITE");
         start("recopy", "--all").succeeds();
-        run.runsUntil("both reads are under way", () -> db.holds(
-                "COUNT(*) = 2 FROM information_schema.processlist WHERE state LIKE 'Waiting for table%' AND info LIKE '%`" + db.name() + "`.`%'"));
+        run.runsUntil(
+                "both reads are under way",
+                () -> db.holds(
+                        "COUNT(*) = 2 FROM information_schema.processlist WHERE state LIKE 'Waiting for table%' AND info LIKE '%`"
+                                + db.name() + "`.`%'"));
         run.signal("STOP");
         gate.execute("UNLOCK TABLES");
 
         // A keyed chunk, and a view as verify and fingerprint have it, whose rows no one takes.
         MysqlUri uri = new MysqlUri(from, Map.of());
         closing(Sql.connectToRead(uri)).open("SELECT * FROM " + db.name() + ".keyed");
-        View view = closing(MysqlContents.of(uri, Selection.EVERYTHING, MysqlContents.STATELESS)).view(1);
+        View view = closing(MysqlContents.of(uri, Selection.EVERYTHING, MysqlContents.STATELESS))
+                .view(1);
         AtomicBoolean stalled = new AtomicBoolean();
-        assertThatThrownBy(() -> view.scan(view.describe(new TableName(db.name(), "viewed")).orElseThrow(), Range.WHOLE, null, row -> {
-                    if (!stalled.getAndSet(true)) {
-                        Stream.of("viewed", "keyed", "bag", "isam").forEach(table -> alterAndWrite(table, 20));
-                    }
-                }))
-                .isInstanceOfSatisfying(Failure.class, failure -> assertThat(failure.kind()).isEqualTo(Failure.Kind.PASSING));
+        assertThatThrownBy(() -> view.scan(
+                        view.describe(new TableName(db.name(), "viewed")).orElseThrow(), Range.WHOLE, null, row -> {
+                            if (!stalled.getAndSet(true)) {
+                                Stream.of("viewed", "keyed", "bag", "isam").forEach(table -> alterAndWrite(table, 20));
+                            }
+                        }))
+                .isInstanceOfSatisfying(
+                        Failure.class, failure -> assertThat(failure.kind()).isEqualTo(Failure.Kind.PASSING));
 
         run.signal("CONT");
         assertInStep(settle(run), "bag", "isam");
@@ -92,7 +109,8 @@ class MysqlStallTest extends AnyEngine {
         db.execute("CREATE USER " + user + " IDENTIFIED BY 'word'", "GRANT SELECT ON " + db.name() + ".* TO " + user);
         fill("bag", "(id int, body text)");
         MysqlUri uri = new MysqlUri(from.replace("root@", user + ":word@"), Map.of());
-        View view = closing(MysqlContents.of(uri, Selection.EVERYTHING, MysqlContents.STATELESS)).view(1);
+        View view = closing(MysqlContents.of(uri, Selection.EVERYTHING, MysqlContents.STATELESS))
+                .view(1);
         List<CompletableFuture<Void>> altering = new ArrayList<>();
 
         assertThatThrownBy(() -> view.scan(view.tables().get(0), Range.WHOLE, null, row -> {
@@ -110,14 +128,20 @@ class MysqlStallTest extends AnyEngine {
     @Test
     void aPipelineIsNoSemiSynchronousReplica() {
         String role = MysqlServer.MARIA ? "master" : "source";
-        useServer("--plugin-load-add=" + (MysqlServer.MARIA ? "" : "semisync_source.so"), "--rpl-semi-sync-" + role + "-timeout=1", "--rpl-semi-sync-" + role + "-enabled");
+        useServer(
+                "--plugin-load-add=" + (MysqlServer.MARIA ? "" : "semisync_source.so"),
+                "--rpl-semi-sync-" + role + "-timeout=1",
+                "--rpl-semi-sync-" + role + "-enabled");
         db.execute("CREATE TABLE t (id int PRIMARY KEY)");
         Tidemark run = follow();
         db.execute("INSERT INTO t VALUES (1)");
 
         assertInStep(settle(run), "t");
 
-        assertThat(db.connect().table("SHOW GLOBAL STATUS WHERE variable_name IN ('rpl_semi_sync_%1$s_clients', 'rpl_semi_sync_%1$s_yes_tx')".formatted(role)))
+        assertThat(db.connect()
+                        .table(
+                                "SHOW GLOBAL STATUS WHERE variable_name IN ('rpl_semi_sync_%1$s_clients', 'rpl_semi_sync_%1$s_yes_tx')"
+                                        .formatted(role)))
                 .extracting(row -> row.get(1))
                 .containsExactly("0", "0");
     }

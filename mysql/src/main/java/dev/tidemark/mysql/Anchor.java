@@ -1,7 +1,6 @@
 package dev.tidemark.mysql;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toMap;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.mysql.log.Dump;

@@ -6,6 +6,7 @@ import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.mysql.catalog.Cascades;
 import dev.tidemark.mysql.catalog.Catalog;
+import dev.tidemark.mysql.catalog.Columns;
 import dev.tidemark.mysql.catalog.Description;
 import dev.tidemark.mysql.catalog.Dictionary;
 import dev.tidemark.mysql.catalog.Field;
@@ -20,11 +21,14 @@ import dev.tidemark.mysql.wire.ServerError;
 import dev.tidemark.mysql.wire.Sql;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.row.TableName;
+import dev.tidemark.sift.RuleCheck;
 import dev.tidemark.source.Source;
 import dev.tidemark.structure.Revision;
 import dev.tidemark.task.Pool;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -46,8 +50,8 @@ final class Inspector {
         this.server = pool.with(Sql::server);
     }
 
-    /** {@code position} is null if the lane has never attached. */
-    Source.Inspection inspect(Anchor anchor, @Nullable String position) {
+    Source.Inspection inspect(Anchor anchor, Source.@Nullable Bookmark saved) {
+        String position = saved == null ? null : saved.position();
         if (server.tooOld().isPresent()) {
             return new Source.Inspection(
                     server.tooOld().stream().toList(), List.of(), List.of(), anchor.toMap(), null, null);
@@ -61,7 +65,14 @@ final class Inspector {
         Catalog catalog = Catalog.EMPTY.confirmed(dictionary);
         Finding gap =
                 pool.with(sql -> sql.holds("@@log_bin")) ? log(anchor, position, catalog, dictionary.account()) : null;
-        catalog.tables().forEach(table -> table(table, dictionary));
+        Map<TableName, Relation> followed = saved == null || saved.catalog() == null
+                ? Map.of()
+                : Catalog.decode(saved.catalog()).byName();
+        for (Relation table : catalog.tables()) {
+            Relation was = followed.get(table.name());
+            table(table, position == null || (was != null && was.carried()));
+        }
+        findings.addAll(new RuleCheck(pipeline.selection(), Columns.of(catalog)).findings());
         Surveyor surveyor = new Surveyor(pipeline, dictionary.scope, forReplica);
         cascades(surveyor.cascades(catalog, dictionary), catalog, dictionary);
         List<Relation> carried =
@@ -107,10 +118,17 @@ final class Inspector {
                                     Finding.obstacle(
                                             "The binlog leaves the database " + schema + " out.",
                                             "Remove binlog_do_db and binlog_ignore_db from the server's configuration, and restart it.")));
+            if (!(status.get(2) + status.get(3)).isEmpty()) {
+                findings.add(
+                        Finding.warning(
+                                "The binlog is filtered by database, so it may lack DDL and TRUNCATE from sessions that use another database than the table's.",
+                                "Remove binlog_do_db and binlog_ignore_db, or always USE the table's database for such statements."));
+            }
             Position from = new Position(status.get(0) + ":4", server.maria());
             if (position != null) {
                 anchor.refuseOther(server, position);
-                from = pool.with(sql -> Continuity.check(position, sql, () -> Sql.connectToRead(uri), anchor.serverId() + 2));
+                from = pool.with(
+                        sql -> Continuity.check(position, sql, () -> Sql.connectToRead(uri), anchor.serverId() + 2));
             }
             new Dump(Sql.connectToRead(uri), from, anchor.serverId() + 2).close();
         } catch (Failure failure) {
@@ -126,9 +144,10 @@ final class Inspector {
         return null;
     }
 
-    private void table(Relation table, Dictionary dictionary) {
+    /** A table that has come after the first run is not {@code required}: it counts as missing, and the others flow. */
+    private void table(Relation table, boolean required) {
         Optional.ofNullable(table.obstacle())
-                .or(() -> dictionary.denial(table.name()))
+                .map(obstacle -> required ? obstacle : Finding.warning(obstacle.cause(), obstacle.remedy()))
                 .ifPresent(findings::add);
         Set<String> excluded = pipeline.selection().excludedColumns(table.name());
         table.key().stream()

@@ -79,8 +79,7 @@ final class MysqlSource implements Source {
                                     : "the database " + anchor.database() + "."),
                     "Choose another output or another --name for a replica, or correct the source.");
         }
-        return connected(pool -> new Inspector(uri, pipeline, pool, use.replica() != null)
-                .inspect(anchor, saved == null ? null : saved.position()));
+        return connected(pool -> new Inspector(uri, pipeline, pool, use.replica() != null).inspect(anchor, saved));
     }
 
     @Override
@@ -120,7 +119,12 @@ final class MysqlSource implements Source {
                                     Anchor.of(anchor)
                                             .on(dictionary.scope.server())
                                             .toMap(),
-                                    pool.with(sql -> Continuity.check(position, sql, () -> Sql.connectToRead(uri), Anchor.of(anchor).serverId() + 3)).toString(),
+                                    pool.with(sql -> Continuity.check(
+                                                    position,
+                                                    sql,
+                                                    () -> Sql.connectToRead(uri),
+                                                    Anchor.of(anchor).serverId() + 3))
+                                            .toString(),
                                     after.encode()),
                             now);
                 }
@@ -128,7 +132,7 @@ final class MysqlSource implements Source {
             }
             throw Failure.passing(
                     "The tables of " + uri + " keep changing while they are listed.",
-                    "Leave short-lived tables out with `tables`.");
+                    "Leave short-lived tables out with `exclude_tables`.");
         });
     }
 

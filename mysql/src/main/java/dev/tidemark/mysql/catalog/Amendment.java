@@ -150,6 +150,10 @@ public final class Amendment {
                 .forEach(known -> markBelow(known.name(), missed));
         selection = all ? dictionary.scope.selection().texts() : selection;
         collations = all ? dictionary.collations() : collations;
+        if (!all && !tables.keySet().containsAll(names)) {
+            // A statement has not done what it seemed to, such as one that renamed a temporary table.
+            confirm(true);
+        }
     }
 
     private static Set<List<Object>> cascades(Relation table) {
@@ -171,15 +175,21 @@ public final class Amendment {
         boolean alike = known.schema(Selection.EVERYTHING)
                 .digest()
                 .equals(found.schema(Selection.EVERYTHING).digest());
-        put(found.with(table -> {
+        Relation confirmed = found.with(table -> {
             table.id = known.id();
             table.number(known);
             if (alike && known.trust() == Relation.Trust.CONTRADICTED) {
                 table.obstacle = Finding.obstacle(
                         "The log describes the table " + known.name() + " otherwise than the catalog does.",
-                        "Leave it out with `tables`, and report its definition.");
+                        "Leave it out with `exclude_tables`, and report its definition.");
             }
-        }));
+        });
+        // Any right on a table shows its definition.
+        if (known.obstacle() != null || known.fields().isEmpty()) {
+            admit(confirmed);
+        } else {
+            put(confirmed);
+        }
         if (!alike || !known.known()) {
             rewritten.add(known.id());
         }

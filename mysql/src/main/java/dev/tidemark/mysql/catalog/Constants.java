@@ -24,7 +24,7 @@ public final class Constants {
                 isNumber && new BigDecimal(text).scale() <= type.scale()
                         ? new BigDecimal(text).setScale(type.scale()).toPlainString()
                         : null;
-            case FLOAT, DOUBLE -> isNumber && type.display().isEmpty() ? text : null;
+            case FLOAT, DOUBLE -> isNumber && type.display().isEmpty() && !text.matches("-[0.]+") ? text : null;
             case YEAR -> text.matches("[12]\\d{3}") ? text : null;
             case BIT ->
                 text.matches("b[01]+")
@@ -36,7 +36,10 @@ public final class Constants {
             case DATE -> isDate(text) ? text : null;
             case TIME -> isClock(text, type) ? text : null;
             case DATETIME, TIMESTAMP ->
-                text.length() > 11 && isDate(text.substring(0, 10)) && isClock(text.substring(11), type)
+                text.length() > 11
+                                && text.charAt(10) == ' '
+                                && isDate(text.substring(0, 10))
+                                && isClock(text.substring(11), type)
                         ? text + (type.family() == Family.TIMESTAMP ? "+00" : "")
                         : null;
             case BYTES, JSON, UUID, INET -> null;

@@ -78,7 +78,7 @@ public final class Dictionary {
     private Finding unreadable(TableName name) {
         return Finding.obstacle(
                 "The table " + name + " cannot be read by this user.",
-                "GRANT SELECT ON " + Sql.name(name) + " TO " + account() + "; or leave it out with `tables`.");
+                "GRANT SELECT ON " + Sql.name(name) + " TO " + account() + "; or leave it out with `exclude_tables`.");
     }
 
     /** The user, as GRANT names it. */
@@ -109,15 +109,6 @@ public final class Dictionary {
                                 .fold(new TableName(row.get(0), ""))
                                 .schema(),
                         row -> Charsets.normal(row.get(1))));
-    }
-
-    /** Whether a write to a table may change others: it is a view, a sequence aside, or has triggers that the user may see. */
-    public boolean reachesOthers(TableName name) {
-        String schema = Sql.text(name.schema());
-        String table = Sql.text(name.table());
-        return pool.with(sql -> sql.holds(
-                "EXISTS (SELECT 1 FROM information_schema.views WHERE table_schema = %1$s AND table_name = %2$s) OR EXISTS (SELECT 1 FROM information_schema.triggers WHERE event_object_schema = %1$s AND event_object_table = %2$s)"
-                        .formatted(schema, table)));
     }
 
     /** Whether the server logs the rows that foreign keys change, as MySQL 9.6 can. */

@@ -5,8 +5,10 @@ import static java.util.stream.Collectors.toSet;
 import dev.tidemark.mysql.value.Charsets;
 import dev.tidemark.mysql.value.ColumnType;
 import dev.tidemark.mysql.value.Family;
+import dev.tidemark.mysql.wire.Tokens;
 import dev.tidemark.row.Column;
 import dev.tidemark.row.Engine;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -74,13 +76,45 @@ public record Field(
         return new Column(name, type.family().logical, type.declared(), id, Engine.MYSQL, type.portable());
     }
 
-    /** Whether the rows keep their values when a column gets this definition. A server that is not strict mends NULLs. */
+    /** The names, keywords and signs of a generated column's expression. Empty for any other column. */
+    public List<Tokens.Token> expression() {
+        return !is(Flag.GENERATED)
+                ? List.of()
+                : Tokens.of(attributes)
+                        .after("generated always as")
+                        .map(rest -> rest.item().rest())
+                        .orElse(List.of());
+    }
+
+    /**
+     * Whether the rows are sure to keep their values when a column gets this definition.
+     *
+     * @param strict whether the server fails where it would otherwise mend a value
+     */
     public boolean keeps(Field was, boolean strict) {
-        String charset = Charsets.charset(collation);
-        boolean sameCharset = charset.equals(Charsets.charset(was.collation));
+        boolean retyped = !type.spelling().equals(was.type.spelling());
+        boolean converts = switch (type.family()) {
+            // It goes through the session's local time, in which an hour may come twice.
+            case TIMESTAMP -> !retyped;
+            case DATETIME -> !retyped || strict;
+            case ENUM, SET -> strict || type.hasDistinctLabels() || (!retyped && collation.equals(was.collation));
+            default -> true;
+        };
         return type.holds(was.type)
-                && (sameCharset || (charset.equals("utf8mb4") && (strict || !type.large())))
+                && converts
+                && keepsCharacters(was)
                 && (!is(Flag.NOT_NULL) || was.is(Flag.NOT_NULL) || (strict && type.family() != Family.TIMESTAMP))
                 && (!is(Flag.AUTO_INCREMENT) || was.is(Flag.AUTO_INCREMENT));
+    }
+
+    /** The large types count bytes, of which a character may take more in UTF-8. */
+    private boolean keepsCharacters(Field was) {
+        String from = Charsets.charset(was.collation);
+        String to = Charsets.charset(collation);
+        boolean hasRoom = !type.large()
+                || !type.name().equals(was.type.name())
+                || type.name().equals("longtext")
+                || from.equals("utf8mb3");
+        return to.equals(from) || (to.equals("utf8mb4") && hasRoom && type.hasDistinctLabels());
     }
 }

@@ -1,6 +1,7 @@
 package dev.tidemark.mysql.catalog;
 
 import dev.tidemark.failure.Finding;
+import dev.tidemark.mysql.wire.Tokens;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
@@ -99,6 +100,15 @@ public record Relation(
         return fields.stream()
                 .filter(field -> field.name().equalsIgnoreCase(column))
                 .findFirst();
+    }
+
+    /** The columns that a generated column names in its expression. */
+    public List<Field> inputs(Field generated) {
+        return generated.expression().stream()
+                .filter(token -> token.kind() == Tokens.Kind.NAME)
+                .flatMap(token -> field(token.value()).stream())
+                .distinct()
+                .toList();
     }
 
     /** Its primary key, or else the first unique index that the server takes for one. */

@@ -36,7 +36,7 @@ public record Scope(Optional<String> database, Selection selection, Server serve
     /** The work tables of gh-ost and pt-online-schema-change are left out, unless the user names them. */
     public boolean chooses(TableName table, Predicate<TableName> exists) {
         boolean aside = GHOST.matcher(table.table()).matches()
-                || original(table, exists).isPresent();
+                || original(table, exists.or(selection::excludes)).isPresent();
         return covers(table.schema())
                 && !table.table().startsWith(OWN_PREFIX)
                 && selection.matches(table)

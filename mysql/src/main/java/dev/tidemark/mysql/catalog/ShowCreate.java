@@ -49,9 +49,13 @@ public final class ShowCreate {
             // MariaDB does not escape a backtick in the name of a foreign key.
             refuse(
                     "has a definition that cannot be read",
-                    "Give its foreign keys names without backticks, or leave it out with `tables`.");
+                    "Give its foreign keys names without backticks, or leave it out with `exclude_tables`.");
         } else if (tokens.after("with system versioning").isPresent()) {
-            refuse("is system-versioned, so the log shows its history as rows", "Leave it out with `tables`.");
+            refuse("is system-versioned, so the log shows its history as rows", "Leave it out with `exclude_tables`.");
+        } else if (table.storage.engine().equalsIgnoreCase("MRG_MyISAM")) {
+            refuse(
+                    "shares its rows with other tables, and the log shows a change in only one of them",
+                    "Leave it out with `exclude_tables`, and write only to the tables that it is made of.");
         } else if (text.contains(" /* mariadb-5.3 */") || text.contains(" /* 5.5 binary format */")) {
             refuse(
                     "keeps times in a format whose length the log does not give",
@@ -83,7 +87,7 @@ public final class ShowCreate {
         if (type == null) {
             refuse(
                     "has the column " + name + " of the type " + word + ", which Tidemark does not know",
-                    "Leave the table out with `tables`.");
+                    "Leave the table out with `exclude_tables`.");
             return;
         }
         tokens.take("compressed");
@@ -132,7 +136,7 @@ public final class ShowCreate {
         List<Index.Part> parts = new ArrayList<>();
         for (Tokens part : tokens.list()) {
             if (part.after("without overlaps").isPresent()) {
-                refuse("has a key on a period", "Leave it out with `tables`.");
+                refuse("has a key on a period", "Leave it out with `exclude_tables`.");
                 return;
             }
             parts.add(

@@ -33,6 +33,7 @@ public record Surveyor(Pipeline pipeline, Scope scope, boolean forReplica) {
 
     /** {@code empty} has the ids of the tables that have just been made. */
     public Survey survey(Catalog catalog, Set<String> empty, Cascades cascades) {
+        Columns.observe(catalog, pipeline.selection());
         List<Relation> chosen = catalog.tables().stream()
                 .filter(table -> pipeline.selection().matches(table.name()))
                 .toList();

@@ -56,7 +56,8 @@ final class KeylessReader implements TableReader {
             long count = 0;
             for (Cursor row = sql.nextRow(); row != null; row = sql.nextRow()) {
                 spool.add(row);
-                if (++count % LockQueue.ROWS_BETWEEN_LOOKS == 0 && queue.awaited(List.of(reading.table)).isPresent()) {
+                if (++count % LockQueue.ROWS_BETWEEN_LOOKS == 0
+                        && queue.awaited(List.of(reading.table)).isPresent()) {
                     return 0;
                 }
             }
@@ -95,8 +96,10 @@ final class KeylessReader implements TableReader {
             reading.query.add(row, rows);
         }
         // A range only counts the chunks.
-        int number = range.after().isEmpty() ? 1 : Integer.parseInt(range.after().get(0)) + 1;
-        return Optional.of(new Chunk(reading.query.schema, rows, snapshot, range.after(List.of(Integer.toString(number)))));
+        int number =
+                range.after().isEmpty() ? 1 : Integer.parseInt(range.after().get(0)) + 1;
+        return Optional.of(
+                new Chunk(reading.query.schema, rows, snapshot, range.after(List.of(Integer.toString(number)))));
     }
 
     @Override

@@ -34,7 +34,10 @@ public final class LockQueue {
             return Optional.empty();
         }
         // A table without snapshots could never be read if it gave way to its writers.
-        Optional<Relation> awaited = tables.stream().filter(Relation::hasSnapshots).filter(this::hasQueue).findFirst();
+        Optional<Relation> awaited = tables.stream()
+                .filter(Relation::hasSnapshots)
+                .filter(this::hasQueue)
+                .findFirst();
         nextLook = began + Math.max(LEAST_PAUSE, PAUSE_PER_LOOK * (System.nanoTime() - began));
         return awaited;
     }

@@ -17,20 +17,20 @@ import java.util.function.Consumer;
 
 /** Follows one statement of the log in the catalog. One that is not about a chosen table is read no further than its name. */
 public final class Ddl {
-    private static final long STRICT_MODES = 1 << 21 | 1 << 22;
-
     private final Amendment catalog;
     private final Dictionary dictionary;
     private final Tokens tokens;
     private final String database;
-    private final boolean strict;
+    private final SessionSettings settings;
+    private final boolean overridden;
 
     private Ddl(Amendment catalog, Statement statement) {
         this.catalog = catalog;
         this.dictionary = catalog.dictionary();
         this.tokens = statement.tokens();
         this.database = statement.database();
-        this.strict = (statement.sqlMode() & STRICT_MODES) != 0;
+        this.settings = statement.settings();
+        this.overridden = statement.overridden();
     }
 
     public static void apply(Statement statement, Amendment catalog) {
@@ -46,7 +46,7 @@ public final class Ddl {
             alter(true);
         } else if (tokens.take("rename table", "rename tables")) {
             rename();
-        } else if (tokens.take("drop table", "drop tables")) {
+        } else if (tokens.take("drop table", "drop tables", "create or replace sequence")) {
             tokens.take("if exists");
             tokens.split().forEach(name -> catalog.remove(table(name)));
         } else if (tokens.take(
@@ -63,7 +63,21 @@ public final class Ddl {
                     .forEach(catalog::remove);
         } else if (tokens.take("create", "drop")) {
             index();
+        } else if (tokens.take("truncate table", "truncate")) {
+            catalog.find(table(tokens)).ifPresent(table -> catalog.doubt(table.name(), Relation.Trust.UNKNOWN));
+        } else if (tokens.sees("repair", "optimize")) {
+            maintain(tokens.next().is("repair"));
         }
+    }
+
+    /** A repair drops the rows that it cannot read. InnoDB makes none. */
+    private void maintain(boolean repairs) {
+        tokens.after("table", "tables").map(Tokens::split).orElse(List.of()).stream()
+                .flatMap(name -> catalog.find(table(name)).stream())
+                .filter(table -> (repairs && !(table.hasSnapshots() && table.trust() == Relation.Trust.CONFIRMED))
+                        || overridden
+                        || !Rebuild.keepsRows(table, table, settings))
+                .forEach(table -> catalog.markRewritten(table.name()));
     }
 
     private TableName table(Tokens from) {
@@ -128,12 +142,13 @@ public final class Ddl {
         }
         catalog.admit(table);
         // MySQL also logs the statement if the table was there.
-        if (table.known() && (!conditional || dictionary.scope.server().maria())) {
+        if (table.known() && Rebuild.isPlain(table.storage().engine()) && (!conditional || settings.maria())) {
             catalog.markEmpty(table);
         }
     }
 
     private Relation define(Relation fresh) {
+        NotUnderstood.unless(!settings.doubtful());
         if (tokens.take("like", "( like")) {
             return catalog.find(table(tokens))
                     .filter(model -> model.known() && model.obstacle() == null)
@@ -155,7 +170,8 @@ public final class Ddl {
         TableEditor editor = new TableEditor(
                 fresh.with(table -> table.storage =
                         Relation.Storage.of(dictionary.collation(fresh.name().schema()))),
-                dictionary);
+                dictionary,
+                settings);
         editor.options(tokens);
         editor.divide(tokens);
         elements.forEach(editor::add);
@@ -193,7 +209,7 @@ public final class Ddl {
         List<Tokens> clauses = new ArrayList<>();
         Renames renames = new Renames(catalog);
         TableName renamed = null;
-        for (Tokens clause : tokens.split()) {
+        for (Tokens clause : tokens.until("partition by", "remove partitioning").split()) {
             if (!clause.sees("rename column", "rename index", "rename key") && clause.take("rename")) {
                 clause.take("to", "as", "=");
                 renamed = table(clause);
@@ -201,11 +217,16 @@ public final class Ddl {
                 clauses.add(clause);
             }
         }
+        List<Tokens> unread =
+                clauses.stream().map(clause -> new Tokens(clause.rest())).toList();
         edit(name, ignoresErrors, editor -> {
             NotUnderstood.unless(!versioning);
             editor.alter(clauses);
             editor.divide(whole);
         });
+        catalog.find(name)
+                .filter(table -> !table.known())
+                .ifPresent(table -> catalog.put(new TableEditor(table, dictionary, settings).followNames(unread)));
         exchanged.ifPresent(other -> catalog.doubt(other, Relation.Trust.UNKNOWN));
         absorbed.ifPresent(catalog::remove);
         if (renamed != null) {
@@ -217,14 +238,15 @@ public final class Ddl {
     private void edit(TableName name, boolean ignoresErrors, Consumer<TableEditor> clauses) {
         Relation was = catalog.find(name).orElse(null);
         try {
-            NotUnderstood.unless(was != null && was.known() && was.obstacle() == null);
-            TableEditor editor = new TableEditor(requireNonNull(was), dictionary);
+            NotUnderstood.unless(was != null && was.known() && was.obstacle() == null && !settings.doubtful());
+            TableEditor editor = new TableEditor(requireNonNull(was), dictionary, settings);
             clauses.accept(editor);
             Relation table = editor.finish();
             catalog.put(table);
+            // The tools that fill a shadow pass over the rows that it refuses.
             boolean losesRows =
-                    (editor.addsUnique() || recollates(was, table)) && (ignoresErrors || was.shadow() != null);
-            if (editor.rewritten() || losesRows || !keepsValues(was, table, strict && !ignoresErrors)) {
+                    ignoresErrors || (was.shadow() != null && (editor.constrains() || recollates(was, table)));
+            if (editor.rewritten() || losesRows || overridden || !Rebuild.keepsRows(was, table, settings)) {
                 catalog.markRewritten(name);
             }
             Renames.redirect(
@@ -256,11 +278,6 @@ public final class Ddl {
                 .map(Field::name)
                 .findFirst()
                 .orElse(column);
-    }
-
-    static boolean keepsValues(Relation was, Relation table, boolean strict) {
-        Map<Integer, Field> old = was.fields().stream().collect(toMap(Field::id, field -> field));
-        return table.fields().stream().allMatch(field -> field.keeps(old.getOrDefault(field.id(), field), strict));
     }
 
     private void rename() {

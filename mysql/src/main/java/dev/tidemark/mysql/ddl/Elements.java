@@ -1,258 +1,130 @@
 package dev.tidemark.mysql.ddl;
 
-import static java.util.stream.Collectors.toSet;
-
-import com.alibaba.druid.DbType;
-import com.alibaba.druid.sql.SQLUtils;
-import com.alibaba.druid.sql.ast.SQLExpr;
-import com.alibaba.druid.sql.ast.SQLName;
-import com.alibaba.druid.sql.ast.expr.SQLBinaryExpr;
-import com.alibaba.druid.sql.ast.expr.SQLBooleanExpr;
-import com.alibaba.druid.sql.ast.expr.SQLCharExpr;
-import com.alibaba.druid.sql.ast.expr.SQLNullExpr;
-import com.alibaba.druid.sql.ast.expr.SQLNumericLiteralExpr;
-import com.alibaba.druid.sql.ast.statement.SQLCharacterDataType;
-import com.alibaba.druid.sql.ast.statement.SQLColumnDefinition;
-import com.alibaba.druid.sql.ast.statement.SQLColumnPrimaryKey;
-import com.alibaba.druid.sql.ast.statement.SQLColumnReference;
-import com.alibaba.druid.sql.ast.statement.SQLColumnUniqueKey;
-import com.alibaba.druid.sql.ast.statement.SQLCreateTableStatement;
-import com.alibaba.druid.sql.ast.statement.SQLForeignKeyImpl;
-import com.alibaba.druid.sql.ast.statement.SQLNullConstraint;
-import com.alibaba.druid.sql.ast.statement.SQLTableElement;
-import com.alibaba.druid.sql.dialect.mysql.ast.MySqlPrimaryKey;
-import com.alibaba.druid.sql.dialect.mysql.ast.MysqlForeignKey;
-import dev.tidemark.mysql.catalog.Constants;
 import dev.tidemark.mysql.catalog.Dictionary;
 import dev.tidemark.mysql.catalog.Field;
 import dev.tidemark.mysql.catalog.Reference;
-import dev.tidemark.mysql.value.Charsets;
-import dev.tidemark.mysql.value.ColumnType;
-import dev.tidemark.mysql.value.Family;
-import dev.tidemark.mysql.value.Literal;
-import dev.tidemark.mysql.wire.Server;
 import dev.tidemark.mysql.wire.Tokens;
 import dev.tidemark.row.TableName;
-import dev.tidemark.row.ValueType;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
-/**
- * Parses the columns and keys that a statement defines, with Druid. It gets them one at a time, so that what it does not
- * know of the rest does no harm.
- */
+/** Parses the columns and keys that a statement defines. Any word that it does not know makes the statement {@link NotUnderstood}. */
 final class Elements {
-    private static final Pattern NOW =
-            Pattern.compile("(?i)\\(?(current_timestamp|now|localtime(stamp)?)(\\(\\d?\\))?\\)?");
-
     private final Dictionary dictionary;
     private final String database;
+    private final SessionSettings settings;
 
     /** What a definition adds to a table. */
     sealed interface Element {}
 
-    /** {@code certain} tells whether the field's fill is what the rows that exist get. */
-    record NewColumn(Field field, boolean certain) implements Element {}
+    /**
+     * A column.
+     *
+     * @param certain whether the field's fill is what the rows that exist get
+     * @param mayRefuseNull whether it is left to a setting if it allows NULL, as for a timestamp that does not say
+     */
+    record NewColumn(Field field, boolean certain, boolean mayRefuseNull) implements Element {}
 
     /** A primary key: the length and direction of each column by its name. */
     record NewKey(Map<String, String> parts) implements Element {}
 
-    record NewUnique() implements Element {}
+    /** A unique index or a check. */
+    record NewConstraint() implements Element {}
 
     /** The name is empty if the server chooses it. */
     record NewReference(List<String> columns, Reference key) implements Element {}
 
     /** {@code database} is that of the table. */
-    Elements(Dictionary dictionary, String database) {
+    Elements(Dictionary dictionary, String database, SessionSettings settings) {
         this.dictionary = dictionary;
         this.database = database;
+        this.settings = settings;
     }
 
-    /** Other indexes, and checks, are left to the catalog. */
+    /** What other indexes and checks consist of is left to the catalog. */
     List<Element> parse(Tokens tokens, String collation) {
         boolean constraint = tokens.take("constraint");
         tokens.take("if not exists");
         String name = constraint && !tokens.sees("primary", "foreign", "unique", "check")
                 ? tokens.next().value()
                 : "";
-        if (tokens.sees("unique")) {
-            return List.of(new NewUnique());
-        } else if (tokens.sees(
-                "check", "key", "index", "fulltext", "spatial", "vector key", "vector index", "period for")) {
+        if (tokens.sees("unique", "check")) {
+            return List.of(new NewConstraint());
+        } else if (tokens.sees("key", "index", "fulltext", "spatial", "vector key", "vector index")) {
             return List.of();
-        } else if (tokens.sees("primary key") && druid(tokens.toString()) instanceof MySqlPrimaryKey key) {
+        } else if (tokens.take("primary key")) {
+            NotUnderstood.unless(!tokens.until("(").sees("if"));
             Map<String, String> parts = new LinkedHashMap<>();
-            key.getColumns().stream()
-                    .map(part -> Tokens.of(part.toString()))
-                    .forEach(part -> parts.put(part.next().value(), part.take("asc") ? "" : part.toString()));
+            tokens.list()
+                    .forEach(part -> parts.put(
+                            part.next().value(), part.until("asc").toString().toUpperCase(Locale.ROOT)));
             return List.of(new NewKey(parts));
-        } else if (tokens.sees("foreign key") && druid(tokens.toString()) instanceof MysqlForeignKey key) {
-            boolean byIndex = name.isEmpty()
-                    && key.getIndexName() != null
-                    && dictionary.scope.server().maria();
-            return List.of(reference(
-                    byIndex ? name(key.getIndexName()) : name,
-                    names(key.getReferencingColumns()),
-                    key.getReferencedTableName(),
-                    key.getReferencedColumns(),
-                    key.getOnDelete(),
-                    key.getOnUpdate()));
+        } else if (tokens.take("foreign key")) {
+            tokens.take("if not exists");
+            String index = tokens.until("(").next().value();
+            List<String> columns = tokens.names();
+            NotUnderstood.unless(tokens.take("references"));
+            return List.of(reference(name.isEmpty() && settings.maria() ? index : name, columns, tokens));
         }
         return column(tokens, collation);
     }
 
-    private static SQLTableElement druid(String element) {
-        try {
-            SQLCreateTableStatement table = (SQLCreateTableStatement)
-                    SQLUtils.parseSingleStatement("CREATE TABLE t (" + element + ")", DbType.mysql);
-            NotUnderstood.unless(table.getTableElementList().size() == 1);
-            return table.getTableElementList().get(0);
-        } catch (RuntimeException e) {
-            throw new NotUnderstood();
+    /** Passes what follows REFERENCES. */
+    private NewReference reference(String name, List<String> columns, Tokens tokens) {
+        TableName parent = dictionary.scope.server().fold(tokens.table(database));
+        List<String> referred = tokens.names();
+        // With a MATCH clause, some servers forget the actions.
+        NotUnderstood.unless(referred.size() == columns.size() && !tokens.sees("match"));
+        Map<Boolean, String> actions = new HashMap<>();
+        while (tokens.sees("on delete", "on update")) {
+            tokens.next();
+            boolean deletes = tokens.next().is("delete");
+            if (!tokens.take("restrict", "no action")) {
+                actions.put(
+                        deletes,
+                        Stream.of(Reference.CASCADE, Reference.SET_NULL)
+                                .filter(tokens::take)
+                                .findFirst()
+                                .orElseThrow(NotUnderstood::new));
+            }
         }
-    }
-
-    private static String name(SQLName name) {
-        return Tokens.of(name.toString()).next().value();
-    }
-
-    private static List<String> names(List<SQLName> names) {
-        return names.stream().map(Elements::name).toList();
-    }
-
-    private NewReference reference(
-            String name,
-            List<String> columns,
-            SQLName parent,
-            List<SQLName> referred,
-            SQLForeignKeyImpl.@Nullable Option onDelete,
-            SQLForeignKeyImpl.@Nullable Option onUpdate) {
-        NotUnderstood.unless(referred.size() == columns.size());
-        TableName table =
-                dictionary.scope.server().fold(Tokens.of(parent.toString()).table(database));
         return new NewReference(
-                columns, new Reference(name, List.of(), table, names(referred), action(onDelete), action(onUpdate)));
-    }
-
-    private static String action(SQLForeignKeyImpl.@Nullable Option option) {
-        return option == SQLForeignKeyImpl.Option.CASCADE
-                ? Reference.CASCADE
-                : option == SQLForeignKeyImpl.Option.SET_NULL ? Reference.SET_NULL : "";
+                columns,
+                new Reference(
+                        name,
+                        List.of(),
+                        parent,
+                        referred,
+                        actions.getOrDefault(true, ""),
+                        actions.getOrDefault(false, "")));
     }
 
     private List<Element> column(Tokens tokens, String inherited) {
-        String name = tokens.next().value();
-        if (tokens.take("serial")) {
-            throw new NotUnderstood();
-        }
-        boolean sizedLarge = tokens.sees("text (", "blob (");
-        ColumnType type = ColumnType.read(tokens).filter(found -> !sizedLarge).orElseThrow(NotUnderstood::new);
-        // The type stands for all types, since Druid takes a character set only after some.
-        if (!(druid("c varchar(1) " + withoutOptions(tokens)) instanceof SQLColumnDefinition column)
-                || column.getAsExpr() != null
-                || column.getGeneratedAlwaysAs() != null) {
-            throw new NotUnderstood();
-        }
-        List<Element> elements = new ArrayList<>(List.of(field(name, type, column, inherited)));
-        Server server = dictionary.scope.server();
-        for (Object constraint : column.getConstraints()) {
-            if (constraint instanceof SQLColumnPrimaryKey) {
-                elements.add(new NewKey(Map.of(name, "")));
-            } else if (constraint instanceof SQLColumnUniqueKey) {
-                elements.add(new NewUnique());
-            } else if (constraint instanceof SQLColumnReference key && (server.maria() || server.version() >= 90000)) {
-                elements.add(reference(
-                        "", List.of(name), key.getTable(), key.getColumns(), key.getOnDelete(), key.getOnUpdate()));
-            }
-        }
-        return elements;
-    }
-
-    /** Leaves out what rows do not depend on, and Druid does not know. */
-    private static String withoutOptions(Tokens tokens) {
-        List<Tokens.Token> kept = new ArrayList<>();
+        ColumnDefinition column = new ColumnDefinition(tokens, settings);
+        List<Element> keys = new ArrayList<>();
         while (tokens.hasMore()) {
-            if (tokens.take("srid", "comment", "column_format", "storage", "check")) {
+            if (tokens.take("primary key", "key")) {
+                keys.add(new NewKey(Map.of(column.name, "")));
+            } else if (tokens.take("unique key", "unique")) {
+                keys.add(new NewConstraint());
+            } else if (tokens.take("check")) {
                 tokens.item();
-            } else if (!tokens.take("invisible", "visible", "compressed")) {
-                kept.addAll(tokens.item().rest());
+                keys.add(new NewConstraint());
+            } else if (tokens.take("references")) {
+                NewReference key = reference("", List.of(column.name), tokens);
+                if (settings.maria() || dictionary.scope.server().version() >= 90000) {
+                    keys.add(key);
+                }
+            } else {
+                column.takeAttribute(tokens);
             }
         }
-        return new Tokens(kept).toString();
-    }
-
-    private NewColumn field(String name, ColumnType given, SQLColumnDefinition column, String inherited) {
-        boolean jsonIsText =
-                given.family() == Family.JSON && dictionary.scope.server().maria();
-        String collation = jsonIsText ? "utf8mb4_bin" : given.family().isText() ? collation(column, inherited) : "";
-        ColumnType type = jsonIsText
-                ? new ColumnType("longtext", 0)
-                : collation.equals(Charsets.BINARY) ? given.asBytes() : given;
-        SQLExpr value = column.getDefaultExpr() instanceof SQLNullExpr ? null : column.getDefaultExpr();
-        String constant = constant(type, value);
-        boolean now = value != null
-                && NOW.matcher(value.toString()).matches()
-                && (type.family() == Family.DATETIME || type.family() == Family.TIMESTAMP);
-        boolean notNull = column.containsNotNullConstraint() || column.isAutoIncrement() || column.isPrimaryKey();
-        Set<Field.Flag> flags = Stream.of(Field.Flag.values())
-                .filter(flag -> switch (flag) {
-                    case NOT_NULL -> notNull;
-                    case AUTO_INCREMENT -> column.isAutoIncrement();
-                    case DEFAULT_NOW -> now;
-                    case GENERATED -> false;
-                })
-                .collect(toSet());
-        String fill = value == null && notNull ? Constants.implicit(type) : constant;
-        // Some servers give a timestamp a default by themselves.
-        boolean nulls = value == null
-                && !notNull
-                && (type.family() != Family.TIMESTAMP
-                        || column.getConstraints().stream().anyMatch(SQLNullConstraint.class::isInstance));
-        String literal = constant == null ? "" : new Literal(type.family().logical, type).of(constant);
-        String attributes = (notNull ? "NOT NULL" : "NULL")
-                + (now
-                        ? " DEFAULT CURRENT_TIMESTAMP(" + type.size() + ")"
-                        : literal.isEmpty() ? "" : type.large() ? " DEFAULT (" + literal + ")" : " DEFAULT " + literal);
-        return new NewColumn(
-                new Field(
-                        0, name, type, type.family().isText() ? collation : "", flags, attributes, "", constant, fill),
-                nulls || (fill != null && !column.isAutoIncrement()));
-    }
-
-    private String collation(SQLColumnDefinition column, String inherited) {
-        SQLCharacterDataType text = (SQLCharacterDataType) column.getDataType();
-        String charset = word(text.getCharSetName(), column.getCharsetExpr());
-        String collation =
-                dictionary.charsets.resolve(charset, word(text.getCollate(), column.getCollateExpr()), inherited);
-        return text.isHasBinary() && !collation.equals(Charsets.BINARY)
-                ? Charsets.charset(collation) + "_bin"
-                : collation;
-    }
-
-    private static @Nullable String word(@Nullable String inType, @Nullable SQLExpr later) {
-        String text = later == null ? inType : later.toString();
-        return text == null ? null : Tokens.of(text).next().value();
-    }
-
-    /** A timestamp would be in the time zone of the statement's session. */
-    private static @Nullable String constant(ColumnType type, @Nullable SQLExpr value) {
-        boolean numeric = type.family().logical != ValueType.Scalar.TEXT;
-        String text = null;
-        if (value instanceof SQLCharExpr string && type.family() != Family.BIT) {
-            text = string.getText();
-        } else if (value instanceof SQLNumericLiteralExpr && numeric) {
-            text = value.toString();
-        } else if (value instanceof SQLBooleanExpr truth && numeric) {
-            text = truth.getBooleanValue() ? "1" : "0";
-        } else if (value instanceof SQLBinaryExpr bits && type.family() == Family.BIT) {
-            text = "b" + bits.getText();
-        }
-        return text == null || type.family() == Family.TIMESTAMP ? null : Constants.canonical(type, text);
+        return Stream.concat(Stream.of(column.finish(dictionary.charsets, inherited)), keys.stream())
+                .toList();
     }
 }

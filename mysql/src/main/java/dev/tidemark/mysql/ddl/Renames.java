@@ -7,6 +7,7 @@ import dev.tidemark.mysql.catalog.Relation;
 import dev.tidemark.mysql.catalog.Scope;
 import dev.tidemark.row.Column;
 import dev.tidemark.row.TableName;
+import dev.tidemark.sift.NameTracker;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -29,6 +30,7 @@ final class Renames {
     }
 
     void add(TableName from, TableName to) {
+        new NameTracker(catalog.dictionary().scope.selection()).observeRename(from, to);
         TableName origin = origins.remove(from);
         origins.put(to, origin == null ? from : origin);
         catalog.find(from).ifPresent(table -> {
@@ -105,7 +107,7 @@ final class Renames {
             successor.shadow = null;
         });
         catalog.put(table);
-        if (shadow.rewritten() || !Ddl.keepsValues(original, table, false)) {
+        if (shadow.rewritten() || !Rebuild.keepsValues(original, table, false)) {
             catalog.markRewritten(table.name());
         }
     }

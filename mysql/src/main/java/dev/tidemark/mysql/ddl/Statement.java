@@ -2,25 +2,35 @@ package dev.tidemark.mysql.ddl;
 
 import dev.tidemark.mysql.wire.Tokens;
 import dev.tidemark.row.TableName;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
-/**
- * A statement in the log. It may hold a password, so its text is never shown. */
+/** A statement in the log. It may hold a password, so its text is never shown. */
 public final class Statement {
+    /** Variables that bear neither on how a statement is read nor on the values that it leaves. */
+    private static final String[] HARMLESS_VARIABLES = {
+        "max_statement_time", "lock_wait_timeout", "innodb_lock_wait_timeout", "foreign_key_checks", "alter_algorithm"
+    };
+
     private final List<Tokens.Token> tokens;
     private final String database;
-    private final long sqlMode;
+    private final SessionSettings settings;
+    private final boolean overridden;
 
     /** {@code database} is the session's default. */
-    public Statement(String text, String database, long sqlMode) {
-        Tokens all = Tokens.of(text, sqlMode);
-        this.tokens = (all.sees("set statement") ? all.after("for").orElse(all) : all)
-                .rest().stream().filter(token -> !token.is(";")).toList();
+    public Statement(String text, String database, SessionSettings settings) {
+        Tokens rest = Tokens.of(text, settings.sqlMode(), settings.maria());
+        boolean harmless = true;
+        while (rest.take("set statement")) {
+            harmless &= rest.until("for").split().stream().allMatch(variable -> variable.sees(HARMLESS_VARIABLES));
+            rest.next();
+        }
+        this.tokens = rest.rest().stream().filter(token -> !token.is(";")).toList();
         this.database = database;
-        this.sqlMode = sqlMode;
+        this.settings = settings;
+        this.overridden = !harmless;
     }
 
     public Tokens tokens() {
@@ -31,12 +41,21 @@ public final class Statement {
         return database;
     }
 
-    long sqlMode() {
-        return sqlMode;
+    SessionSettings settings() {
+        return settings;
+    }
+
+    /** Whether it has set variables for itself, so that the log does not tell under which it was read. */
+    boolean overridden() {
+        return overridden;
+    }
+
+    public boolean mentions(String... words) {
+        return tokens.stream().anyMatch(token -> Stream.of(words).anyMatch(token::is));
     }
 
     public boolean mayChangeTables() {
-        return tokens().sees("create", "alter", "drop", "rename");
+        return tokens().sees("create", "alter", "drop", "rename", "truncate", "repair", "optimize");
     }
 
     /** The database whose defaults it may set. */
@@ -52,46 +71,16 @@ public final class Statement {
                         : rest.next().value());
     }
 
-    /** The table that it empties. The server itself logs such a DELETE for a table in memory, after a restart. */
-    public Optional<TableName> truncated() {
+    /** The table that it is sure to empty. The server itself logs such a DELETE for a table in memory, after a restart. */
+    public Optional<TableName> truncated(Predicate<TableName> inMemory) {
         Tokens rest = tokens();
-        boolean truncates = rest.take("truncate table", "truncate");
-        boolean deletes = !truncates
-                && rest.take("delete from")
+        if (rest.take("truncate table", "truncate")) {
+            return Optional.of(rest.table(database)).filter(name -> !settings.doubtful());
+        }
+        boolean deletes = rest.take("delete from")
                 && rest.rest().size() == 3
                 && rest.peek().kind() == Tokens.Kind.NAME
                 && rest.rest().get(1).is(".");
-        return truncates || deletes ? Optional.of(rest.table(database)) : Optional.empty();
-    }
-
-    /** Whether it calls a routine, which may write to any table. */
-    public boolean callsRoutine() {
-        return tokens().sees("select", "do", "call");
-    }
-
-    /** Every name that may be that of a table which it writes to. */
-    public Set<TableName> written() {
-        Tokens rest = tokens();
-        Set<TableName> names = new LinkedHashSet<>();
-        if (rest.take("insert", "replace")) {
-            while (rest.take("low_priority", "delayed", "high_priority", "ignore", "into")) {
-                // The table follows these.
-            }
-            names.add(rest.table(database));
-        } else if (rest.take("load")) {
-            rest.after("into table").ifPresent(table -> names.add(table.table(database)));
-        } else if (rest.sees("update", "delete", "with")) {
-            boolean prefixed = rest.next().is("with");
-            while (rest.hasMore() && (prefixed || !rest.sees("set", "where"))) {
-                if (rest.peek().isName()) {
-                    names.add(rest.table(database));
-                } else if (rest.sees("( select")) {
-                    rest.item();
-                } else {
-                    rest.next();
-                }
-            }
-        }
-        return names;
+        return deletes ? Optional.of(rest.table(database)).filter(inMemory) : Optional.empty();
     }
 }

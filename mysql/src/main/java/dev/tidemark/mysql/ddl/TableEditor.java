@@ -1,9 +1,12 @@
 package dev.tidemark.mysql.ddl;
 
+import static java.util.stream.Collectors.groupingBy;
+
 import dev.tidemark.mysql.catalog.Dictionary;
 import dev.tidemark.mysql.catalog.Draft;
 import dev.tidemark.mysql.catalog.Field;
 import dev.tidemark.mysql.catalog.Index;
+import dev.tidemark.mysql.catalog.Partitioning;
 import dev.tidemark.mysql.catalog.Reference;
 import dev.tidemark.mysql.catalog.Relation;
 import dev.tidemark.mysql.catalog.TableOptions;
@@ -12,11 +15,14 @@ import dev.tidemark.mysql.value.ColumnType;
 import dev.tidemark.mysql.wire.Sql;
 import dev.tidemark.mysql.wire.Tokens;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -24,8 +30,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * Applies the clauses of one CREATE TABLE or ALTER TABLE. It follows what rows depend on: columns, the key, foreign keys,
  * and the end of anything that could reject a row. The catalog tells the rest later.
+ *
+ * <p>A clause counts as having {@linkplain #rewritten rewritten} the rows unless it is known to leave them as they are.
  */
 final class TableEditor {
+    private final SessionSettings settings;
     private final Relation before;
     private final Draft table;
     private final Dictionary dictionary;
@@ -34,14 +43,22 @@ final class TableEditor {
     private final List<Runnable> placements = new ArrayList<>();
 
     private final List<Elements.Element> keys = new ArrayList<>();
-    private boolean rewritten;
-    private boolean addsUnique;
+    /** The columns that each clause names, in lower case. */
+    private final List<String> named = new ArrayList<>();
+    /** Those whose clause depends on what other clauses do to them, in a way that differs between servers. */
+    private final Set<String> exclusive = new HashSet<>();
 
-    TableEditor(Relation before, Dictionary dictionary) {
+    private final Set<Integer> targeted = new HashSet<>();
+    private boolean rewritten;
+    private boolean constrains;
+    private boolean staleExpression;
+
+    TableEditor(Relation before, Dictionary dictionary, SessionSettings settings) {
+        this.settings = settings;
         this.before = before;
         this.table = new Draft(before);
         this.dictionary = dictionary;
-        this.elements = new Elements(dictionary, before.name().schema());
+        this.elements = new Elements(dictionary, before.name().schema(), settings);
     }
 
     /** Takes those of a table's options that a replica follows. */
@@ -61,6 +78,10 @@ final class TableEditor {
         Map<String, String> options = table.storage.options();
         table.storage = table.storage.with(
                 TableOptions.with(options, TableOptions.partitioning(options).altered(clauses)));
+        constrains |= !table.storage
+                .options()
+                .getOrDefault(Partitioning.SETTING, "")
+                .equals(options.getOrDefault(Partitioning.SETTING, ""));
     }
 
     private static @Nullable String option(Tokens options, String... phrases) {
@@ -73,49 +94,61 @@ final class TableEditor {
                 .orElse(null);
     }
 
+    /** {@code clauses} are without a new name for the table, and without a PARTITION BY at their end. */
     void alter(List<Tokens> clauses) {
-        clauses.stream()
-                .filter(clause -> !clause.sees("add", "change", "modify", "alter", "rename", "drop"))
-                .forEach(this::options);
-        for (Tokens clause : clauses) {
-            if (clause.take(
-                    "drop partition",
-                    "truncate partition",
-                    "exchange partition",
-                    "convert partition",
-                    "convert table",
-                    "import",
-                    "discard")) {
-                rewritten = true;
-            } else if (!clause.sees("add partition") && clause.take("add")) {
-                add(clause);
-            } else if (clause.take("drop")) {
-                drop(clause);
-            } else if (clause.sees("change", "modify")) {
-                change(clause.next().is("change"), clause);
-            } else if (clause.take("rename column")) {
-                boolean optional = clause.take("if exists");
-                find(clause.next().value(), optional)
-                        .ifPresent(old -> replace(
-                                old,
-                                old.named(clause.after("to")
-                                        .orElseThrow(NotUnderstood::new)
-                                        .next()
-                                        .value())));
-            } else if (clause.take("rename index", "rename key")) {
-                clause.take("if exists");
-                String name = clause.next().value();
-                String other = clause.after("to")
-                        .orElseThrow(NotUnderstood::new)
-                        .next()
-                        .value();
-                table.indexes.replaceAll(index -> index.name().equalsIgnoreCase(name)
-                        ? new Index(other, index.kind(), index.parts(), index.options())
-                        : index);
-            } else if (clause.sees("convert to")) {
-                convert();
-            }
+        // The commas after a clause about partitions lie between their names.
+        List<Tokens> others = clauses.stream()
+                .takeWhile(clause -> !Clauses.isAboutPartitions(clause))
+                .toList();
+        rewritten |=
+                others.size() < clauses.size() && !Clauses.keepsPartitionedRows(clauses.get(others.size()), before);
+        Map<Boolean, List<Tokens>> kinds = others.stream()
+                .filter(clause -> !clause.sees("order by"))
+                .collect(groupingBy(clause -> clause.sees("add", "change", "modify", "alter", "rename", "drop")));
+        List<Tokens> options = kinds.getOrDefault(false, List.of());
+        options.forEach(this::options);
+        rewritten |= !options.stream().allMatch(Clauses::areHarmlessOptions);
+        kinds.getOrDefault(true, List.of()).forEach(this::alter);
+        if (options.stream().anyMatch(clause -> clause.sees("convert to"))) {
+            // It competes with whatever else names or inherits a character set.
+            rewritten |= !named.isEmpty()
+                    || options.stream()
+                                    .filter(clause -> clause.after("charset", "set", "collate")
+                                            .isPresent())
+                                    .count()
+                            > 1;
+            convert();
         }
+    }
+
+    private void alter(Tokens clause) {
+        if (clause.take("add")) {
+            add(clause);
+        } else if (clause.take("drop")) {
+            drop(clause);
+        } else if (clause.sees("change", "modify")) {
+            change(clause.next().is("change"), clause);
+        } else if (clause.take("rename column")) {
+            boolean optional = clause.take("if exists");
+            find(clause.next().value(), optional).ifPresent(old -> replace(old, old.named(newName(clause))));
+        } else if (clause.take("rename index", "rename key")) {
+            clause.take("if exists");
+            String name = clause.next().value();
+            String other = newName(clause);
+            table.indexes.replaceAll(index -> index.name().equalsIgnoreCase(name)
+                    ? new Index(other, index.kind(), index.parts(), index.options())
+                    : index);
+        } else if (clause.take("alter") && !clause.sees("index", "key", "check", "constraint")) {
+            clause.take("column");
+            clause.take("if exists");
+            name(clause.next().value(), true);
+            rewritten |= !clause.sees("set default", "drop default", "set visible", "set invisible");
+        }
+    }
+
+    private static String newName(Tokens clause) {
+        NotUnderstood.unless(clause.take("to"));
+        return clause.next().value();
     }
 
     void add(Tokens clause) {
@@ -123,17 +156,19 @@ final class TableEditor {
         boolean optional = clause.take("if not exists");
         for (Tokens definition : clause.sees("(") ? clause.list() : List.of(clause)) {
             Placed placed = Placed.of(definition);
+            rewritten |= !settings.readsPlainly(definition);
             for (Elements.Element element : elements.parse(placed.definition(), table.storage.collation())) {
                 if (!(element instanceof Elements.NewColumn column)) {
                     keys.add(element);
-                } else if (optional && before.field(column.field().name()).isPresent()) {
-                    break;
-                } else {
-                    Field field =
-                            column.field().as(++table.slots, column.field().fill());
-                    rewritten |= !column.certain();
-                    placements.add(() -> table.fields.add(place(placed.after()), field));
+                    continue;
                 }
+                name(column.field().name(), optional);
+                if (optional && before.field(column.field().name()).isPresent()) {
+                    break;
+                }
+                Field field = column.field().as(++table.slots, column.field().fill());
+                rewritten |= !column.certain();
+                placements.add(() -> table.fields.add(place(placed.after()), field));
             }
         }
     }
@@ -161,7 +196,16 @@ final class TableEditor {
     private Optional<Field> find(String column, boolean optional) {
         Optional<Field> found = before.field(column);
         NotUnderstood.unless(optional || found.isPresent());
+        name(column, optional);
+        rewritten |= found.isPresent() && !targeted.add(found.get().id());
         return found;
+    }
+
+    private void name(String column, boolean alone) {
+        named.add(column.toLowerCase(Locale.ROOT));
+        if (alone) {
+            exclusive.add(column.toLowerCase(Locale.ROOT));
+        }
     }
 
     private void change(boolean renames, Tokens clause) {
@@ -170,12 +214,14 @@ final class TableEditor {
         Field old = find((renames ? clause.next() : clause.peek()).value(), optional)
                 .orElse(null);
         Placed placed = Placed.of(clause);
+        rewritten |= !settings.readsPlainly(clause) || guessesTypes();
         for (Elements.Element element : old == null
                 ? List.<Elements.Element>of()
                 : elements.parse(placed.definition(), table.storage.collation())) {
             if (old != null && element instanceof Elements.NewColumn column) {
                 Field field = column.field().as(old.id(), old.fill());
                 NotUnderstood.unless(!old.is(Field.Flag.GENERATED));
+                rewritten |= column.mayRefuseNull() && !old.is(Field.Flag.NOT_NULL);
                 replace(old, field);
                 if (placed.after() != null) {
                     placements.add(() -> {
@@ -189,10 +235,19 @@ final class TableEditor {
         }
     }
 
+    /** A statement may have left a character set to a database's default of that time. Only a strict server makes up for that. */
+    private boolean guessesTypes() {
+        return before.trust() != Relation.Trust.CONFIRMED
+                && !settings.strict(before.storage().engine());
+    }
+
     private void replace(Field old, Field field) {
         table.fields.replaceAll(other -> other.id() == old.id() ? field : other);
         if (!old.name().equals(field.name())) {
             forgetExpressions(old);
+        }
+        if (!old.name().equalsIgnoreCase(field.name())) {
+            name(field.name(), false);
         }
     }
 
@@ -202,8 +257,8 @@ final class TableEditor {
         table.checks.values().removeIf(clause -> clause.contains(name));
         table.indexes.removeIf(
                 index -> index.parts().stream().anyMatch(part -> part.text().contains(name)));
-        NotUnderstood.unless(table.fields.stream()
-                .noneMatch(field -> field.attributes().contains(name) && field.is(Field.Flag.GENERATED)));
+        staleExpression |= table.fields.stream()
+                .anyMatch(field -> field.attributes().contains(name) && field.is(Field.Flag.GENERATED));
     }
 
     private void drop(Tokens clause) {
@@ -218,6 +273,8 @@ final class TableEditor {
         clause.take("column", "index", "key", "foreign key", "check", "constraint");
         boolean optional = clause.take("if exists");
         String name = clause.next().value();
+        clause.take("restrict", "cascade");
+        NotUnderstood.unless(!clause.hasMore());
         if (isColumn) {
             find(name, optional).ifPresent(this::dropColumn);
             return;
@@ -252,6 +309,7 @@ final class TableEditor {
     private void convert() {
         String collation = table.storage.collation();
         NotUnderstood.unless(!collation.equals(Charsets.BINARY));
+        rewritten |= !settings.readsPlainly(Tokens.of("")) || guessesTypes();
         table.fields.replaceAll(field -> {
             int rank = ColumnType.TEXTS.indexOf(field.type().name());
             boolean grows = rank >= 0
@@ -263,7 +321,40 @@ final class TableEditor {
         });
     }
 
+    /**
+     * Takes from clauses that are not understood only which columns they rename and drop. The catalog will tell columns by their
+     * names, and each must keep its id, by which a mask follows it.
+     */
+    Relation followNames(List<Tokens> clauses) {
+        for (Tokens clause : clauses) {
+            boolean drops = clause.take("drop");
+            if (drops
+                    ? !clause.sees(
+                            "index",
+                            "key",
+                            "foreign",
+                            "check",
+                            "constraint",
+                            "primary",
+                            "partition",
+                            "period for",
+                            "system versioning")
+                    : clause.take("change", "rename column")) {
+                clause.take("column");
+                clause.take("if exists");
+                Optional<Field> column = before.field(clause.next().value());
+                clause.take("to");
+                column.ifPresent(
+                        drops
+                                ? this::dropColumn
+                                : old -> replace(old, old.named(clause.next().value())));
+            }
+        }
+        return table.done();
+    }
+
     Relation finish() {
+        NotUnderstood.unless(!staleExpression);
         placements.forEach(Runnable::run);
         for (Elements.Element element : keys) {
             if (element instanceof Elements.NewKey key) {
@@ -283,12 +374,14 @@ final class TableEditor {
 
                 addReference(added.key(), added.columns().stream().map(this::id).toList());
             }
-            addsUnique |= !(element instanceof Elements.NewReference);
         }
+        constrains |= !keys.isEmpty();
+        rewritten |= exclusive.stream().anyMatch(column -> Collections.frequency(named, column) > 1);
         List<Integer> key = table.indexes.stream()
                 .filter(index -> index.kind().equals(Index.PRIMARY))
                 .flatMap(index -> index.columns().stream())
                 .toList();
+        rewritten |= table.fields.stream().anyMatch(field -> field.id() > before.slots() && key.contains(field.id()));
         table.fields.replaceAll(field -> key.contains(field.id()) ? field.notNull() : field);
         NotUnderstood.unless(table.fields.stream()
                         .map(field -> field.name().toLowerCase(Locale.ROOT))
@@ -324,8 +417,8 @@ final class TableEditor {
         return rewritten;
     }
 
-    /** If so, a copy that ignores errors may have left rows out. */
-    boolean addsUnique() {
-        return addsUnique;
+    /** Whether the table may refuse rows that it took before. If so, a copy that ignores errors may have left rows out. */
+    boolean constrains() {
+        return constrains;
     }
 }

@@ -76,7 +76,9 @@ public final class Continuity {
             if (last.time() == 0) {
                 dump(last.start().dated()).close();
                 return;
-            } else if (first(last.start().dated(), group -> group.start.place() >= last.start().place())
+            } else if (first(
+                            last.start().dated(),
+                            group -> group.start.place() >= last.start().place())
                     .filter(group -> last.is(group) && group.start.equals(last.start()))
                     .isPresent()) {
                 return;
@@ -103,7 +105,11 @@ public final class Continuity {
             }
             Position before = new Position(Position.current(sql), true);
             before.add(new Position.MariaGtid(gtid.domain(), gtid.server(), gtid.number() - 1));
-            find(before.toString(), group -> group.gtid instanceof Position.MariaGtid other && other.domain() == gtid.domain() && gtid.isCoveredBy(other))
+            find(
+                            before.toString(),
+                            group -> group.gtid instanceof Position.MariaGtid other
+                                    && other.domain() == gtid.domain()
+                                    && gtid.isCoveredBy(other))
                     .ifPresent(group -> {
                         if (!gtid.equals(group.gtid)) {
                             throw gap(REWRITTEN);
@@ -118,12 +124,15 @@ public final class Continuity {
     private List<Group> findSources(@Nullable LastTransaction last) {
         return (last == null ? position.sources() : List.of(last.gtid()))
                 .stream()
-                .filter(gtid -> !gtid.isEmpty())
-                .flatMap(gtid -> find(
-                                Position.GTID + sql.value("SELECT GTID_SUBTRACT(@@global.gtid_executed, " + Sql.text(gtid) + ")").replace("\n", ""),
+                        .filter(gtid -> !gtid.isEmpty())
+                        .flatMap(gtid -> find(
+                                Position.GTID
+                                        + sql.value("SELECT GTID_SUBTRACT(@@global.gtid_executed, " + Sql.text(gtid)
+                                                        + ")")
+                                                .replace("\n", ""),
                                 group -> group.id().equals(gtid))
-                        .stream())
-                .toList();
+                                .stream())
+                        .toList();
     }
 
     private List<Position.MariaGtid> gtids(String variable) {

@@ -80,8 +80,8 @@ public final class Dump implements AutoCloseable {
             command = new DumpBinaryLogCommand(
                     serverId, position.spot().file(), offset >> 32 == 0 ? offset : FIRST_EVENT);
         } else if (maria) {
-            sql.execute("SET @slave_connect_state = " + Sql.text(position.gtids())
-                    + ", @slave_gtid_strict_mode = " + exact + ", @slave_gtid_ignore_duplicates = 0");
+            sql.execute("SET @slave_connect_state = " + Sql.text(position.gtids()) + ", @slave_gtid_strict_mode = "
+                    + exact + ", @slave_gtid_ignore_duplicates = 0");
             command = new DumpBinaryLogCommand(serverId, "", FIRST_EVENT);
         } else if (!sql.holds("GTID_SUBSET(" + Sql.text(position.gtids())
                 + ", CONCAT_WS(',', @@global.gtid_executed, REGEXP_REPLACE(@@global.gtid_owned, '#[0-9]+', '')))")) {
@@ -123,7 +123,8 @@ public final class Dump implements AutoCloseable {
                         }
                     }
                 }
-            } while (assembler.boundary().file().isEmpty() || assembler.boundary().place() < end);
+            } while (assembler.boundary().file().isEmpty()
+                    || assembler.boundary().place() < end);
         }
         return Optional.empty();
     }

@@ -55,6 +55,10 @@ final class Event {
         return Cursor.of(event, 13).little(4);
     }
 
+    static int flags(byte[] event) {
+        return event[17] & 0xff;
+    }
+
     static Cursor body(byte[] event) {
         return Cursor.of(event, HEADER);
     }
@@ -63,7 +67,7 @@ final class Event {
     static boolean isNote(byte[] event) {
         return switch (type(event)) {
             case 3, ROTATE, 5, 9, 11, 13, 14, FORMAT, 17, HEARTBEAT, 28, 29, 35, 36, 37, 160, 161, 163, 164 -> true;
-            default -> (event[17] & IGNORABLE) != 0;
+            default -> (flags(event) & IGNORABLE) != 0;
         };
     }
 

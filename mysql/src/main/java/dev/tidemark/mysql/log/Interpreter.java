@@ -1,5 +1,6 @@
 package dev.tidemark.mysql.log;
 
+import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
@@ -10,10 +11,12 @@ import dev.tidemark.mysql.catalog.Cascades;
 import dev.tidemark.mysql.catalog.Catalog;
 import dev.tidemark.mysql.catalog.Dictionary;
 import dev.tidemark.mysql.catalog.Field;
+import dev.tidemark.mysql.catalog.Reference;
 import dev.tidemark.mysql.catalog.Relation;
 import dev.tidemark.mysql.catalog.Surveyor;
 import dev.tidemark.mysql.ddl.Ddl;
 import dev.tidemark.mysql.ddl.Statement;
+import dev.tidemark.mysql.ddl.Writes;
 import dev.tidemark.mysql.value.Unreadable;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Selection;
@@ -25,6 +28,7 @@ import dev.tidemark.structure.Alteration;
 import dev.tidemark.structure.Definitions;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -44,6 +48,7 @@ final class Interpreter {
     private final Surveyor surveyor;
     private final Selection selection;
     private final Headway headway;
+    private final IndirectWrites indirect;
     private final boolean maria;
     private final boolean ignoresCascades;
     /** By the number that the log has last given to a table. */
@@ -67,7 +72,8 @@ final class Interpreter {
             @Nullable Cascading cascading,
             @Nullable Unreadable fault) {}
 
-    Interpreter(Catalog catalog, Dictionary dictionary, Surveyor surveyor, Headway headway) {
+    Interpreter(Catalog catalog, Dictionary dictionary, Surveyor surveyor, Headway headway, Lookahead lookahead) {
+        this.indirect = new IndirectWrites(dictionary, lookahead);
         this.dictionary = dictionary;
         this.surveyor = surveyor;
         this.selection = surveyor.pipeline().selection();
@@ -148,7 +154,7 @@ final class Interpreter {
         return switch (type) {
             case Event.TABLE_MAP -> map(event, group);
             case Event.QUERY, Event.COMPRESSED_QUERY, Event.LOAD_QUERY ->
-                statement(QueryEvent.of(event).statement(dictionary.charsets), group, out);
+                statement(QueryEvent.of(event).statement(dictionary.charsets, maria), group, out);
             case Event.INCIDENT ->
                 loseAll(
                         group,
@@ -293,15 +299,8 @@ final class Interpreter {
     }
 
     private @Nullable Alteration statement(Statement statement, Group group, Rows out) {
-        Optional<TableName> truncated = statement.truncated().map(surveyor.server()::fold);
-        if (statement.alteredDatabase().filter(dictionary.scope::covers).isPresent()) {
-            headway.suspect();
-        }
-        if (statement.mayChangeTables()) {
-            Amendment amendment = amend();
-            Ddl.apply(statement, amendment);
-            return adopt(amendment, group);
-        } else if (truncated.isPresent()) {
+        Optional<TableName> truncated = statement.truncated(this::isInMemory).map(surveyor.server()::fold);
+        if (truncated.isPresent()) {
             truncated
                     .map(tables::get)
                     .filter(table -> table.carried() && table.known())
@@ -311,26 +310,65 @@ final class Interpreter {
                     });
             return null;
         }
-        List<TableName> written =
-                statement.written().stream().map(surveyor.server()::fold).toList();
-        List<TableName> followed = written.stream()
-                .flatMap(name -> Stream.concat(
-                        Stream.of(name),
-                        cascades.of(name).stream().map(link -> link.child().name())))
-                .filter(tables::containsKey)
-                .toList();
-        if (!followed.isEmpty()) {
-            return lose(followed.stream(), group, "is logged as a statement, without its rows", AS_ROWS);
+        Alteration loss =
+                Writes.of(statement).map(writes -> loss(writes, group)).orElse(null);
+        if (statement.tokens().sees("grant") && !tables.values().stream().allMatch(Relation::carried)) {
+            headway.suspect();
         }
-        boolean indirect = (statement.callsRoutine() && dictionary.scope.covers(statement.database()))
-                || written.stream()
-                        .anyMatch(name -> dictionary.scope.covers(name.schema()) && dictionary.reachesOthers(name));
-        return indirect
-                ? loseAll(
-                        group,
-                        "may have been made through a routine, a view or a trigger, by a statement that is logged without its rows",
-                        AS_ROWS)
-                : null;
+        if (!statement.mayChangeTables()) {
+            return loss;
+        }
+        if (statement.alteredDatabase().filter(dictionary.scope::covers).isPresent()) {
+            headway.suspect();
+        }
+        indirect.follow(statement);
+        Amendment amendment = amend();
+        Ddl.apply(statement, amendment);
+        Alteration change = adopt(amendment, group);
+        return change == null || loss == null
+                ? (change == null ? loss : change)
+                : new Alteration(change.definitions(), change.tables(), change.survey(), loss.losses());
+    }
+
+    private boolean isInMemory(TableName name) {
+        Relation table = tables.get(surveyor.server().fold(name));
+        return table != null && table.storage().engine().equalsIgnoreCase("MEMORY");
+    }
+
+    /** Null if a write that is logged as a statement is known to have changed no table of the catalog. */
+    private @Nullable Alteration loss(Writes writes, Group group) {
+        List<TableName> written =
+                writes.written().stream().map(surveyor.server()::fold).toList();
+        if (indirect.mayReachOthers(writes, group.start, tables::containsKey)) {
+            String names = written.stream().map(TableName::toString).collect(joining(", "));
+            return loseAll(
+                    group,
+                    "is logged as a statement, without its rows"
+                            + (written.isEmpty() ? "" : ", which writes to " + names)
+                            + ". It may have reached any table through a stored function, a view or a trigger",
+                    indirect.remedy(writes) + AS_ROWS);
+        }
+        List<TableName> reached = tables.values().stream()
+                .filter(table -> isReached(table, written, new HashSet<>()))
+                .map(Relation::name)
+                .toList();
+        return reached.isEmpty()
+                ? null
+                : lose(reached.stream(), group, "is logged as a statement, without its rows", AS_ROWS);
+    }
+
+    /** Whether a table is among some, or cascades lead to it from one of them, also through tables that are not carried. */
+    private boolean isReached(Relation table, List<TableName> written, Set<TableName> seen) {
+        return written.contains(table.name())
+                || table.references().stream()
+                        .filter(Reference::cascades)
+                        .map(key -> surveyor.server().fold(key.parent()))
+                        .filter(seen::add)
+                        .anyMatch(parent -> written.contains(parent)
+                                || Optional.ofNullable(tables.get(parent))
+                                        .or(() -> dictionary.read(parent, 0))
+                                        .filter(above -> isReached(above, written, seen))
+                                        .isPresent());
     }
 
     Alteration loseAll(Group group, String how, String remedy) {

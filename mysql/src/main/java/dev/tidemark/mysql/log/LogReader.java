@@ -63,7 +63,12 @@ public final class LogReader implements AutoCloseable {
         skipped = position.byGtid() ? 0 : position.spot().place();
         clockOffset = pool.with(LogReader::now) - Stamp.nanosOf(Instant.now());
         prepared = new Prepared(connector, serverId + 1);
-        interpreter = new Interpreter(Catalog.decode(requireNonNull(from.catalog())), dictionary, surveyor, headway);
+        interpreter = new Interpreter(
+                Catalog.decode(requireNonNull(from.catalog())),
+                dictionary,
+                surveyor,
+                headway,
+                new Lookahead(connector, serverId + 1, dictionary));
         markers = new Markers(pool, interpreter, headway);
         start = interpreter.survey(Set.of());
         pump = new Pump(new Dump(connector.get(), position, serverId));
@@ -124,7 +129,8 @@ public final class LogReader implements AutoCloseable {
             byte[] event = due || read.size() >= BATCH_TRANSACTIONS ? null : pump.poll(false);
             if (event == null) {
                 headway.reach(new Headway.Mark(place, committed, transactions));
-                LogBatch batch = !read.isEmpty() ? batch(rows, read, null) : due ? markers.meet(place, position()) : null;
+                LogBatch batch =
+                        !read.isEmpty() ? batch(rows, read, null) : due ? markers.meet(place, position()) : null;
                 if (batch != null) {
                     return batch;
                 }

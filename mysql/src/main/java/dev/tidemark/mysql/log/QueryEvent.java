@@ -3,25 +3,30 @@ package dev.tidemark.mysql.log;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tidemark.mysql.ddl.SessionSettings;
 import dev.tidemark.mysql.ddl.Statement;
 import dev.tidemark.mysql.value.Charsets;
 import dev.tidemark.mysql.value.Transcoder;
 import dev.tidemark.mysql.value.Unreadable;
 import dev.tidemark.mysql.wire.Cursor;
+import java.util.stream.IntStream;
 
 /**
  * The event of a statement.
  *
  * @param collation the id of the one that its text is in, or 0 for UTF-8
+ * @param connection the same for the one that its constants are converted to
+ * @param doubtful see {@link SessionSettings}
  */
-record QueryEvent(String database, long sqlMode, int collation, Cursor text) {
+record QueryEvent(String database, long sqlMode, int collation, int connection, boolean doubtful, Cursor text) {
+    private static final int THREAD_SPECIFIC = 4;
     private static final int LOAD_HEADER = 13;
 
     static QueryEvent of(byte[] event) {
         Cursor in = Event.body(event);
         in.skip(8);
         int databaseLength = in.u8();
-        in.skip(2);
+        boolean doubtful = in.little(2) != 0 || (Event.flags(event) & THREAD_SPECIFIC) != 0;
         long variablesLength = in.little(2);
         in.skip(Event.type(event) == Event.LOAD_QUERY ? LOAD_HEADER : 0);
         Cursor variables = in.slice(variablesLength);
@@ -29,18 +34,27 @@ record QueryEvent(String database, long sqlMode, int collation, Cursor text) {
         in.skip(1);
         long sqlMode = 0;
         int collation = 0;
+        int connection = 0;
         // The variables have no lengths. Those that matter come before any that a later server may add.
         while (variables.hasMore() && collation == 0) {
             switch (variables.u8()) {
                 case 0, 3 -> variables.skip(4);
                 case 1 -> sqlMode = variables.little(8);
-                case 4 -> collation = (int) variables.little(2);
+                case 4 -> {
+                    collation = (int) variables.little(2);
+                    connection = (int) variables.little(2);
+                }
                 case 6 -> variables.skip(variables.u8());
                 default -> variables.at = variables.end;
             }
         }
         return new QueryEvent(
-                database, sqlMode, collation, Event.isCompressed(Event.type(event)) ? Event.inflate(in) : in);
+                database,
+                sqlMode,
+                collation,
+                connection,
+                doubtful,
+                Event.isCompressed(Event.type(event)) ? Event.inflate(in) : in);
     }
 
     /** Whether it starts as the server writes some statement of its own. */
@@ -60,14 +74,18 @@ record QueryEvent(String database, long sqlMode, int collation, Cursor text) {
     }
 
     /** Raw bytes in a constant need not be text in any character set. */
-    Statement statement(Charsets charsets) {
+    Statement statement(Charsets charsets, boolean maria) {
         String decoded;
+        boolean utf8;
         try {
             Transcoder reader = collation == 0 ? Transcoder.NONE : charsets.transcoder(charsets.collation(collation));
             decoded = reader.read(Cursor.of(text.data, text.at), text.end - text.at);
+            utf8 = IntStream.of(collation, connection)
+                    .allMatch(id -> id == 0 || charsets.collation(id).startsWith("utf8"));
         } catch (Unreadable e) {
             decoded = after("");
+            utf8 = false;
         }
-        return new Statement(decoded, database, sqlMode);
+        return new Statement(decoded, database, new SessionSettings(maria, sqlMode, utf8, doubtful));
     }
 }

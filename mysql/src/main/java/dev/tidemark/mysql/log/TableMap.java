@@ -193,7 +193,7 @@ record TableMap(List<Logged> columns, Set<String> key) {
                     throw new Unreadable(
                             "has the column " + name + " of the type number " + raw.code()
                                     + ", which Tidemark does not know",
-                            "Rebuild the table with ALTER TABLE … FORCE, or leave it out with `tables`.");
+                            "Rebuild the table with ALTER TABLE … FORCE, or leave it out with `exclude_tables`.");
             };
         }
 

@@ -20,6 +20,7 @@ final class ValueDecoder {
     private final Family family;
     private final ColumnType type;
     private final int length;
+    private final int digits;
     /** How many bytes give a value's length, or 0 if that is fixed. */
     private final int prefix;
 
@@ -36,6 +37,7 @@ final class ValueDecoder {
         this.type = column.type();
         this.family = disguised ? defined.family() : type.family();
         this.length = column.length();
+        this.digits = defined.roundsTo();
         this.prefix = switch (column.code()) {
             case FieldType.STRING, FieldType.VARCHAR, FieldType.COMPRESSED_VARCHAR -> length > 255 ? 2 : 1;
             case FieldType.BLOB, FieldType.COMPRESSED_BLOB, FieldType.JSON, FieldType.GEOMETRY, FieldType.VECTOR ->
@@ -73,8 +75,9 @@ final class ValueDecoder {
             }
             case TEXT -> text.add(in.data, in.at, size, out);
             case DECIMAL -> Numbers.addDecimal(in, type.size(), type.scale(), out);
-            case FLOAT -> Numbers.addFloat(Float.intBitsToFloat((int) in.little(4)), out);
-            case DOUBLE -> Numbers.addDouble(Double.longBitsToDouble(in.little(8)), out);
+            case FLOAT ->
+                Numbers.addFloat((float) Numbers.shown(Float.intBitsToFloat((int) in.little(4)), digits), out);
+            case DOUBLE -> Numbers.addDouble(Numbers.shown(Double.longBitsToDouble(in.little(8)), digits), out);
             case BIT -> Numbers.addBits(in.big(size), type.size(), out);
             case YEAR -> Numbers.addUnsigned(in.peek() == 0 ? 0 : 1900 + in.peek(), out);
             case DATE -> Times.addDate(in, out);

@@ -225,6 +225,22 @@ public record ColumnType(String name, int size, int scale, boolean unsigned, Lis
                 .toList();
     }
 
+    /** Whether no collation takes two of its labels for the same. */
+    public boolean hasDistinctLabels() {
+        return labels.stream().allMatch(Charsets::isCommon)
+                && labels.stream()
+                                .map(label -> label.toLowerCase(Locale.ROOT))
+                                .distinct()
+                                .count()
+                        == labels.size();
+    }
+
+    /** The digits after the point to which the server rounds a floating-point number, or -1 if it does not. */
+    public int roundsTo() {
+        int comma = display.indexOf(',');
+        return comma < 0 ? -1 : Integer.parseInt(display, comma + 1, display.indexOf(')'), 10);
+    }
+
     /** Whether every value of another type is one of this type too, in the same canonical form. */
     public boolean holds(ColumnType other) {
         if (spelling().equals(other.spelling())) {
@@ -244,7 +260,11 @@ public record ColumnType(String name, int size, int scale, boolean unsigned, Lis
                         && capacity(1) >= other.capacity(large() ? 4 : 1)
                         && (large() || !other.large());
             case BYTES ->
-                !name.equals("binary") && !spatial() && !name.equals("vector") && capacity(1) >= other.capacity(1);
+                !name.equals("binary")
+                        && !spatial()
+                        && !other.spatial()
+                        && !name.equals("vector")
+                        && capacity(1) >= other.capacity(1);
             case ENUM -> labels.containsAll(other.labels);
             case SET -> labels.stream().filter(other.labels::contains).toList().equals(other.labels);
             default -> false;

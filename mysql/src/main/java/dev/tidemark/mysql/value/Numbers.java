@@ -7,6 +7,7 @@ import com.fasterxml.jackson.core.io.NumberOutput;
 import dev.tidemark.mysql.wire.Cursor;
 import dev.tidemark.row.Bytes;
 import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.IntStream;
@@ -84,6 +85,30 @@ public final class Numbers {
 
     public static void addDouble(double value, Bytes out) {
         addShortest(NumberOutput.toString(value, true), 15, out);
+    }
+
+    /**
+     * The value that the server shows in a column with so many digits after the point, or with any number for -1. It rounds
+     * what it stores, but MariaDB leaves the rows as they are when a column is given fewer digits.
+     */
+    public static double shown(double value, int digits) {
+        if (digits < 0) {
+            return value;
+        }
+        double stored = stored(value, digits);
+        // A float that has been rounded is the one nearest to that.
+        if ((float) stored == value || Math.abs(value - stored) <= 4 * Math.ulp(Math.max(1, Math.abs(value)))) {
+            return value;
+        }
+        return stored(
+                new BigDecimal(value).setScale(digits, RoundingMode.HALF_EVEN).doubleValue(), digits);
+    }
+
+    /** The server's own arithmetic, so that a replica stores the same bits. */
+    private static double stored(double value, int digits) {
+        double whole = Math.floor(value);
+        double scale = Math.pow(10, digits);
+        return whole + Math.rint((value - whole) * scale) / scale;
     }
 
     /** As PostgreSQL writes it, so that it reads the same in either engine. */

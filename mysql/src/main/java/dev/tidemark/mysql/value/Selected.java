@@ -14,6 +14,7 @@ public record Selected(String expression, Transcoder reader) {
     /** {@code text} reads the column's character set. */
     public static Selected of(String column, ColumnType type, Transcoder text) {
         String name = Sql.name(column);
+        int digits = type.roundsTo();
         return switch (type.family()) {
             case INTEGER, DECIMAL ->
                 new Selected(type.display().endsWith("zerofill") ? name + " + 0" : name, Transcoder.NONE);
@@ -22,11 +23,13 @@ public record Selected(String expression, Transcoder reader) {
             case FLOAT ->
                 new Selected(
                         name + " + 0e0",
-                        (data, from, length, out) -> Numbers.addFloat((float) number(data, from, length), out));
+                        (data, from, length, out) ->
+                                Numbers.addFloat((float) Numbers.shown(number(data, from, length), digits), out));
             case DOUBLE ->
                 new Selected(
                         name + " * 1e0",
-                        (data, from, length, out) -> Numbers.addDouble(number(data, from, length), out));
+                        (data, from, length, out) ->
+                                Numbers.addDouble(Numbers.shown(number(data, from, length), digits), out));
             case BIT ->
                 new Selected(
                         name + " + 0",

@@ -47,7 +47,10 @@ public final class Sql implements Pool.Connection {
                             + " sql_auto_is_null = 0, sql_quote_show_create = 1, completion_type = 0, sql_big_selects = 1, wait_timeout = "
                             + PATIENT_SECONDS + ", " + settings);
             server = Server.of(this);
-            execute(server.maria() ? "SET max_statement_time = 0, idle_transaction_timeout = 0, idle_readonly_transaction_timeout = 0" : "SET max_execution_time = 0");
+            execute(
+                    server.maria()
+                            ? "SET max_statement_time = 0, idle_transaction_timeout = 0, idle_readonly_transaction_timeout = 0"
+                            : "SET max_execution_time = 0");
         } catch (Failure failure) {
             wire.abort();
             throw failure;
@@ -65,7 +68,8 @@ public final class Sql implements Pool.Connection {
     public static Sql connectToRead(MysqlUri uri) {
         return open(
                 uri,
-                "character_set_results = binary, autocommit = 1, sql_mode = 'ALLOW_INVALID_DATES', lock_wait_timeout = 1, net_write_timeout = " + STALL_SECONDS);
+                "character_set_results = binary, autocommit = 1, sql_mode = 'ALLOW_INVALID_DATES', lock_wait_timeout = 1, net_write_timeout = "
+                        + STALL_SECONDS);
     }
 
     public static Sql connectToWrite(MysqlUri uri) {

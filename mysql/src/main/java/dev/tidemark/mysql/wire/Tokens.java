@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 /** A statement as words, names, strings and signs, without its comments. It is read from left to right. */
 public final class Tokens {
     private static final long ANSI_QUOTES = 1 << 2;
+    private static final long MSSQL = 1 << 10;
     private static final long NO_BACKSLASH_ESCAPES = 1 << 20;
     private static final Pattern VERSIONED = Pattern.compile("/\\*M?!(\\d{5,6})?");
     private static final Pattern WORD = Pattern.compile(
@@ -61,8 +62,15 @@ public final class Tokens {
         return of(text, 0);
     }
 
-    /** A comment that holds code for some versions counts as code: the server defaces those that it has skipped. */
     public static Tokens of(String text, long sqlMode) {
+        return of(text, sqlMode, true);
+    }
+
+    /**
+     * A comment that holds code for some versions counts as code: the server defaces those that it has skipped. MySQL takes
+     * MariaDB's for ordinary comments, and leaves them as they are.
+     */
+    public static Tokens of(String text, long sqlMode, boolean maria) {
         List<Token> tokens = new ArrayList<>();
         Matcher versioned = VERSIONED.matcher(text);
         Matcher word = WORD.matcher(text).useTransparentBounds(true);
@@ -72,7 +80,9 @@ public final class Tokens {
             int count = tokens.size();
             if (c <= ' ') {
                 at++;
-            } else if (c == '/' && versioned.region(at, text.length()).lookingAt()) {
+            } else if (c == '/'
+                    && (maria || !text.startsWith("/*M", at))
+                    && versioned.region(at, text.length()).lookingAt()) {
                 inVersioned = true;
                 at = versioned.end();
             } else if (inVersioned && text.startsWith("*/", at)) {
@@ -83,8 +93,8 @@ public final class Tokens {
             } else if (c == '#'
                     || (text.startsWith("--", at) && (at + 2 == text.length() || text.charAt(at + 2) <= ' '))) {
                 at = after(text, "\n", at);
-            } else if (c == '`' || c == '"' || c == '\'') {
-                boolean isName = c == '`' || (c == '"' && (sqlMode & ANSI_QUOTES) != 0);
+            } else if (c == '`' || c == '"' || c == '\'' || (c == '[' && (sqlMode & MSSQL) != 0)) {
+                boolean isName = c == '`' || c == '[' || (c == '"' && (sqlMode & ANSI_QUOTES) != 0);
                 StringBuilder value = new StringBuilder();
                 boolean spaced = at > last;
                 at = unquote(text, at, !isName && (sqlMode & NO_BACKSLASH_ESCAPES) == 0, value);
@@ -106,7 +116,7 @@ public final class Tokens {
     }
 
     private static int unquote(String text, int from, boolean escapes, StringBuilder value) {
-        char quote = text.charAt(from);
+        char quote = text.charAt(from) == '[' ? ']' : text.charAt(from);
         int at = from + 1;
         while (at < text.length()) {
             char c = text.charAt(at++);
@@ -174,6 +184,15 @@ public final class Tokens {
         return Optional.empty();
     }
 
+    /** Passes all before the first of some phrases outside all brackets, or all that is left. */
+    public Tokens until(String... phrases) {
+        int from = at;
+        while (hasMore() && !sees(phrases)) {
+            item();
+        }
+        return new Tokens(tokens.subList(from, at));
+    }
+
     /** Passes one token, or a pair of brackets with all between them. */
     public Tokens item() {
         int from = at;
@@ -189,11 +208,7 @@ public final class Tokens {
     public List<Tokens> split() {
         List<Tokens> parts = new ArrayList<>();
         while (hasMore()) {
-            int from = at;
-            while (hasMore() && !sees(",")) {
-                item();
-            }
-            parts.add(new Tokens(tokens.subList(from, at)));
+            parts.add(until(","));
             take(",");
         }
         return parts;
