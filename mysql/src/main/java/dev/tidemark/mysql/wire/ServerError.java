@@ -26,15 +26,18 @@ public final class ServerError {
     /** By line: no memory; a full disk or a failed file; a server that only reads; a cluster that is not ready; time-outs and locks. */
     private static final Set<Integer> UNABLE = Stream.of(
                     List.of(5, 1037, 1038, 1041, 1135, 1206, 1637),
-                    List.of(3, 1021, 1026, 1030, 1114, 1180, 1598, 1878, 3675),
-                    List.of(1036, 1290, 1792, 1836, 1874),
+                    List.of(3, 1021, 1026, 1114, 1180, 1598, 1878, 3675),
+                    List.of(1036, 1792, 1836, 1874),
                     List.of(1047, 1297, 3100, 3101),
                     List.of(1614, 1615, 1689, 1969, 3024, 3572))
             .flatMap(List::stream)
             .collect(toSet());
 
-    /** MySQL's limits on a connection's memory. MariaDB has other errors under these numbers. */
-    private static final Set<Integer> OUT_OF_MEMORY = Set.of(4081, 4082);
+    /** These have many causes, or another meaning on MariaDB, so their words must tell of such a state. */
+    private static final Set<Integer> MAYBE_UNABLE = Set.of(1004, 1005, 1030, 1290, 4081, 4082);
+
+    private static final Pattern UNABLE_WORDS =
+            Pattern.compile("read[-_]only|-mem-used|memory limit|(?:errno:|error) (?:12|28|122)\\b");
 
     /** The SQLSTATEs of bad data, a broken constraint, a cut value, and what a routine raises. */
     private static final Pattern ROW_STATES = Pattern.compile("(?:01|2[1-3]|45)...");
@@ -71,7 +74,7 @@ public final class ServerError {
             if (PASSING.contains(code)) {
                 return new Failure(
                         Failure.Kind.PASSING, cause, "Check that the server is up and has connections to spare.", e);
-            } else if (UNABLE.contains(code) || (OUT_OF_MEMORY.contains(code) && cause.contains("memory limit"))) {
+            } else if (UNABLE.contains(code) || (MAYBE_UNABLE.contains(code) && UNABLE_WORDS.matcher(cause).find())) {
                 return new Failure(
                         Failure.Kind.PASSING,
                         cause,
