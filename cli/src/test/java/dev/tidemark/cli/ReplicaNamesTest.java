@@ -101,6 +101,28 @@ class ReplicaNamesTest extends AnyEngine {
     }
 
     @Test
+    void anIndexIsNotInTheWayOfAnotherSourcesTableNorOneOfAMergedTable() {
+        TestDatabase other = closing(Engines.source(Engine.POSTGRES));
+        db.execute(
+                "CREATE TABLE account (id int PRIMARY KEY, role int, KEY (role))",
+                "CREATE TABLE part_1 (id int PRIMARY KEY, line int, KEY (line))");
+        useReplica(Engine.POSTGRES);
+        String file = write("two.yaml", """
+                        sources: {a: "%s", b: "%s"}
+                        sink: %s
+                        resolved: 200ms
+                        tables: [{match: part_*, into: ord}, account*, ord_*]""".formatted(from, other.uri(), to)).toString();
+        tidemark("run", file, "--until", "now").succeeds();
+        assertThat(replica.value("SELECT count(*) FROM pg_indexes WHERE tablename IN ('account', 'ord')"))
+                .isEqualTo("4");
+        other.execute("""
+                CREATE TABLE account_role (id int PRIMARY KEY); INSERT INTO account_role VALUES (1);
+                CREATE TABLE ord_line (id int PRIMARY KEY); INSERT INTO ord_line VALUES (2)""");
+        tidemark("run", file, "--until", "now").succeeds();
+        assertThat(replica.lines("SELECT * FROM account_role, ord_line")).containsExactly("[1, 2]");
+    }
+
+    @Test
     void twoSourcesCannotShareATableOnMysqlByLetterCase() {
         TestDatabase other = closing(Engines.source(Engine.POSTGRES));
         db.execute("CREATE TABLE Orders (id int PRIMARY KEY)");

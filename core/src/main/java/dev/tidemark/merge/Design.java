@@ -9,6 +9,7 @@ import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.Column;
 import dev.tidemark.row.Digest;
 import dev.tidemark.row.Engine;
+import dev.tidemark.row.Naming;
 import dev.tidemark.row.Sharding;
 import dev.tidemark.row.TableName;
 import dev.tidemark.sink.Replica;
@@ -109,7 +110,7 @@ public final class Design {
                     index.kind(),
                     id,
                     merger.name().schema(),
-                    name(merger.name(), index.name()),
+                    indexName(merger.name(), index),
                     index.traits(),
                     index.needs().stream()
                             .map(name ->
@@ -181,6 +182,12 @@ public final class Design {
         return to.schema().equals(name.group(1))
                 ? type
                 : TableName.quote(to.schema()) + "." + name.group(2) + name.group(3);
+    }
+
+    /** A MySQL index is named for its table and column, as a later table of a lane's may be. */
+    private static String indexName(TableName table, Definition index) {
+        String name = name(table, index.name());
+        return index.has("mysqlClause") ? Naming.suffixed(name, table.table()) : name;
     }
 
     private static String name(TableName table, String ending) {

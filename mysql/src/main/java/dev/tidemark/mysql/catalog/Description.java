@@ -8,6 +8,7 @@ import dev.tidemark.mysql.wire.Server;
 import dev.tidemark.mysql.wire.Sql;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.pipeline.Selection;
 import dev.tidemark.row.Digest;
 import dev.tidemark.row.Engine;
 import dev.tidemark.row.Naming;
@@ -187,7 +188,7 @@ public final class Description {
                 .map(part -> (quote(table.field(part.column()).name()) + " " + part.text()).strip())
                 .collect(joining(", ", "btree (", ")"));
         Definition described = portable
-                ? part(Kind.INDEX, "index", index, prefixed(index.name()), columns)
+                ? part(Kind.INDEX, "index", index, indexName(index), columns)
                         .with("definition", definition)
                         .with("unique", index.kind().isEmpty() ? "" : "t")
                         .with("mysqlName", index.name())
@@ -236,6 +237,15 @@ public final class Description {
                 Naming.POSTGRES.fit(key.name()),
                 Map.of("sort", "f", "definition", definition, "mysqlName", key.name()),
                 needs));
+    }
+
+    /** It can give way only to the tables of its own lane. Where others make tables too, it stays out of their way from the start. */
+    private String indexName(Index index) {
+        Selection selection = pipeline.selection();
+        String name = prefixed(index.name());
+        return (pipeline.sources().size() > 1 || selection.merges()) && !selection.isShard(table.name())
+                ? Naming.suffixed(name, table.name().table())
+                : name;
     }
 
     /** Elsewhere the name of an index must be unique in its schema. */

@@ -74,7 +74,9 @@ public final class ServerError {
             if (PASSING.contains(code)) {
                 return new Failure(
                         Failure.Kind.PASSING, cause, "Check that the server is up and has connections to spare.", e);
-            } else if (UNABLE.contains(code) || (MAYBE_UNABLE.contains(code) && UNABLE_WORDS.matcher(cause).find())) {
+            } else if (UNABLE.contains(code)
+                    || (MAYBE_UNABLE.contains(code)
+                            && UNABLE_WORDS.matcher(cause).find())) {
                 return new Failure(
                         Failure.Kind.PASSING,
                         cause,

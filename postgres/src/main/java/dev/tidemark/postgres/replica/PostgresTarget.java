@@ -10,6 +10,7 @@ import dev.tidemark.postgres.structure.Structure;
 import dev.tidemark.postgres.wire.PostgresUri;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.postgres.wire.StateTable;
+import dev.tidemark.row.Naming;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.Table;
 import dev.tidemark.row.TableName;
@@ -80,7 +81,7 @@ final class PostgresTarget extends PostgresDock implements Target {
         }
         TableName name = schema.id().isEmpty()
                 ? borrow(table.name())
-                : copies.shadow(schema.id()).orElseGet(() -> follow(schema));
+                : copies.shadow(schema.id()).orElseGet(() -> follow(schema, table.name()));
         return new Loader(sql, require(sql, name), schema);
     }
 
@@ -120,10 +121,16 @@ final class PostgresTarget extends PostgresDock implements Target {
         return name;
     }
 
-    private TableName follow(Schema schema) {
-        boolean known = structure.name(schema.relation()).isPresent();
+    private TableName follow(Schema schema, TableName wanted) {
+        Optional<TableName> made = structure.name(schema.relation());
+        // A feed brings no revision, at which a table under a name that the server has cut would get its own.
+        if (made.filter(name ->
+                        !name.equals(wanted) && Naming.POSTGRES.table(name).equals(wanted))
+                .isPresent()) {
+            structure.reconcile();
+        }
         TableName name = structure.follow(schema);
-        if (!known) {
+        if (made.isEmpty()) {
             copies.takeOver(require(sql, name));
         }
         return name;
