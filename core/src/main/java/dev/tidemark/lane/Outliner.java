@@ -9,6 +9,7 @@ import dev.tidemark.structure.Outline;
 import dev.tidemark.task.Tasks;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -39,18 +40,21 @@ final class Outliner {
      * Reads the definitions and hands them on, unless they cannot be read just now.
      *
      * @param inOrder whether they wait for their barrier
+     * @param early is given them at once if they do, and nothing if they cannot be read
      */
-    void read(boolean inOrder, Consumer<List<Definitions>> then) {
+    void read(boolean inOrder, Consumer<List<Definitions>> early, Consumer<List<Definitions>> then) {
         waiting = then;
         tasks.call(session::outline, found -> {
             if (found.isEmpty()) {
                 waiting = null;
+                early.accept(List.of());
                 return;
             }
             Outline outline = found.get();
             latest = outline;
             unseen.removeIf(passed -> outline.snapshot().sees(passed.transaction()));
             if (inOrder) {
+                early.accept(List.of(new Definitions(outline.definitions().objects(), Set.of(), false, true)));
                 tasks.run(() -> session.place(new Barrier(Barrier.Purpose.SURVEY, 0)), () -> {});
             } else {
                 meet();

@@ -54,6 +54,8 @@ final class ReplicaRoster extends Roster {
     /** The drain for which all settings were last compared. Each epoch begins by comparing them. */
     private long tuned = -1;
 
+    private boolean awaitsRelaxing;
+
     /** {@code place} is where the lane stands. A {@code flat} replica cannot tell one partition's rows from another's. */
     ReplicaRoster(
             LaneState saved,
@@ -80,6 +82,10 @@ final class ReplicaRoster extends Roster {
 
     @Override
     boolean ready() {
+        return hasBegun() && !awaitsRelaxing;
+    }
+
+    private boolean hasBegun() {
         return !selection().isEmpty();
     }
 
@@ -255,11 +261,22 @@ final class ReplicaRoster extends Roster {
         };
         Survey.Logged logged = survey.logged();
         if (logged == null) {
-            outliner.read(ready(), take);
+            // Where the log tells of no DDL, its rows may break a rule that the source dropped before them.
+            awaitsRelaxing = hasBegun()
+                    && survey.tables().stream()
+                            .anyMatch(table -> table.shape().witness().isEmpty());
+            outliner.read(hasBegun(), this::relax, take);
         } else {
             copier.arrange(logged.cascades());
             take.accept(List.of(logged.definitions()));
         }
+    }
+
+    private void relax(List<Definitions> early) {
+        if (awaitsRelaxing && !early.isEmpty()) {
+            send(early, false);
+        }
+        awaitsRelaxing = false;
     }
 
     /** Does what cannot wait for the survey's place in the log, since a change on the way there may be stuck on it. */
@@ -320,7 +337,7 @@ final class ReplicaRoster extends Roster {
             }
             compareParts(require(now.name()), now, known.keySet());
         }
-        if (survey.settled() || !ready()) {
+        if (survey.settled() || !hasBegun()) {
             settleSelection();
         }
         index();
@@ -355,6 +372,10 @@ final class ReplicaRoster extends Roster {
     private void revise(List<Definitions> changes, boolean thorough) {
         gate.enrolment().enrol(shards(), selection(), name -> false);
         gate.enrolment().define(changes, this::copyAgain);
+        send(changes, thorough);
+    }
+
+    private void send(List<Definitions> changes, boolean thorough) {
         outbox.send(new Revision(
                         changes,
                         ids(table -> true),

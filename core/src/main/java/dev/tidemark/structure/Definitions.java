@@ -7,7 +7,12 @@ import java.util.Set;
  * Objects as they now are, each with all its parts, and the ids of objects that are gone.
  *
  * @param whole whether these are all that the database has
+ * @param early whether they are from a later place in the log, so that only what they no longer forbid counts
  */
-public record Definitions(List<Definition> objects, Set<String> dropped, boolean whole) {
+public record Definitions(List<Definition> objects, Set<String> dropped, boolean whole, boolean early) {
     public static final Definitions NONE = new Definitions(List.of(), Set.of(), false);
+
+    public Definitions(List<Definition> objects, Set<String> dropped, boolean whole) {
+        this(objects, dropped, whole, false);
+    }
 }

@@ -135,6 +135,10 @@ public final class Inventory {
 
     /** Takes in what the source says. */
     public void take(Definitions change) {
+        if (change.early()) {
+            relax(change.objects());
+            return;
+        }
         Set<String> listed = change.objects().stream().map(Definition::id).collect(toSet());
         Map<String, Definition> described = change.objects().stream().collect(toMap(Definition::id, object -> object));
         for (Definition known : all()) {
@@ -145,6 +149,24 @@ public final class Inventory {
             }
         }
         change.objects().forEach(this::put);
+    }
+
+    /** Gives up each rule for rows that later definitions lack. One that has only been rebuilt stays, and so does a key. */
+    private void relax(List<Definition> objects) {
+        Inventory later = new Inventory();
+        objects.forEach(later::put);
+        for (Definition known : all()) {
+            Definition then = later.find(known.id());
+            if (then != null && known.has("notNull") && !then.has("notNull")) {
+                put(known.with("notNull", ""));
+            } else if (then == null
+                    && (known.has("unique") || known.trait("sort").matches("[cux]"))
+                    && !known.has("identifies")
+                    && later.parts(String.valueOf(known.parent())).stream()
+                            .noneMatch(part -> part.traits().equals(known.traits()))) {
+                remove(known.id());
+            }
+        }
     }
 
     /** Whether only rows have told of a column, which was added after its table was described. */

@@ -126,7 +126,7 @@ final class Adoption {
     }
 
     /** False if the index that has the wanted one's name belongs to another table. */
-    private boolean isOnItsTable(Definition want) {
+    boolean isOnItsTable(Definition want) {
         return !(Kind.INDEX.is(want) || want.trait("sort").matches("[pux]"))
                 || sql.holds("EXISTS (SELECT FROM pg_index WHERE indexrelid = %s AND indrelid = %s)"
                         .formatted(

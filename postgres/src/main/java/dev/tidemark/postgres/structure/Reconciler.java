@@ -34,6 +34,7 @@ final class Reconciler {
     private final Statements statements;
     private final Timing timing;
     private final Adoption adoption;
+    private final TextColumns textColumns;
     private final List<Setback> setbacks = new ArrayList<>();
     /** Parents whose next member could not be added. Later ones wait, so that their order stays. */
     private final Set<String> stuck = new HashSet<>();
@@ -48,6 +49,7 @@ final class Reconciler {
         this.powers = powers;
         this.statements = new Statements(made, wanted);
         this.timing = new Timing(model, wanted);
+        this.textColumns = new TextColumns(sql, made, timing);
         this.adoption = new Adoption(sql, model, wanted, powers);
     }
 
@@ -56,6 +58,7 @@ final class Reconciler {
         adoption.keepRebuilt();
         for (int before = -1; before != steps; ) {
             before = steps;
+            SearchPath.follow(sql);
             setbacks.clear();
             stuck.clear();
             made.all().stream()
@@ -90,12 +93,19 @@ final class Reconciler {
                 && wanted.origin(object).isPresent()
                 && wanted.member(requireNonNull(object.parent()), object.name()).isPresent()
                 && made.origin(object).filter(origin -> wanted.has(origin.id())).isPresent();
-        Failure failure = stays || object.id().equals("schema:public") ? null : attempt(statements.drop(object));
+        Failure failure = stays || object.id().equals("schema:public")
+                ? null
+                : attempt(textColumns.around(object, statements.drop(object)));
         if (failure == null || ServerError.isMissing(failure)) {
             made.remove(object.id());
             steps++;
         } else if (!Kind.SCHEMA.is(object)) {
-            fail("drop", object, true, failure);
+            // Without event triggers, a table's rows may lack a column before its parent is known to.
+            fail(
+                    "drop",
+                    object,
+                    !Kind.COLUMN.is(object) || wanted.origin(object).isEmpty(),
+                    failure);
         }
     }
 
@@ -104,7 +114,11 @@ final class Reconciler {
         if (have.fullName().equals(want.fullName())) {
             return;
         }
-        Failure failure = timing.follows(want) ? null : attempt(statements.rename(have, want.fullName()));
+        // A table that the user made need not have the index, and ALTER INDEX would rename any relation of that name.
+        boolean absent = Kind.INDEX.is(have) && !adoption.isOnItsTable(have);
+        Failure failure = absent || timing.follows(want)
+                ? null
+                : attempt(textColumns.around(have, statements.rename(have, want.fullName())));
         if (failure == null
                 || (ServerError.isMissing(failure)
                         && !timing.isVital(want)
@@ -131,7 +145,7 @@ final class Reconciler {
         List<Finding> misfits = adoption.takeIfThere(want);
         misfits.forEach(misfit -> setbacks.add(new Setback(want, true, misfit)));
         if (misfits.isEmpty() && !made.has(want.id())) {
-            Failure failure = timing.follows(want) ? null : attempt(statements.create(want));
+            Failure failure = timing.follows(want) ? null : make(want);
             if (failure == null) {
                 Definition fresh = statements.fresh(want, powers.role());
                 made.put(Kind.COLUMN.is(want) && Statements.fills(want) ? fresh.with("default", "?") : fresh);
@@ -146,6 +160,15 @@ final class Reconciler {
             stuck.add(want.parent());
         }
         return made.has(want.id());
+    }
+
+    private @Nullable Failure make(Definition want) {
+        String create = statements.create(want);
+        Failure failure = attempt(Kind.ATTRIBUTE.is(want) ? textColumns.around(want, create) : create);
+        boolean builds = Kind.INDEX.is(want) || Kind.CONSTRAINT.is(want);
+        return failure != null && builds && ServerError.isMissing(failure)
+                ? attempt(statements.withSearchPath(want, create))
+                : failure;
     }
 
     private void alter(Definition want) {
@@ -231,11 +254,11 @@ final class Reconciler {
         return !sql.holds(holdsRows) && attempt("LOCK TABLE " + name) == null && !sql.holds(holdsRows);
     }
 
-    /** Drops the views and the like that use an object. They are made again once they can be. */
+    /** Drops the views, foreign keys and the like that use an object. They are made again once they can be. */
     private void dropUsers(Definition used) {
         for (Definition user : made.all()) {
             if (user.needs().contains(used.id())
-                    && (user.has("body") || Kind.MATERIALIZED_VIEW.is(user))
+                    && (user.has("body") || Kind.MATERIALIZED_VIEW.is(user) || Kind.isForeignKey(user))
                     && made.has(user.id())) {
                 dropUsers(user);
                 if (attempt(statements.drop(user)) == null) {

@@ -43,6 +43,14 @@ final class Statements {
         return "ALTER " + reference(made.require(part.parent())) + " ";
     }
 
+    /** The same, but not for the tables that inherit from it: each of them keeps or loses its own part as the source's did. */
+    private String alterParentAlone(Definition part) {
+        Definition whole = made.require(part.parent());
+        return Kind.TABLE.is(whole) && !whole.has("partitioning")
+                ? "ALTER TABLE ONLY " + parent(part) + " "
+                : alterParent(part);
+    }
+
     private String name(Definition object) {
         Definition parent = made.find(object.parent());
         return Sql.name(parent == null ? object.fullName() : new TableName(parent.schema(), object.name()));
@@ -114,17 +122,25 @@ final class Statements {
             case ENUM, DOMAIN, RANGE, COMPOSITE -> traits.put(GRANT, "USAGE");
             case SEQUENCE -> traits.remove("column");
             case COLUMN ->
-                made.origin(want)
-                        .filter(origin -> origin.has("default"))
-                        .ifPresent(origin -> traits.put("default", origin.trait("default")));
+                made.origin(want).ifPresent(origin -> {
+                    if (origin.has("default")) {
+                        traits.put("default", origin.trait("default"));
+                    }
+                    if (origin.has("notNull") && !want.has("notNull")) {
+                        traits.put("notNull", origin.trait("notNull"));
+                    }
+                });
             default -> {}
         }
         return want.with(traits);
     }
 
-    /** Whether a new column is added with a default that is only meant for the rows that are there. */
+    /** Whether a new column is added with a default that is only meant for the rows that are there. A domain may bring its own. */
     static boolean fills(Definition column) {
-        return !column.has("expression") && (column.has("missing") || column.has("default"));
+        return !column.has("expression")
+                && (column.has("missing")
+                        || column.has("default")
+                        || !column.needs().isEmpty());
     }
 
     private String place(Definition label) {
@@ -172,7 +188,7 @@ final class Statements {
         Kind kind = Kind.of(object);
         return switch (kind) {
             case LABEL -> "";
-            case COLUMN, ATTRIBUTE, CONSTRAINT -> alterParent(object) + "DROP " + kind + " IF EXISTS " + own;
+            case COLUMN, ATTRIBUTE, CONSTRAINT -> alterParentAlone(object) + "DROP " + kind + " IF EXISTS " + own;
             case IDENTITY ->
                 made.has(object.trait("column")) ? alterOwningColumn(object) + "DROP IDENTITY IF EXISTS" : "";
             default -> "DROP " + kind.keyword + " IF EXISTS" + reference(object).substring(kind.keyword.length());
@@ -238,7 +254,7 @@ final class Statements {
             case "default" ->
                 (column == null ? alter : "ALTER TABLE ONLY " + column)
                         + (set ? "SET DEFAULT " + value : "DROP DEFAULT");
-            case "notNull" -> (column == null ? alter : "ALTER TABLE " + column) + (set ? "SET" : "DROP") + " NOT NULL";
+            case "notNull" -> column == null ? alter + (set ? "SET" : "DROP") + " NOT NULL" : nullability(object, want);
             case "expressionId" -> expression(column, object, want);
             case "options" -> alter + value;
             case "column" ->
@@ -258,6 +274,28 @@ final class Statements {
             case "body" -> replace(object, want);
             default -> "";
         };
+    }
+
+    /** NOT NULL is handed down only where all the tables below have it at the source. */
+    private String nullability(Definition column, Definition want) {
+        boolean everywhere = wanted.family(wanted.require(want.parent()))
+                .flatMap(table -> wanted.member(table.id(), want.name()).stream())
+                .allMatch(same -> same.has("notNull"));
+        return (everywhere ? alterParent(column) : alterParentAlone(column)) + "ALTER " + Sql.name(column.name())
+                + (want.has("notNull") ? " SET" : " DROP") + " NOT NULL";
+    }
+
+    /** From version 17 an index is built under an empty search path, unless the functions that it needs have their own meanwhile. */
+    String withSearchPath(Definition object, String statement) {
+        return object.needs().stream()
+                .flatMap(id -> Stream.ofNullable(made.find(id)))
+                .filter(need -> Kind.FUNCTION.is(need) && !need.trait("body").contains("\n SET search_path "))
+                .map(this::reference)
+                .reduce(
+                        statement,
+                        (inner, function) ->
+                                "ALTER %1$s SET search_path FROM CURRENT; %2$s; ALTER %1$s RESET search_path"
+                                        .formatted(function, inner));
     }
 
     /** A sequence must have the owner of its column's table. */

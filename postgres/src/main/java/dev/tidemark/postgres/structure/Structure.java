@@ -54,6 +54,7 @@ public final class Structure {
     /** Reads what earlier epochs have made. */
     public void load() {
         model.load();
+        SearchPath.follow(sql);
         choose();
     }
 

@@ -1,0 +1,53 @@
+package dev.tidemark.postgres.structure;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.postgres.catalog.Existing;
+import dev.tidemark.postgres.wire.Sql;
+import dev.tidemark.structure.Definition;
+import dev.tidemark.structure.Inventory;
+import dev.tidemark.structure.Kind;
+import java.util.stream.Stream;
+
+/** Columns of the user's own tables that hold an enum's or a composite's values as text, which no change to the type reaches. */
+record TextColumns(Sql sql, Inventory made, Timing timing) {
+    private static final long FIRST_USER_OID = 16384;
+
+    /** A statement on a label or an attribute, during which those columns have the source's type. */
+    String around(Definition member, String statement) {
+        if (statement.isEmpty() || !(Kind.LABEL.is(member) || Kind.ATTRIBUTE.is(member))) {
+            return statement;
+        }
+        String result = statement;
+        for (Definition column : made.all()) {
+            if (Kind.COLUMN.is(column)
+                    && holds(column, requireNonNull(member.parent()))
+                    && made.origin(column).isEmpty()) {
+                Definition table = made.require(column.parent());
+                Existing.Field field = Existing.of(sql, table.fullName())
+                        .map(found -> found.fields().get(column.name()))
+                        .orElse(null);
+                if (field != null && field.type() < FIRST_USER_OID && !timing.isOutdated(table)) {
+                    result =
+                            "ALTER TABLE %1$s ALTER %2$s TYPE %3$s USING %2$s::%3$s; %4$s; ALTER TABLE %1$s ALTER %2$s TYPE %5$s"
+                                    .formatted(
+                                            Sql.name(table.fullName()),
+                                            Sql.name(column.name()),
+                                            column.trait("type"),
+                                            result,
+                                            field.declared());
+                }
+            }
+        }
+        return result;
+    }
+
+    private boolean holds(Definition object, String type) {
+        return object.needs().stream()
+                .flatMap(id -> Stream.ofNullable(made.find(id)))
+                .filter(need -> need.id().startsWith("1247:"))
+                .anyMatch(need -> need.id().equals(type)
+                        || holds(need, type)
+                        || made.members(need.id()).stream().anyMatch(field -> holds(field, type)));
+    }
+}
