@@ -174,7 +174,7 @@ class SchemaChangeTest extends Replicating {
         assertThat(replica.values("SELECT t::text FROM t")).containsExactly("(1,100)");
         db.execute("ALTER TABLE t RENAME secret TO told");
         replicate(file);
-        assertThat(replica.values("SELECT t::text FROM t")).containsExactly("(1,100,s)");
+        assertThat(replica.values("SELECT t::text FROM t")).containsExactly("(1,100)");
     }
 
     /** P9. */

@@ -5,8 +5,10 @@ import static java.util.stream.Collectors.joining;
 
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Selection;
-import dev.tidemark.pipeline.Sifting;
+import dev.tidemark.postgres.catalog.Outputs;
+import dev.tidemark.postgres.catalog.RawText;
 import dev.tidemark.postgres.catalog.Relation;
+import dev.tidemark.postgres.catalog.SinkKind;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.row.Digest;
 import dev.tidemark.sift.Siftings;
@@ -110,7 +112,7 @@ final class Candidate {
         if (leaves.stream().anyMatch(leaf -> !leaf.logged() || leaf.kind() == 'f')) {
             return List.of(new Problem(
                     "The table " + name + " is unlogged or has a foreign partition, so its changes are not in the log.",
-                    "Leave it out with `tables`, or make it logged: ALTER TABLE " + Sql.name(table.name())
+                    "Leave it out with `exclude_tables`, or make it logged: ALTER TABLE " + Sql.name(table.name())
                             + " SET LOGGED;",
                     true));
         }
@@ -119,20 +121,27 @@ final class Candidate {
                 (cause, remedy) -> problems.add(new Problem("The table " + name + " " + cause + ".", remedy, false));
         identityProblems(fixing, add);
         accessProblems(add);
+        if (context.catalog.rawText
+                && !RawText.isWhole(name + table.shape().numbers().keySet())) {
+            add.accept("has a name, or a column's, that is not UTF-8", "Rename it.");
+        }
         Set<String> excluded = context.catalog.excluded(table, context.shapes.selection());
         context.shapes.key(table).stream()
                 .filter(excluded::contains)
                 .forEach(column -> add.accept(
                         "has " + column + " in its key, so that column cannot be excluded",
                         "Take it out of exclude_columns."));
-        List<Sifting> own = context.shapes.selection().siftings(table.name());
+        Selection selection = context.shapes.selection();
         leaves.stream()
                 .flatMap(leaf -> context.catalog.lineage(leaf).stream())
-                .filter(relative -> !own.containsAll(context.shapes.selection().siftings(relative.name())))
+                .map(Relation::name)
+                .filter(relative -> !selection.siftings(table.name()).containsAll(selection.siftings(relative))
+                        || !excluded.containsAll(selection.excludedColumns(relative))
+                        || (selection.excludes(relative) && table.partitioned()))
                 .limit(1)
                 .forEach(relative -> add.accept(
-                        "shares rows with " + relative.name() + ", and lacks its filter or masks",
-                        "Give those rules a `match` that covers both, since only a table's own name counts."));
+                        "shares rows with " + relative + ", and lacks its filter, masks or exclusions",
+                        "Give those rules a pattern that covers both, since a partition has no rules of its own."));
         return problems;
     }
 
@@ -141,7 +150,7 @@ final class Candidate {
         if (leaves.stream().anyMatch(leaf -> (leaf.full() || !statements.isEmpty()) && hidesGenerated(leaf))) {
             add.accept(
                     "has generated columns that are not published, which PostgreSQL does not allow with a FULL identity",
-                    "Give it a primary key and REPLICA IDENTITY DEFAULT, and do without `diff` and `where`; or leave it out with `tables`.");
+                    "Give it a primary key and REPLICA IDENTITY DEFAULT, and do without `diff` and `where`; or leave it out with `exclude_tables`.");
         } else if (fixing && fixable()) {
             return;
         } else if (lacksIdentity()) {
@@ -198,7 +207,7 @@ final class Candidate {
     }
 
     /** As a survey lists it. */
-    SourceTable surveyed(Set<String> emptyParts, String witness, boolean forReplica) {
+    SourceTable surveyed(Set<String> emptyParts, String witness, SinkKind sink, Outputs outputs) {
         Map<String, String> parts = new HashMap<>();
         if (table.partitioned()) {
             for (Relation leaf : leaves) {
@@ -210,9 +219,9 @@ final class Candidate {
                 table.id(),
                 context.shapes.keyShape(table)
                         + entry(table)
-                        + output(forReplica)
+                        + output(sink.isReplica())
                         + siftings().signature(table.name()),
-                shape(witness),
+                shape(witness, values(witness, sink, outputs)),
                 keyed(),
                 parts,
                 parts.keySet().stream().filter(emptyParts::contains).collect(Collectors.toSet()),
@@ -237,7 +246,7 @@ final class Candidate {
     }
 
     /** The rows are in the leaves, and the columns are the table's. */
-    private Shape shape(String witness) {
+    private Shape shape(String witness, Shape.Values values) {
         return new Shape(
                 witness,
                 Digest.of(leaves.stream().map(leaf -> leaf.shape().storage()).collect(joining(",")), 8),
@@ -245,7 +254,21 @@ final class Candidate {
                 table.shape().added(),
                 table.shape().dropped(),
                 leaves.stream().flatMap(leaf -> leaf.shape().filled().stream()).collect(Collectors.toSet()),
-                witness.isEmpty() ? table.shape().numbers() : Map.of());
+                witness.isEmpty() ? table.shape().numbers() : Map.of(),
+                values);
+    }
+
+    /** The server keeps only what a publication lists by name from becoming unlogged. */
+    private Shape.Values values(String witness, SinkKind sink, Outputs outputs) {
+        boolean followed = !witness.isEmpty() && sink.sharesTypes(context.shapes.selection());
+        return new Shape.Values(
+                followed ? "" : outputs.of(table, context.shapes.logHasGenerated()),
+                outputs.version(table),
+                leaves.stream()
+                        .filter(leaf -> witness.isEmpty()
+                                && !context.publication.entries().containsKey(leaf.oid()))
+                        .collect(Collectors.toMap(
+                                Relation::id, leaf -> leaf.shape().storage())));
     }
 
     /** Changes if the relation leaves the publication and comes back. */

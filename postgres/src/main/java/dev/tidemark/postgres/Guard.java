@@ -18,7 +18,10 @@ final class Guard {
         return """
             DECLARE listed regclass;
             BEGIN
-              IF tg_tag <> 'ALTER TABLE' AND tg_tag NOT LIKE 'DROP %%' THEN RETURN; END IF;
+              -- A new partition does not get its table's identity, unless that is a primary key.
+              IF tg_tag NOT IN ('ALTER TABLE', 'ALTER TYPE') AND tg_tag NOT LIKE 'DROP %%' AND NOT EXISTS (
+                SELECT FROM pg_event_trigger_ddl_commands() JOIN pg_class c ON classid = 1259 AND c.oid = objid
+                WHERE c.relispartition AND c.relkind = 'r') THEN RETURN; END IF;
               FOR listed IN
                 WITH RECURSIVE tree(listed, oid) AS (
                   SELECT prrelid, prrelid FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid
@@ -46,17 +49,38 @@ final class Guard {
         return "tidemark_guard_" + Digest.of(publication, 12);
     }
 
-    /** Installs the guard, unless it is there or the role may not. */
-    static void install(Sql sql, String publication) {
-        if (exists(sql, publication)) {
+    /** Installs the guard of Tidemark's own publication or brings it up to date, unless the role may not. */
+    static void install(Sql sql, Anchor anchor) {
+        if (!anchor.ownsPublication()) {
             return;
         }
+        String name = name(anchor.publication());
+        String body = body(anchor.publication());
+        String function = """
+                CREATE OR REPLACE FUNCTION %s.unpublish_keyless() RETURNS event_trigger LANGUAGE plpgsql SECURITY DEFINER
+                  SET search_path = pg_catalog, pg_temp SET jit = off SET lock_timeout = 500 AS %s;""".formatted(name, Sql.text(body));
+        // Otherwise it does not fire under session_replication_role = replica.
+        String always = "ALTER EVENT TRIGGER " + name + " ENABLE ALWAYS";
+        if (!exists(sql, anchor.publication())) {
+            ifAllowed(
+                    sql,
+                    "CREATE SCHEMA %1$s; %2$s CREATE EVENT TRIGGER %1$s ON ddl_command_end EXECUTE FUNCTION %1$s.unpublish_keyless(); %3$s"
+                            .formatted(name, function, always));
+        } else if (isOutdated(sql, name, body)) {
+            ifAllowed(sql, function + always);
+        }
+    }
+
+    /** Whether the event triggers whose function lies in a schema run another body than this one. */
+    static boolean isOutdated(Sql sql, String schema, String body) {
+        return sql.holds(
+                "EXISTS (SELECT FROM pg_event_trigger JOIN pg_proc p ON p.oid = evtfoid WHERE pronamespace = to_regnamespace(%s) AND prosrc <> %s)"
+                        .formatted(Sql.text(schema), Sql.text(body)));
+    }
+
+    static void ifAllowed(Sql sql, String statements) {
         try {
-            sql.execute("""
-                    CREATE SCHEMA %1$s;
-                    CREATE FUNCTION %1$s.unpublish_keyless() RETURNS event_trigger LANGUAGE plpgsql SECURITY DEFINER
-                      SET search_path = pg_catalog, pg_temp SET jit = off SET lock_timeout = 500 AS %2$s;
-                    CREATE EVENT TRIGGER %1$s ON ddl_command_end EXECUTE FUNCTION %1$s.unpublish_keyless()""".formatted(name(publication), Sql.text(body(publication))));
+            sql.execute(statements);
         } catch (Failure failure) {
             if (!ServerError.is(failure, ServerError.NO_PRIVILEGE)) {
                 throw failure;

@@ -4,13 +4,11 @@ import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
-import dev.tidemark.pipeline.Selection;
-import dev.tidemark.pipeline.Spelling;
-import dev.tidemark.postgres.catalog.Types;
 import dev.tidemark.postgres.wire.PostgresUri;
 import dev.tidemark.postgres.wire.ServerError;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.row.TableName;
+import dev.tidemark.sift.RuleCheck;
 import dev.tidemark.source.Source;
 import dev.tidemark.structure.Outline;
 import dev.tidemark.structure.Revision;
@@ -19,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -68,10 +65,14 @@ final class Inspector {
         if (position == null) {
             triggers(forReplica);
         }
-        exclusions(all, position == null);
+        findings.addAll(new RuleCheck(pipeline.selection(), candidates.columns).findings());
         return new Source.Inspection(
                 findings,
-                all.stream().map(candidate -> candidate.table.name()).toList(),
+                all.stream()
+                        .filter(candidate ->
+                                !candidate.skipped() || pipeline.selection().names(candidate.table.name()))
+                        .map(candidate -> candidate.table.name())
+                        .toList(),
                 all.stream()
                         .filter(candidate ->
                                 pipeline.selection().isShard(candidate.table.name()) && !candidate.skipped())
@@ -122,6 +123,12 @@ final class Inspector {
             obstacle(
                     "The server is a standby, where no heartbeat can be written to the log.",
                     "Connect to the primary.");
+        }
+        if (sql.holds(
+                "lower(current_setting('application_name')) = ANY (array_remove(regexp_split_to_array(lower(current_setting('synchronous_standby_names')), '[\\s,()\"]+'), ''))")) {
+            obstacle(
+                    "synchronous_standby_names has the name of Tidemark's connections, which confirm no commit as a standby does.",
+                    "Take that name out of the setting, or give the URI another application_name.");
         }
         if (!sql.holds(
                 "has_function_privilege((SELECT min(oid) FROM pg_proc WHERE proname = 'pg_logical_emit_message'), 'EXECUTE')")) {
@@ -206,6 +213,12 @@ final class Inspector {
         boolean mayCreate = sql.holds("has_database_privilege(current_database(), 'CREATE')");
         String grant =
                 "GRANT CREATE ON DATABASE " + Sql.name(uri.database()) + " TO " + Sql.name(candidates.role) + ";";
+        if (candidates.given != null && Publication.overlooksAdding(sql)) {
+            findings.add(
+                    Finding.warning(
+                            "This release of PostgreSQL may leave a table out of the log if it is added to a publication while a transaction writes to it.",
+                            "Update the server to a minor release of May 2025 or later, or LOCK each table IN SHARE MODE in the transaction that adds it."));
+        }
         if (candidates.publication.oid() != 0) {
             if (!mayCreate
                     && Publication.overlooksAttaching(sql)
@@ -251,25 +264,6 @@ final class Inspector {
                     "The table " + name
                             + " has generated columns that the log does not carry, so records leave them out.",
                     "Compute them from the other columns. PostgreSQL 18 can publish stored ones."));
-        }
-    }
-
-    /** A mistyped name would let the very column out that was to be kept back. */
-    private void exclusions(List<Candidate> all, boolean first) {
-        for (Selection.Exclusion exclusion : pipeline.selection().exclusions()) {
-            Set<String> columns = all.stream()
-                    .filter(candidate -> exclusion.tables().matches(candidate.table.name()))
-                    .flatMap(candidate -> Types.attributes(sql, candidate.table.oid(), "sv").stream())
-                    .map(Types.Attribute::name)
-                    .collect(Collectors.toCollection(TreeSet::new));
-            for (String column : exclusion.columns()) {
-                if (!columns.isEmpty() && !columns.contains(column)) {
-                    findings.add(new Finding(
-                            first,
-                            "exclude_columns names " + column + ", but " + exclusion.tables() + " has no such column.",
-                            "Did you mean " + Spelling.nearest(column, columns).orElseThrow() + "?"));
-                }
-            }
         }
     }
 }

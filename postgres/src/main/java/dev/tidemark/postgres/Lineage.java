@@ -1,6 +1,7 @@
 package dev.tidemark.postgres;
 
 import dev.tidemark.failure.Failure;
+import dev.tidemark.postgres.wire.PostgresUri;
 import dev.tidemark.postgres.wire.ServerError;
 import dev.tidemark.postgres.wire.Sql;
 import java.util.Map;
@@ -19,6 +20,20 @@ record Lineage(String system, Timelines timelines) {
                 .get(0);
         String history = identity.getValue().equals("1") ? "" : history(log, identity.getValue());
         return new Lineage(identity.getKey(), Timelines.of(Long.parseLong(identity.getValue()), history));
+    }
+
+    /** Opens another replication connection, which must reach the same log. */
+    Sql connect(PostgresUri uri) {
+        Sql log = Sql.connectForLog(uri);
+        try {
+            if (!equals(of(log))) {
+                throw Failure.passing("Another server has taken over as " + uri + ".", "Run again.");
+            }
+            return log;
+        } catch (Failure failure) {
+            log.abort();
+            throw failure;
+        }
     }
 
     /** A restore may have left the file out. */

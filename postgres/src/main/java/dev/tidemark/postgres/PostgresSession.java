@@ -1,18 +1,23 @@
 package dev.tidemark.postgres;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.postgres.catalog.Catalog;
+import dev.tidemark.postgres.catalog.RawText;
 import dev.tidemark.postgres.catalog.Shapes;
+import dev.tidemark.postgres.catalog.SinkKind;
 import dev.tidemark.postgres.copy.PostgresReader;
 import dev.tidemark.postgres.log.Alterations;
 import dev.tidemark.postgres.log.Barriers;
 import dev.tidemark.postgres.log.Decoder;
 import dev.tidemark.postgres.log.Layouts;
 import dev.tidemark.postgres.log.LogReader;
+import dev.tidemark.postgres.log.SlotMover;
 import dev.tidemark.postgres.log.Tap;
+import dev.tidemark.postgres.wire.PostgresUri;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.row.Schema;
 import dev.tidemark.source.Barrier;
@@ -27,6 +32,7 @@ import dev.tidemark.task.Pool;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /** A replication connection, and a pool of ordinary ones beside it. */
@@ -37,9 +43,21 @@ final class PostgresSession implements Session {
     private final Surveyor surveyor;
     private final Shapes shapes;
     private final Anchor anchor;
+    private final Decoder decoder;
+    private final RawText text;
+    private Set<String> types = Set.of();
 
     private PostgresSession(
-            Pool<Sql> pool, LogReader log, Barriers barriers, Surveyor surveyor, Shapes shapes, Anchor anchor) {
+            Pool<Sql> pool,
+            LogReader log,
+            Barriers barriers,
+            Surveyor surveyor,
+            Shapes shapes,
+            Anchor anchor,
+            Decoder decoder,
+            RawText text) {
+        this.decoder = decoder;
+        this.text = text;
         this.pool = pool;
         this.log = log;
         this.barriers = barriers;
@@ -48,16 +66,17 @@ final class PostgresSession implements Session {
         this.anchor = anchor;
     }
 
-    /** Takes over the pool and the replication connection. */
+    /** Takes over the replication connection. */
     static Session open(
-            Pool<Sql> pool,
+            PostgresUri uri,
             LogReader.Bulk bulk,
             Sql log,
             Pipeline pipeline,
             Source.Bookmark from,
             List<SourceTable> known,
             boolean temporary,
-            boolean forReplica) {
+            SinkKind sink) {
+        Pool<Sql> pool = new Pool<>(() -> Sql.connect(uri));
         Anchor anchor = Anchor.of(from.anchor());
         String position = requireNonNull(from.position());
 
@@ -79,16 +98,30 @@ final class PostgresSession implements Session {
             Barriers barriers = new Barriers();
             Layouts layouts = new Layouts(pool, shapes, known);
             Optional<Witness> witness = pool.with(sql -> {
-                Witness.install(sql, anchor, forReplica);
+                Guard.install(sql, anchor);
+                Witness.install(sql, anchor, sink.isReplica());
                 return Witness.find(sql, anchor.owner());
             });
-            Alterations alterations =
-                    new Alterations(witness.map(Witness::signature).orElse(null), layouts);
-            Tap tap = new Tap(
-                    anchor.slot(), anchor.publication(), new Decoder(layouts, barriers, alterations, forReplica));
-            LogReader reader = new LogReader(log, bulk, tap, position, refuseGap);
+            Alterations alterations = new Alterations(
+                    witness.map(Witness::signature).orElse(null), layouts, sink.sharesTypes(pipeline.selection()));
+            RawText text = RawText.of(log, sink);
+            Decoder decoder = new Decoder(layouts, barriers, alterations, sink.isReplica(), text);
+            LogReader reader = new LogReader(
+                    log,
+                    bulk,
+                    new Tap(anchor.slot(), anchor.publication(), decoder),
+                    position,
+                    refuseGap,
+                    new SlotMover(pool, () -> server.connect(uri), anchor.slot()));
             return new PostgresSession(
-                    pool, reader, barriers, new Surveyor(pipeline, anchor, forReplica), shapes, anchor.on(server));
+                    pool,
+                    reader,
+                    barriers,
+                    new Surveyor(pipeline, anchor, sink),
+                    shapes,
+                    anchor.on(server),
+                    decoder,
+                    text);
         } catch (Failure failure) {
             log.abort();
             pool.close();
@@ -110,7 +143,15 @@ final class PostgresSession implements Session {
     @Override
     public Survey survey() {
         pool.shrink();
-        return pool.with(surveyor::survey);
+        Survey survey = pool.with(surveyor::survey);
+        Set<String> found = survey.tables().stream()
+                .map(table -> requireNonNull(table.shape().values()).types())
+                .collect(toSet());
+        if (!found.equals(types)) {
+            types = found;
+            decoder.forgetTypes();
+        }
+        return survey;
     }
 
     @Override
@@ -132,7 +173,7 @@ final class PostgresSession implements Session {
 
     @Override
     public Optional<TableReader> reader(SourceTable table) {
-        return PostgresReader.open(pool, shapes, table);
+        return PostgresReader.open(pool, shapes, text, table);
     }
 
     @Override

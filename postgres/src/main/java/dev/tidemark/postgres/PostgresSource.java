@@ -3,10 +3,12 @@ package dev.tidemark.postgres;
 import dev.tidemark.cutover.Primary;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.postgres.catalog.SinkKind;
 import dev.tidemark.postgres.copy.Lookup;
 import dev.tidemark.postgres.copy.PostgresBorrower;
 import dev.tidemark.postgres.cutover.PostgresPrimary;
 import dev.tidemark.postgres.log.LogReader;
+import dev.tidemark.postgres.replica.PostgresReplica;
 import dev.tidemark.postgres.view.PostgresContents;
 import dev.tidemark.postgres.wire.PostgresUri;
 import dev.tidemark.postgres.wire.Sql;
@@ -42,7 +44,7 @@ final class PostgresSource implements Source {
     private final Pipeline pipeline;
     private final Names names;
     private final String owner;
-    private final boolean forReplica;
+    private final SinkKind sink;
     private final Pool<Sql> lookups;
     private final LogReader.Bulk bulk;
 
@@ -51,11 +53,13 @@ final class PostgresSource implements Source {
 
     PostgresSource(PostgresUri uri, Pipeline pipeline, SourceConnector.Use use) {
         this.owner = use.owner();
-        this.forReplica = use.replica() != null;
+        this.sink = use.replica() == null
+                ? SinkKind.RECORDS
+                : use.replica() instanceof PostgresReplica ? SinkKind.POSTGRES : SinkKind.OTHER_ENGINE;
         this.uri = uri;
         this.pipeline = pipeline;
         this.names = Names.of(pipeline, uri.database(), use.owner(), use.temporary());
-        this.bulk = new LogReader.Bulk(() -> Sql.connect(uri), forReplica);
+        this.bulk = new LogReader.Bulk(() -> Sql.connect(uri), sink.isReplica());
         this.lookups = new Pool<>(() -> Sql.connect(uri));
     }
 
@@ -72,7 +76,7 @@ final class PostgresSource implements Source {
 
     @Override
     public Inspection inspect(@Nullable Bookmark saved) {
-        return connected(sql -> new Inspector(uri, pipeline, names, sql).inspect(saved, forReplica));
+        return connected(sql -> new Inspector(uri, pipeline, names, sql).inspect(saved, sink.isReplica()));
     }
 
     @Override
@@ -116,7 +120,7 @@ final class PostgresSource implements Source {
             anchor = Anchor.of(saved).on(Lineage.of(log));
         }
         return lookups.with(sql -> {
-            var unused = new Surveyor(pipeline, anchor, forReplica).survey(sql);
+            var unused = new Surveyor(pipeline, anchor, sink).survey(sql);
             // A commit of its own makes all before it durable.
             sql.execute("SELECT pg_logical_emit_message(true, 'tidemark', ''), pg_current_xact_id()");
             return new Origin(new Bookmark(anchor.toMap(), sql.value("SELECT pg_current_wal_lsn()")), now(sql));
@@ -190,11 +194,9 @@ final class PostgresSource implements Source {
                 was.ownsPublication() || makes,
                 oid,
                 server.timelines());
-        if (anchor.ownsPublication()) {
-            Guard.install(sql, anchor.publication());
-        }
-        Witness.install(sql, anchor, forReplica);
-        var unused = new Surveyor(pipeline, anchor, forReplica).survey(sql);
+        Guard.install(sql, anchor);
+        Witness.install(sql, anchor, sink.isReplica());
+        var unused = new Surveyor(pipeline, anchor, sink).survey(sql);
         return anchor;
     }
 
@@ -220,8 +222,7 @@ final class PostgresSource implements Source {
     public Session open(Bookmark from, List<SourceTable> known) {
         Sql log = attached == null ? Sql.connectForLog(uri) : attached;
         attached = null;
-        return PostgresSession.open(
-                new Pool<>(() -> Sql.connect(uri)), bulk, log, pipeline, from, known, names.temporary(), forReplica);
+        return PostgresSession.open(uri, bulk, log, pipeline, from, known, names.temporary(), sink);
     }
 
     @Override

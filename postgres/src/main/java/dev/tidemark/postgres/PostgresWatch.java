@@ -5,13 +5,15 @@ import static java.util.stream.Collectors.joining;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.pipeline.Pipeline;
+import dev.tidemark.postgres.catalog.RawText;
 import dev.tidemark.postgres.catalog.Shapes;
 import dev.tidemark.postgres.copy.XidSnapshot;
 import dev.tidemark.postgres.log.Alterations;
 import dev.tidemark.postgres.log.Barriers;
 import dev.tidemark.postgres.log.Decoder;
 import dev.tidemark.postgres.log.Layouts;
-import dev.tidemark.postgres.log.LogStream;
+import dev.tidemark.postgres.log.LogReader;
+import dev.tidemark.postgres.log.SlotMover;
 import dev.tidemark.postgres.log.Tap;
 import dev.tidemark.postgres.view.PostgresContents;
 import dev.tidemark.postgres.view.PostgresView;
@@ -37,7 +39,7 @@ final class PostgresWatch implements Watch {
     private final Pool<Sql> pool;
     private final PostgresContents contents;
     private final Barriers barriers = new Barriers();
-    private final LogStream stream;
+    private final LogReader stream;
 
     /** Takes over the contents. */
     PostgresWatch(
@@ -82,8 +84,15 @@ final class PostgresWatch implements Watch {
                     })
                     .map(Witness::signature)
                     .orElse(null);
-            Decoder decoder = new Decoder(layouts, barriers, new Alterations(signature, layouts), true);
-            stream = new LogStream(log, new Tap(slot, anchor.publication(), decoder), position);
+            Decoder decoder =
+                    new Decoder(layouts, barriers, new Alterations(signature, layouts, false), true, RawText.NONE);
+            stream = new LogReader(
+                    log,
+                    new LogReader.Bulk(() -> Sql.connect(uri), true),
+                    new Tap(slot, anchor.publication(), decoder),
+                    position,
+                    at -> {},
+                    new SlotMover(pool, () -> server.connect(uri), slot));
         } catch (Failure failure) {
             log.abort();
             pool.close();

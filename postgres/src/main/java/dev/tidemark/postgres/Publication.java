@@ -82,6 +82,12 @@ record Publication(
         return sql.holds("current_setting('server_version_num')::int < 150000");
     }
 
+    /** Whether a log reader goes on taking a table for unpublished if it was added while a transaction was writing to it. */
+    static boolean overlooksAdding(Sql sql) {
+        return sql.holds(
+                "current_setting('server_version_num')::int <@ '{[140000,140018), [150000,150013), [160000,160009), [170000,170005)}'::int4multirange");
+    }
+
     /** Makes log readers work out anew what is published, as any change to any publication does. */
     static void refresh(Sql sql) {
         String name = "tidemark_refresh_" + sql.announcedProcess();

@@ -7,7 +7,9 @@ import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.postgres.catalog.Description;
+import dev.tidemark.postgres.catalog.Outputs;
 import dev.tidemark.postgres.catalog.Relation;
+import dev.tidemark.postgres.catalog.SinkKind;
 import dev.tidemark.postgres.copy.XidSnapshot;
 import dev.tidemark.postgres.wire.ServerError;
 import dev.tidemark.postgres.wire.Sql;
@@ -37,13 +39,13 @@ final class Surveyor {
 
     private final Pipeline pipeline;
     private final Anchor anchor;
-    private final boolean forReplica;
+    private final SinkKind sink;
     private final Set<String> seenParts = new HashSet<>();
     private final Set<String> emptyParts = new HashSet<>();
     private volatile Set<String> schemas = Set.of();
 
-    Surveyor(Pipeline pipeline, Anchor anchor, boolean forReplica) {
-        this.forReplica = forReplica;
+    Surveyor(Pipeline pipeline, Anchor anchor, SinkKind sink) {
+        this.sink = sink;
         this.pipeline = pipeline;
         this.anchor = anchor;
     }
@@ -51,7 +53,7 @@ final class Surveyor {
     Survey survey(Sql sql) {
         String witnessBefore = witness(sql);
         // Before the tables, so that it is never newer than they are.
-        String edition = forReplica ? Description.edition(sql) : "";
+        String edition = sink.isReplica() ? Description.edition(sql) : "";
         Candidates candidates = new Candidates(sql, pipeline, anchor);
         // From version 18 the server goes on without it, and leaves the changes out. The next epoch finds the gap.
         if (anchor.publicationOid() != 0 && candidates.publication.oid() != anchor.publicationOid()) {
@@ -71,9 +73,10 @@ final class Surveyor {
         List<SourceTable> tables = new ArrayList<>();
         Map<TableName, Finding> waiting = new TreeMap<>();
         boolean settled = true;
+        List<Candidate> all = candidates.all();
+        Outputs outputs = new Outputs(sql, all.stream().map(candidate -> candidate.table));
         // It vouches for what the catalog showed only if it has missed nothing in between.
         String witness = witness(sql).equals(witnessBefore) ? witnessBefore : "";
-        List<Candidate> all = candidates.all();
         schemas = schemas(all);
         for (Candidate candidate : all) {
             if (candidate.skipped()) {
@@ -88,7 +91,7 @@ final class Surveyor {
                 settled = false;
             } else {
                 noteEmptyParts(sql, candidate);
-                tables.add(candidate.surveyed(emptyParts, witness, forReplica));
+                tables.add(candidate.surveyed(emptyParts, witness, sink, outputs));
             }
         }
         return new Survey(
@@ -116,6 +119,7 @@ final class Surveyor {
 
     /** The server's functions lock what they describe, so it gives way to DDL, as it does to an object being dropped. */
     static Optional<Outline> outline(Sql sql, Set<String> schemas) {
+        sql.supervise();
         sql.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL lock_timeout = 50");
         try {
             Snapshot snapshot = XidSnapshot.take(sql);
@@ -154,7 +158,7 @@ final class Surveyor {
                 // A table with a passing problem stays in, so that its changes are there when it is mended.
                 boolean listed = !skipped && !candidate.breaksWrites(relation) && unwanted.remove(relation.oid());
                 if (ready && !listed) {
-                    additions.add(Publication.alter(anchor.publication(), "ADD", relation));
+                    additions.add(addition(sql, relation));
                 }
             }
         }
@@ -165,6 +169,15 @@ final class Surveyor {
                         sql.tryLocking(Publication.alter(anchor.publication(), "DROP", relation), SHARED_WAIT)));
         additions.forEach(statement -> sql.tryLocking(statement, SHARED_WAIT));
         return !unwanted.isEmpty() || !additions.isEmpty();
+    }
+
+    /** Where the server needs it, the table is added at a moment without writers. A slot that is yet to be made waits for them itself. */
+    private String addition(Sql sql, Relation relation) {
+        String add = Publication.alter(anchor.publication(), "ADD", relation);
+        return Publication.overlooksAdding(sql) && Slot.find(sql, anchor.slot()).isPresent()
+                ? "%s; SET LOCAL lock_timeout = %s; LOCK TABLE %s IN SHARE MODE"
+                        .formatted(add, EXCLUSIVE_WAIT.toMillis(), relation.from())
+                : add;
     }
 
     /** A partition is looked at once, when it is first seen in the publication. */

@@ -2,10 +2,8 @@ package dev.tidemark.postgres;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.tidemark.failure.Failure;
 import dev.tidemark.postgres.catalog.Description;
 import dev.tidemark.postgres.catalog.Script;
-import dev.tidemark.postgres.wire.ServerError;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.row.Digest;
 import java.util.List;
@@ -62,15 +60,12 @@ record Witness(String signature, String version) {
     }
 
     /**
-     * Installs it, unless it is there or the role may not.
+     * Installs it or brings it up to date, unless the role may not.
      *
      * @param describes whether the messages hold definitions, which only a replica needs
      */
     static void install(Sql sql, Anchor anchor, boolean describes) {
         String name = name(anchor.owner());
-        if (sql.holds("to_regnamespace(" + Sql.text(name) + ") IS NOT NULL")) {
-            return;
-        }
         String body = Script.of(
                 Witness.class,
                 "witness.sql",
@@ -80,31 +75,33 @@ record Witness(String signature, String version) {
                         "everything", Boolean.toString(!anchor.ownsPublication()),
                         "describes", Boolean.toString(describes),
                         "describe", Description.query("SELECT *, true FROM unnest(classes, oids)")));
+        String function = """
+                CREATE OR REPLACE FUNCTION %s.record() RETURNS event_trigger LANGUAGE plpgsql SECURITY DEFINER
+                SET search_path = pg_catalog, pg_temp SET jit = off SET lock_timeout = 500
+                SET plan_cache_mode = force_generic_plan SET DateStyle = 'ISO, MDY' SET TimeZone = 'UTC'
+                SET IntervalStyle = postgres SET extra_float_digits = 3 SET bytea_output = hex SET lc_monetary = 'C'
+                SET quote_all_identifiers = off SET standard_conforming_strings = on AS %s""".formatted(name, Sql.text(body));
+        if (sql.holds("to_regnamespace(" + Sql.text(name) + ") IS NOT NULL")) {
+            if (Guard.isOutdated(sql, name, body)) {
+                Guard.ifAllowed(sql, function);
+            }
+            return;
+        }
         String triggers = EVENTS.stream()
                 .map(event ->
                         "CREATE EVENT TRIGGER %1$s_%2$s ON %2$s EXECUTE FUNCTION %1$s.record(); ALTER EVENT TRIGGER %1$s_%2$s ENABLE ALWAYS"
                                 .formatted(name, event))
                 .collect(joining("; "));
-        try {
-            // No table: it would join a publication of all tables, and fail the dumps of roles that cannot read it.
-            sql.execute("""
-                    CREATE SCHEMA %1$s;
-                    CREATE SEQUENCE %1$s.missed;
-                    CREATE MATERIALIZED VIEW %1$s.witness AS SELECT gen_random_uuid()::text AS signature;
-                    GRANT USAGE ON SCHEMA %1$s TO PUBLIC; GRANT SELECT ON %1$s.missed TO PUBLIC;
-                    %4$s;
-                    CREATE FUNCTION %1$s.record() RETURNS event_trigger LANGUAGE plpgsql SECURITY DEFINER
-                    SET search_path = pg_catalog, pg_temp SET jit = off SET lock_timeout = 500
-                    SET plan_cache_mode = force_generic_plan SET DateStyle = 'ISO, MDY' SET TimeZone = 'UTC'
-                    SET IntervalStyle = postgres SET extra_float_digits = 3 SET bytea_output = hex SET lc_monetary = 'C'
-                    SET quote_all_identifiers = off SET standard_conforming_strings = on AS %2$s;
-                    REVOKE ALL ON FUNCTION %1$s.record() FROM PUBLIC;
-                    %3$s""".formatted(name, Sql.text(body), triggers, "DO " + Sql.text(withdrawal(name))));
-        } catch (Failure failure) {
-            if (!ServerError.is(failure, ServerError.NO_PRIVILEGE)) {
-                throw failure;
-            }
-        }
+        // No table: it would join a publication of all tables, and fail the dumps of roles that cannot read it.
+        Guard.ifAllowed(sql, """
+                CREATE SCHEMA %1$s;
+                CREATE SEQUENCE %1$s.missed;
+                CREATE MATERIALIZED VIEW %1$s.witness AS SELECT gen_random_uuid()::text AS signature;
+                GRANT USAGE ON SCHEMA %1$s TO PUBLIC; GRANT SELECT ON %1$s.missed TO PUBLIC;
+                %4$s;
+                %2$s;
+                REVOKE ALL ON FUNCTION %1$s.record() FROM PUBLIC;
+                %3$s""".formatted(name, function, triggers, "DO " + Sql.text(withdrawal(name))));
     }
 
     /** Returns the name of the schema that it removed with the triggers, if there was one. */

@@ -4,16 +4,18 @@ DECLARE
   -- The states in which the transaction has reported tables, or attaching many partitions would report each many times.
   reported bigint[];
   states bigint[];
+  -- Likewise, the tables and composites that have lost a column with the type or the function that it needed.
+  shrunk oid[];
+  -- Those whose stored values may read differently now.
+  types oid[];
   classes oid[];
   oids oid[];
   message jsonb;
 BEGIN
   rewritten := coalesce(nullif(current_setting('{schema}.rewritten', true), ''), '{}');
   IF tg_event = 'table_rewrite' THEN
-    -- For a default's values (2) or a column's new type (4), not for a new access method or persistence.
-    IF pg_event_trigger_table_rewrite_reason() & 6 <> 0 THEN
-      PERFORM set_config('{schema}.rewritten', (rewritten || pg_event_trigger_table_rewrite_oid())::text, true);
-    END IF;
+    -- Whatever its reason: it also stores a new column's default, and the rows that an unlogged table has got.
+    PERFORM set_config('{schema}.rewritten', (rewritten || pg_event_trigger_table_rewrite_oid())::text, true);
   ELSIF tg_event = 'sql_drop' THEN
     SELECT jsonb_build_object('dropped', jsonb_agg(CASE classid
       WHEN 1259 THEN concat_ws('.', objid, nullif(objsubid, 0)) WHEN 2615 THEN 'schema:' || object_name ELSE classid || ':' || objid END))
@@ -21,11 +23,15 @@ BEGIN
     WHERE NOT is_temporary AND (original OR schema_name IS DISTINCT FROM 'pg_temp')
       AND classid NOT IN ('pg_publication'::regclass, 'pg_publication_rel'::regclass)
     HAVING bool_or(original OR classid = 1259);
+    PERFORM set_config('{schema}.shrunk', array_agg(objid)::text, true) FROM pg_event_trigger_dropped_objects()
+    WHERE tg_tag LIKE 'DROP %' AND classid = 1259 AND objsubid > 0 AND NOT is_temporary HAVING count(*) > 0;
   ELSE
     reported := coalesce(nullif(current_setting('{schema}.reported', true), ''), '{}');
+    shrunk := coalesce(nullif(current_setting('{schema}.shrunk', true), ''), '{}');
     WITH command AS MATERIALIZED (
       SELECT classid AS class, objid AS oid FROM pg_event_trigger_ddl_commands()
-      WHERE NOT in_extension AND schema_name IS DISTINCT FROM 'pg_temp' AND objid IS NOT NULL),
+      WHERE NOT in_extension AND schema_name IS DISTINCT FROM 'pg_temp' AND objid IS NOT NULL
+      UNION ALL SELECT 1259, unnest(shrunk) WHERE tg_tag LIKE 'DROP %'),
     -- A part stands for its whole.
     named(class, oid) AS MATERIALIZED (
       SELECT class, oid FROM command
@@ -36,6 +42,9 @@ BEGIN
         FROM command c JOIN pg_constraint k ON c.class = 2606 AND k.oid = c.oid
       UNION SELECT refclassid, refobjid FROM command c
         JOIN pg_depend ON (classid, objid, objsubid, deptype) = (1259, c.oid, 0, 'i') AND c.class = 1259
+      -- A table that is OF a composite type changes with it.
+      UNION SELECT classid, objid FROM command c JOIN pg_class k ON c.class = 1259 AND k.oid = c.oid AND k.relkind = 'c'
+        JOIN pg_depend ON (refclassid, refobjid, classid, objsubid, deptype) = (1247, k.reltype, 1259, 0, 'n')
       UNION SELECT classid, objid FROM command c
         JOIN pg_depend ON (refclassid, refobjid) = (c.class, c.oid) AND tg_tag = 'ALTER SCHEMA'),
     parent AS MATERIALIZED (
@@ -56,7 +65,14 @@ BEGIN
     followed(space) AS MATERIALIZED (
       SELECT DISTINCT c.relnamespace FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid
       JOIN pg_class c ON c.oid = coalesce(pg_partition_root(prrelid), prrelid) WHERE pubname = {publication})
-    SELECT array_agg(t.class), array_agg(t.oid), (SELECT array_agg(state) FROM unreported) INTO classes, oids, states
+    SELECT array_agg(t.class), array_agg(t.oid), (SELECT array_agg(state) FROM unreported), ARRAY(
+      SELECT reltype FROM touched JOIN pg_class USING (oid)
+      WHERE class = 1259 AND tg_tag ~ '^DROP |^ALTER .*(TABLE|TYPE|VIEW)$|^CREATE VIEW$'
+      -- A new label is an insert into the catalog, and a renamed one an update.
+      UNION ALL SELECT oid FROM command JOIN pg_type USING (oid)
+      WHERE class = 1247 AND typtype = 'e' AND tg_tag = 'ALTER TYPE'
+        AND (pg_stat_get_xact_tuples_updated('pg_enum'::regclass) > 0 OR NOT current_setting('track_counts')::boolean))
+    INTO classes, oids, states, types
     FROM touched t LEFT JOIN pg_class c ON t.class = 1259 AND c.oid = t.oid
     WHERE CASE WHEN c.relkind IN ('r', 'p') THEN c.relpersistence <> 't' AND ({everything} OR EXISTS (
         SELECT FROM pg_class kin
@@ -87,6 +103,19 @@ BEGIN
         SELECT message || jsonb_build_object('objects', jsonb_agg(object)) INTO message FROM ({describe}) described;
       END IF;
     END IF;
+    -- The tables that hold those types at any depth, and those with a rewritten partition.
+    WITH RECURSIVE holding(type, holder) AS (
+      SELECT unnest(types), NULL::oid
+      UNION SELECT coalesce(c.reltype, d.objid), c.oid FROM holding
+      JOIN pg_depend d ON (d.refclassid, d.refobjid) = (1247, type) AND (d.classid = 1247 OR d.classid = 1259 AND d.objsubid > 0)
+      LEFT JOIN pg_class c ON d.classid = 1259 AND c.oid = d.objid)
+    SELECT coalesce(message, '{}') || jsonb_build_object('outdated', jsonb_agg(
+      jsonb_build_object('oid', c.oid::bigint, 'schema', n.nspname, 'name', c.relname)))
+    INTO message FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+    WHERE c.relkind IN ('r', 'p') AND c.relpersistence <> 't' AND c.oid = ANY (ARRAY(
+      SELECT holder FROM holding
+      UNION SELECT relid FROM unnest(rewritten) r, pg_partition_ancestors(r) WHERE relid <> r AND r = ANY (oids)));
+    PERFORM set_config('{schema}.shrunk', '', true) WHERE tg_tag LIKE 'DROP %';
     -- Another trigger's DDL may end inside the statement that rewrote a table.
     PERFORM set_config('{schema}.rewritten', ARRAY(SELECT unnest(rewritten) EXCEPT SELECT unnest(oids))::text, true);
     PERFORM set_config('{schema}.reported', (reported || states)::text, true) WHERE states IS NOT NULL;

@@ -32,7 +32,7 @@ public final class Catalogs {
             UNION ALL SELECT concat_ws(' | ', pg_get_triggerdef(g.oid), tgenabled) FROM %1$s JOIN pg_trigger g ON tgrelid = c.oid AND NOT tgisinternal
             UNION ALL SELECT concat_ws(' | ', pg_get_functiondef(p.oid), proowner::regrole, has_function_privilege('public', p.oid, 'EXECUTE'), obj_description(p.oid, 'pg_proc'))
             FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace AND %2$s WHERE prokind IN ('f', 'p') AND %3$s
-            UNION ALL SELECT concat_ws(' | ', t.oid::regtype, typtype, format_type(typbasetype, typtypmod), typnotnull, typdefault, typowner::regrole,
+            UNION ALL SELECT concat_ws(' | ', t.oid::regtype, typtype, format_type(typbasetype, typtypmod), typnotnull, pg_get_expr(typdefaultbin, 0), typowner::regrole,
               obj_description(t.oid, 'pg_type'), (SELECT array_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = t.oid))
             FROM pg_type t JOIN pg_namespace n ON n.oid = typnamespace AND %2$s WHERE typtype IN ('e', 'd', 'r', 'm')
             UNION ALL SELECT p::text FROM pg_policies p

@@ -27,7 +27,7 @@ public final class Catalog {
               has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(n.oid, 'USAGE'),
               row_security_active(c.oid), greatest(c.reltuples, 0)::bigint,
               c.relfilenode, coalesce(g.version, ''), c.relnatts, g.dropped, coalesce(g.filled, '{}'),
-              coalesce(g.names, '{}'), coalesce(g.numbers, '{}')
+              coalesce(g.names, '{}'), coalesce(g.numbers, '{}'), coalesce(g.types, '{}')
             FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace,
             LATERAL (
               SELECT array_agg(a.attname::text ORDER BY p.place) AS names, bool_or(a.attgenerated <> '') AS generated,
@@ -41,7 +41,8 @@ public final class Catalog {
                 sum(xmin::text::bigint)::text AS version, count(*) FILTER (WHERE attisdropped) AS dropped,
                 array_agg(attname::text) FILTER (WHERE atthasmissing) AS filled,
                 array_agg(attname::text) FILTER (WHERE NOT attisdropped) AS names,
-                array_agg(attnum::int) FILTER (WHERE NOT attisdropped) AS numbers
+                array_agg(attnum::int) FILTER (WHERE NOT attisdropped) AS numbers,
+                array_agg(CASE WHEN attisdropped OR attgenerated = '' THEN atttypid::bigint ELSE -atttypid::bigint END ORDER BY attnum) AS types
               FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0) g,
             LATERAL (
               SELECT array_agg(inhparent::bigint) AS parents, min(xmin::text) AS attachment
@@ -56,7 +57,11 @@ public final class Catalog {
     private final Map<Long, Relation> relations = new LinkedHashMap<>();
     private final Map<Long, List<Relation>> partitions = new HashMap<>();
 
-    private Catalog(List<Relation> found) {
+    /** See {@link Sql#hasRawText}. */
+    public final boolean rawText;
+
+    private Catalog(Sql sql, List<Relation> found) {
+        rawText = sql.hasRawText();
         for (Relation relation : found) {
             relations.put(relation.oid(), relation);
             if (relation.partition()) {
@@ -69,7 +74,7 @@ public final class Catalog {
     }
 
     public static Catalog whole(Sql sql) {
-        return new Catalog(sql.query(QUERY + ORDER, Catalog::relation));
+        return new Catalog(sql, sql.query(QUERY + ORDER, Catalog::relation));
     }
 
     /** One table and all that it descends from. */
@@ -91,7 +96,7 @@ public final class Catalog {
     }
 
     private static Catalog near(Sql sql, long oid, String condition) {
-        return new Catalog(sql.queryAbout(oid, QUERY + condition + ORDER, Catalog::relation));
+        return new Catalog(sql, sql.queryAbout(oid, QUERY + condition + ORDER, Catalog::relation));
     }
 
     private static Relation relation(ResultSet row) throws SQLException {
@@ -113,6 +118,7 @@ public final class Catalog {
                 row.getBoolean(14),
                 new Relation.Rights(row.getBoolean(15), row.getBoolean(16), row.getBoolean(17)),
                 row.getLong(18),
+                List.of((Long[]) row.getArray(26).getArray()),
                 new Shape(
                         "",
                         row.getString(19),
@@ -142,8 +148,12 @@ public final class Catalog {
     }
 
     private boolean matches(Relation relation, Selection selection) {
-        return lineage(relation).stream()
-                .anyMatch(table -> table.extension() ? selection.names(table.name()) : selection.matches(table.name()));
+        return !selection.excludes(relation.name())
+                && lineage(relation).stream()
+                        .noneMatch(table -> selection.excludes(table.name()) && !selection.names(relation.name()))
+                && lineage(relation).stream()
+                        .anyMatch(table ->
+                                table.extension() ? selection.names(table.name()) : selection.matches(table.name()));
     }
 
     /** The table whose rows a relation holds: for a partition, the highest one above it that is selected. */

@@ -15,6 +15,7 @@ import java.util.List;
  * @param generated its kinds of generated column: {@code s} for stored, {@code v} for virtual
  * @param attachment changes when it is attached to a parent again
  * @param extension whether an extension made it
+ * @param types the type of each column that it has ever had: 0 if that is dropped, and negated if it is generated
  */
 public record Relation(
         long oid,
@@ -32,6 +33,7 @@ public record Relation(
         boolean extension,
         Rights rights,
         long estimatedRows,
+        List<Long> types,
         Shape shape) {
 
     /** What the connected role may do with it. */

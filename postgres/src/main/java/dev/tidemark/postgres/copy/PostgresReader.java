@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.fingerprint.Plan;
 import dev.tidemark.postgres.catalog.Catalog;
+import dev.tidemark.postgres.catalog.RawText;
 import dev.tidemark.postgres.catalog.Relation;
 import dev.tidemark.postgres.catalog.Shapes;
 import dev.tidemark.postgres.wire.ServerError;
@@ -35,13 +36,14 @@ public final class PostgresReader implements TableReader {
 
     private final Pool<Sql> pool;
     private final Shapes shapes;
+    private final RawText text;
     private final Catalog catalog;
     private final SourceTable surveyed;
     private final Relation table;
     private final Snapshot snapshot;
     private final @Nullable Frozen frozen;
 
-    /** An open transaction that keeps a keyless table's snapshot alive. It holds no lock on the table. */
+    /** An open transaction that keeps a keyless table's snapshot alive. It holds no lock. */
     private record Frozen(Sql holder, String snapshotName) {
         /** As the server's releases say that a snapshot's transaction has ended. */
         private static final List<String> ENDED = List.of("22023", "42704", "55000");
@@ -63,6 +65,7 @@ public final class PostgresReader implements TableReader {
     private PostgresReader(
             Pool<Sql> pool,
             Shapes shapes,
+            RawText text,
             Catalog catalog,
             SourceTable surveyed,
             Relation table,
@@ -70,6 +73,7 @@ public final class PostgresReader implements TableReader {
             @Nullable Frozen frozen) {
         this.pool = pool;
         this.shapes = shapes;
+        this.text = text;
         this.catalog = catalog;
         this.surveyed = surveyed;
         this.table = table;
@@ -78,18 +82,18 @@ public final class PostgresReader implements TableReader {
     }
 
     /** See {@link Session#reader}. */
-    public static Optional<TableReader> open(Pool<Sql> pool, Shapes shapes, SourceTable surveyed) {
+    public static Optional<TableReader> open(Pool<Sql> pool, Shapes shapes, RawText text, SourceTable surveyed) {
         if (surveyed.keyed()) {
             return pool.with(sql -> {
                 awaitWriters(sql, surveyed);
-                return open(sql, pool, shapes, surveyed, null);
+                return open(sql, pool, shapes, text, surveyed, null);
             });
         }
         Sql holder = pool.take();
         awaitWriters(holder, surveyed);
-        holder.execute(BEGIN);
-        Optional<TableReader> reader =
-                open(holder, pool, shapes, surveyed, new Frozen(holder, holder.value("SELECT pg_export_snapshot()")));
+        holder.execute(BEGIN + Sql.MAY_IDLE);
+        Frozen frozen = new Frozen(holder, holder.value("SELECT pg_export_snapshot()"));
+        Optional<TableReader> reader = open(holder, pool, shapes, text, surveyed, frozen);
         if (reader.isEmpty()) {
             pool.drop(holder);
         }
@@ -97,14 +101,15 @@ public final class PostgresReader implements TableReader {
     }
 
     static Optional<TableReader> open(
-            Sql sql, Pool<Sql> pool, Shapes shapes, SourceTable surveyed, @Nullable Frozen frozen) {
+            Sql sql, Pool<Sql> pool, Shapes shapes, RawText text, SourceTable surveyed, @Nullable Frozen frozen) {
         long oid = Long.parseLong(surveyed.id());
-        Catalog catalog = Catalog.around(sql, oid);
+        Catalog catalog =
+                frozen == null ? Catalog.around(sql, oid) : sql.briefly(holder -> Catalog.around(holder, oid));
         return catalog.find(oid)
                 .filter(table -> table.name().equals(surveyed.name()))
                 .filter(table -> surveyed.incarnation().startsWith(shapes.keyShape(table)))
-                .map(table ->
-                        new PostgresReader(pool, shapes, catalog, surveyed, table, XidSnapshot.take(sql), frozen));
+                .map(table -> new PostgresReader(
+                        pool, shapes, text, catalog, surveyed, table, XidSnapshot.take(sql), frozen));
     }
 
     /**
@@ -175,13 +180,16 @@ public final class PostgresReader implements TableReader {
     }
 
     private static List<List<String>> sample(Sql sql, RangeQuery query, double share) {
-        return sql.query(query.sample(100 * share), row -> {
+        List<List<String>> keys = sql.query(query.sample(100 * share), row -> {
             List<String> key = new ArrayList<>();
             for (int column = 1; column <= query.order().size(); column++) {
                 key.add(row.getString(column));
             }
             return key;
         });
+        return keys.stream()
+                .filter(key -> key.stream().allMatch(RawText::isWhole))
+                .toList();
     }
 
     @Override
@@ -192,14 +200,16 @@ public final class PostgresReader implements TableReader {
             if (!reader.read(sql.wire(), query.copy(range, rows))) {
                 pool.drop(sql);
             }
-            return reader.chunk(range, seen);
+            Chunk chunk = reader.chunk(range, seen);
+            text.require(chunk.rows(), shapes.selection());
+            return chunk;
         });
     }
 
     @Override
     public Loan lend() {
         return pool.with(sql -> new Loan(
-                new PostgresBorrower.Terms(surveyed, shapes.logHasGenerated(), PostgresBorrower.server(sql)),
+                new PostgresBorrower.Terms(surveyed, shapes.logHasGenerated(), text, PostgresBorrower.server(sql)),
                 XidSnapshot.take(sql)));
     }
 
@@ -208,6 +218,7 @@ public final class PostgresReader implements TableReader {
         while (true) {
             try {
                 return pool.with(sql -> {
+                    sql.supervise();
                     Optional<T> result = begin(sql, range).map(query -> work.apply(sql, query));
                     if (!sql.isClosed()) {
                         sql.execute("COMMIT");
@@ -217,6 +228,10 @@ public final class PostgresReader implements TableReader {
             } catch (Failure failure) {
                 if (ServerError.isGone(failure)) {
                     return Optional.empty();
+                } else if (ServerError.is(failure, RawText.UNTRANSLATABLE)) {
+                    throw Failure.fatal(
+                            "The table " + table.name() + " cannot be read: " + ServerError.reason(failure) + ".",
+                            "Mend the rows with those bytes at the source and run again. Nothing is lost.");
                 } else if (!ServerError.is(failure, ServerError.LOCK_TIMEOUT)) {
                     throw failure;
                 }

@@ -9,6 +9,7 @@ import dev.tidemark.postgres.catalog.Types;
 import dev.tidemark.row.Column;
 import dev.tidemark.row.Schema;
 import dev.tidemark.row.TableName;
+import dev.tidemark.row.ValueType;
 import dev.tidemark.structure.Alteration;
 import dev.tidemark.structure.Definitions;
 import java.util.ArrayList;
@@ -24,14 +25,25 @@ import org.jspecify.annotations.Nullable;
 public final class Alterations {
     private final @Nullable String signature;
     private final Layouts layouts;
+    private final boolean sharesTypes;
+    /** By a table's id and a column's. A survey cannot see a type that was changed and changed back. */
+    private final Map<String, ValueType> lastTypes = new HashMap<>();
 
-    /** Without a signature there are no triggers, and no message is believed. */
-    public Alterations(@Nullable String signature, Layouts layouts) {
+    /** @param outdated tables whose stored rows now read differently; each takes a stamp, whatever the sink (P4) */
+    record Message(Alteration alteration, List<Schema> outdated) {}
+
+    /**
+     * Without a signature there are no triggers, and no message is believed.
+     *
+     * @param sharesTypes see {@link dev.tidemark.postgres.catalog.SinkKind#sharesTypes}
+     */
+    public Alterations(@Nullable String signature, Layouts layouts, boolean sharesTypes) {
+        this.sharesTypes = sharesTypes;
         this.signature = signature;
         this.layouts = layouts;
     }
 
-    Optional<Alteration> recognise(String content) {
+    Optional<Message> recognise(String content) {
         if (signature == null || !content.startsWith(signature)) {
             return Optional.empty();
         }
@@ -47,13 +59,35 @@ public final class Alterations {
                     .forEach(id -> families.computeIfAbsent(id, unused -> new ArrayList<>())
                             .add(table));
         }
-        return Optional.of(new Alteration(
+        Alteration alteration = new Alteration(
                 definitions,
                 tables.stream()
                         .map(table -> altered(
                                 table,
                                 requireNonNull(families.get(table.path("oid").asText()))))
-                        .toList()));
+                        .toList());
+        return Optional.of(new Message(
+                alteration,
+                message.path("outdated").valueStream().map(this::outdated).toList()));
+    }
+
+    private Schema outdated(JsonNode table) {
+        return sharesTypes
+                ? Schema.NOWHERE
+                : new Schema(name(table), table.path("oid").asText(), null, List.of(), List.of());
+    }
+
+    private static TableName name(JsonNode table) {
+        return new TableName(table.path("schema").asText(), table.path("name").asText());
+    }
+
+    private boolean isRetyped(Schema schema) {
+        boolean retyped = false;
+        for (Column column : sharesTypes ? List.<Column>of() : schema.columns()) {
+            ValueType last = lastTypes.put(schema.relation() + "." + column.id(), column.type());
+            retyped |= last != null && !last.equals(column.type());
+        }
+        return retyped;
     }
 
     /** What happened to the rows of a partition happened to those of the tables above it. */
@@ -65,7 +99,7 @@ public final class Alterations {
         boolean full = table.path("full").asBoolean();
         Layouts.Described described = new Layouts.Described(
                 table.path("oid").asLong(),
-                new TableName(table.path("schema").asText(), table.path("name").asText()),
+                name(table),
                 full,
                 columns.stream()
                         .map(column -> new Types.Attribute(
@@ -85,7 +119,9 @@ public final class Alterations {
                 schema,
                 texts(table.path("above")),
                 Alteration.Content.valueOf(table.path("content").asText()),
-                family.stream().anyMatch(member -> member.path("rewritten").asBoolean()),
+                isRetyped(schema)
+                        || family.stream()
+                                .anyMatch(member -> member.path("rewritten").asBoolean()),
                 schema.columns().stream()
                         .filter(column -> filled.contains(column.name()))
                         .map(Column::id)

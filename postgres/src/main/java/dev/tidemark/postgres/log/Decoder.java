@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.failure.Failure;
+import dev.tidemark.postgres.catalog.RawText;
 import dev.tidemark.postgres.catalog.Types;
 import dev.tidemark.postgres.wire.Lsn;
 import dev.tidemark.row.Bytes;
@@ -22,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +39,7 @@ public final class Decoder {
     private final Barriers barriers;
     private final Alterations alterations;
     private final boolean byPart;
+    private final RawText text;
     private final Map<Integer, Layouts.Described> described = new HashMap<>();
     private final Map<Integer, Layout> relations = new HashMap<>();
     private int lastOid;
@@ -63,9 +66,12 @@ public final class Decoder {
     private boolean altering;
 
     private boolean endsBatch;
+    private boolean inTransaction;
+    private volatile boolean typesChanged;
 
     /** With {@code byPart}, a truncate of partitions is given for each of them. */
-    public Decoder(Layouts layouts, Barriers barriers, Alterations alterations, boolean byPart) {
+    public Decoder(Layouts layouts, Barriers barriers, Alterations alterations, boolean byPart, RawText text) {
+        this.text = text;
         this.alterations = alterations;
         this.byPart = byPart;
         this.layouts = layouts;
@@ -81,6 +87,7 @@ public final class Decoder {
         data = message;
         at = from;
         end = to;
+        int first = rows.size();
         byte kind = data[skip(1)];
         switch (kind) {
             case 'I' -> insert();
@@ -97,6 +104,33 @@ public final class Decoder {
         if (at != end) {
             throw unreadable("a message that is too long");
         }
+        if (text != RawText.NONE) {
+            screen(first);
+        }
+    }
+
+    /** A change that cannot be carried makes way for a copy, which stops at its row only for as long as that is not mended. */
+    private void screen(int first) {
+        int last = rows.size();
+        if (!IntStream.range(first, last).allMatch(row -> text.admits(rows, row))) {
+            Schema schema = rows.schema(first);
+            rows.truncate(first);
+            IntStream.range(first, last).forEach(row -> rows.add(Op.INVALIDATE, schema, Rows.NONE, Rows.NONE));
+        }
+    }
+
+    /** Tells that a type has changed, of which no Relation message does. Any thread may call it. */
+    public void forgetTypes() {
+        typesChanged = true;
+    }
+
+    boolean isBetweenTransactions() {
+        return !inTransaction;
+    }
+
+    /** The end of the last commit that it has met, or 0. */
+    long committedTo() {
+        return committedTo;
     }
 
     /** The commit time of the transaction being read. */
@@ -130,6 +164,11 @@ public final class Decoder {
     }
 
     private void begin() {
+        inTransaction = true;
+        if (typesChanged) {
+            typesChanged = false;
+            forgetLayouts();
+        }
         place = Bytes.longAt(data, skip(Long.BYTES));
         commitNanos = unixNanos(Bytes.longAt(data, skip(Long.BYTES)));
         transaction = Integer.toUnsignedLong(integer());
@@ -137,6 +176,7 @@ public final class Decoder {
 
     /** A lane resumes at a commit's end, never at a row: rows may share a place, and transactions interleave. */
     private void commit() {
+        inTransaction = false;
         committedTo = Bytes.longAt(data, skip(25) + 9);
         transactions.add(new LogBatch.Transaction(transaction, place, commitNanos, rows.size(), true));
         met = pending;
@@ -158,14 +198,19 @@ public final class Decoder {
     }
 
     /** A layout also rests on the catalog, which may have changed without a new Relation message. */
-    private void alter(Alteration found) {
-        alteration = found;
+    private void alter(Alterations.Message found) {
+        found.outdated().forEach(table -> rows.add(Op.INVALIDATE, table, Rows.NONE, Rows.NONE));
+        alteration = found.alteration();
         altering = true;
         endsBatch = true;
-        if (found.tables().isEmpty()) {
-            relations.clear();
-            lastLayout = null;
+        if (found.alteration().tables().isEmpty() || !found.outdated().isEmpty()) {
+            forgetLayouts();
         }
+    }
+
+    private void forgetLayouts() {
+        relations.clear();
+        lastLayout = null;
     }
 
     private void relation() {

@@ -1,8 +1,12 @@
 package dev.tidemark.postgres.log;
 
 import dev.tidemark.failure.Failure;
+import dev.tidemark.postgres.catalog.RawText;
+import dev.tidemark.postgres.wire.Lsn;
+import dev.tidemark.postgres.wire.ServerError;
 import dev.tidemark.postgres.wire.Sql;
 import dev.tidemark.source.LogBatch;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -10,11 +14,24 @@ import org.jspecify.annotations.Nullable;
 
 /** The log after a position: a backlog in bulk, and then the stream. One thread reads, and any may confirm or close. */
 public final class LogReader implements AutoCloseable {
+    /** Each move of the slot makes the server read some log again, so they take no more than about one part in so many of the time. */
+    private static final int MOVES_APART = 20;
+
+    private static final Duration LEAST_PAUSE = Duration.ofSeconds(2);
+    private static final Duration LONGEST_PAUSE = Duration.ofMinutes(10);
+
     private final Bulk bulk;
     private final Tap tap;
-    private final LogStream stream;
+    private final SlotMover mover;
+    private final Consumer<String> refuseGap;
+    private final String start;
     private final @Nullable CatchUp catchUp;
+    private volatile LogStream stream;
     private volatile boolean closed;
+    /** A confirmed position that the slot has yet to be moved to. */
+    private volatile @Nullable String owed;
+
+    private long nextMove = System.nanoTime() + LEAST_PAUSE.toNanos();
 
     /** How a source's readers get a backlog. They stream it, once the server has refused it to one of them. */
     public static final class Bulk {
@@ -33,14 +50,17 @@ public final class LogReader implements AutoCloseable {
      *
      * @param refuseGap fails unless the slot has all that follows a position
      */
-    public LogReader(Sql connection, Bulk bulk, Tap tap, String position, Consumer<String> refuseGap) {
+    public LogReader(Sql connection, Bulk bulk, Tap tap, String position, Consumer<String> refuseGap, SlotMover mover) {
+        this.mover = mover;
+        this.refuseGap = refuseGap;
         this.bulk = bulk;
         this.tap = tap;
         Optional<CatchUp> backlog =
                 bulk.allowed ? CatchUp.begin(connection, bulk.connect, tap, position) : Optional.empty();
         catchUp = backlog.orElse(null);
+        start = backlog.map(CatchUp::goal).orElse(position);
         try {
-            stream = new LogStream(connection, tap, backlog.map(CatchUp::goal).orElse(position));
+            stream = new LogStream(connection, tap, start);
         } catch (Failure failure) {
             backlog.ifPresent(CatchUp::close);
             throw failure;
@@ -61,7 +81,44 @@ public final class LogReader implements AutoCloseable {
                 return tap.decoder().take(catchUp.serverNanos());
             }
         }
-        return stream.next();
+        if (owed != null && System.nanoTime() - nextMove >= 0 && tap.decoder().isBetweenTransactions()) {
+            moveSlot();
+        }
+        try {
+            return stream.next();
+        } catch (Failure failure) {
+            if (!ServerError.is(failure, RawText.UNTRANSLATABLE)) {
+                throw failure;
+            }
+            throw Failure.fatal(
+                    "The server cannot send a change in its log: " + ServerError.reason(failure) + ".",
+                    "Mend the rows with those bytes, give up that log with SELECT pg_drop_replication_slot("
+                            + Sql.text(tap.slot()) + "); and run `tidemark verify --repair`.");
+        }
+    }
+
+    private synchronized void moveSlot() {
+        String position = owed;
+        if (position == null) {
+            return;
+        }
+        owed = null;
+        long began = System.nanoTime();
+        String reached = Lsn.print(Math.max(Lsn.parse(start), tap.decoder().committedTo()));
+        Sql connection = mover.move(position, stream::close);
+        try {
+            stream = new LogStream(connection, tap, reached);
+        } catch (Failure failure) {
+            connection.abort();
+            throw failure;
+        }
+        if (closed) {
+            stream.close();
+        }
+        refuseGap.accept(reached);
+        long now = System.nanoTime();
+        nextMove =
+                now + Math.max(LEAST_PAUSE.toNanos(), Math.min(LONGEST_PAUSE.toNanos(), MOVES_APART * (now - began)));
     }
 
     /** A lost connection counts as a refusal too: the server ends that of a step which a slow sink keeps waiting. */
@@ -76,8 +133,13 @@ public final class LogReader implements AutoCloseable {
         }
     }
 
-    public void confirm(String position) {
-        stream.confirm(position);
+    public synchronized void confirm(String position) {
+        if (mover.isNeeded()) {
+            owed = position;
+        } else {
+            owed = null;
+            stream.confirm(position);
+        }
     }
 
     @Override
@@ -85,5 +147,6 @@ public final class LogReader implements AutoCloseable {
         closed = true;
         Optional.ofNullable(catchUp).ifPresent(CatchUp::close);
         stream.close();
+        Optional.ofNullable(owed).ifPresent(mover::leaveAt);
     }
 }

@@ -34,7 +34,7 @@ public final class LogStream implements AutoCloseable {
     public LogStream(Sql connection, Tap tap, String position) {
         this.connection = connection;
         this.decoder = tap.decoder();
-        // With a timeout, the server makes itself heard even while it skips a long transaction.
+        // With a timeout, the server reads the pulse even while it skips a long transaction.
         Duration timeout = timeout(connection);
         // The pulse tells that this side is alive, also while it reads nothing.
         connection.execute("SET wal_sender_timeout = " + timeout.toMillis());
@@ -50,7 +50,7 @@ public final class LogStream implements AutoCloseable {
             return thread;
         });
         long every = Math.max(1, Math.min(1000, timeout.toMillis() / 4));
-        var unused = pulse.scheduleWithFixedDelay(this::report, every, every, TimeUnit.MILLISECONDS);
+        var unused = pulse.scheduleWithFixedDelay(() -> report(0), every, every, TimeUnit.MILLISECONDS);
     }
 
     /** How long the server waits for a silent reader. */
@@ -95,21 +95,27 @@ public final class LogStream implements AutoCloseable {
         }
     }
 
+    /** The caller has made sure that the server would not take this for a synchronous standby's word. */
     public synchronized void confirm(String position) {
         confirmed = Math.max(confirmed, Lsn.parse(position));
-        report();
+        report(confirmed);
+        report(0);
     }
 
-    /** Only a saved checkpoint is ever reported as flushed (P3). */
-    private synchronized void report() {
+    /**
+     * Only a saved checkpoint is ever reported as flushed (P3), and only for a moment: a reader whose last report has no such
+     * position cannot become a synchronous standby (P9). That report also asks for an answer, since a server that hears from its
+     * reader is otherwise silent for as long as it has no change to send.
+     */
+    private synchronized void report(long flushed) {
         long now = System.currentTimeMillis() * 1000 - Decoder.EPOCH_MICROS;
         wire.sendData(ByteBuffer.allocate(34)
                 .put((byte) 'r')
                 .putLong(Math.max(received, confirmed))
-                .putLong(confirmed)
+                .putLong(flushed)
                 .putLong(confirmed)
                 .putLong(now)
-                .put((byte) 0)
+                .put((byte) (flushed == 0 ? 1 : 0))
                 .array());
     }
 

@@ -91,7 +91,8 @@ public final class PostgresContents implements Shareable {
             while (connections.size() < workers) {
                 Sql sql = pool.take();
                 connections.add(sql);
-                sql.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+                sql.supervise();
+                sql.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; " + Sql.MAY_IDLE
                         + (snapshot == null ? "" : "; SET TRANSACTION SNAPSHOT " + Sql.text(snapshot)));
                 snapshot = snapshot == null && workers > 1 ? export(sql) : snapshot;
             }

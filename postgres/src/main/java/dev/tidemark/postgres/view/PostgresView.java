@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.postgres.catalog.Catalog;
 import dev.tidemark.postgres.catalog.Existing;
+import dev.tidemark.postgres.catalog.RawText;
 import dev.tidemark.postgres.catalog.Relation;
 import dev.tidemark.postgres.copy.CopyText;
 import dev.tidemark.postgres.copy.PostgresReader;
@@ -43,15 +44,6 @@ public final class PostgresView implements View {
 
     /** A piece has no more than this many bytes for each row that was asked for. */
     private static final int WIDEST_ROW = 512;
-
-    /**
-     * The lock's timeout is below the deadlock detector's, so that an application's DDL is never chosen as the victim. The others
-     * end the session of a client that freezes while it has the lock.
-     */
-    private static final String BEGIN =
-            "SAVEPOINT read; SET LOCAL lock_timeout = 500; SET LOCAL idle_in_transaction_session_timeout = 10000; SET LOCAL tcp_user_timeout = 10000;";
-
-    private static final String END = "ROLLBACK TO read; RELEASE read";
 
     private final PostgresContents contents;
     private final Readers<Sql> readers;
@@ -95,7 +87,7 @@ public final class PostgresView implements View {
 
     @Override
     public List<Schema> tables() {
-        return readers.with(sql -> {
+        return inCatalog(sql -> {
             Catalog catalog = Catalog.whole(sql);
             List<Relation> tables = catalog.selected(contents.selection);
             tables.forEach(table -> found.put(table.name(), Optional.of(new Found(catalog, table))));
@@ -108,7 +100,7 @@ public final class PostgresView implements View {
     private Optional<Found> find(TableName name) {
         return found.computeIfAbsent(
                 name,
-                unused -> readers.with(sql -> {
+                unused -> inCatalog(sql -> {
                     long oid = Long.parseLong(sql.value("SELECT coalesce(" + Existing.oid(name) + ", 0)"));
                     Catalog catalog = Catalog.around(sql, oid);
                     return catalog.find(oid).map(table -> new Found(catalog, table));
@@ -122,11 +114,11 @@ public final class PostgresView implements View {
     @Override
     public Optional<Schema> describe(TableName name) {
         return find(name)
-                .map(table -> readers.with(sql -> contents.describer.describe(sql, table.catalog(), table.table())));
+                .map(table -> inCatalog(sql -> contents.describer.describe(sql, table.catalog(), table.table())));
     }
 
     private Size size(Relation leaf) {
-        return readers.with(sql -> sql.query(
+        return inCatalog(sql -> sql.query(
                         """
                         SELECT pages, CASE WHEN relpages > 0 AND reltuples > 0 THEN reltuples / relpages ELSE %s END * pages, bytes
                         FROM pg_class, LATERAL (
@@ -169,6 +161,7 @@ public final class PostgresView implements View {
                         Math.min(100, 100.0 * SAMPLED_PAGES_PER_BOUND * (pieces + 8) / size.pages()),
                         pieces);
         return locked(whole, whole.table(), sql -> sql.values(query)).stream()
+                .filter(RawText::isWhole)
                 .distinct()
                 .toList();
     }
@@ -219,6 +212,10 @@ public final class PostgresView implements View {
         });
     }
 
+    private <T> T inCatalog(Function<Sql, T> work) {
+        return readers.with(sql -> sql.briefly(work));
+    }
+
     private <T> T locked(Found whole, Relation relation, Function<Sql, T> work) {
         return readers.with(sql -> {
             try {
@@ -228,7 +225,7 @@ public final class PostgresView implements View {
                 }
                 PostgresReader.useKeyOperators(sql, whole.table());
                 T result = work.apply(sql);
-                sql.execute(END);
+                sql.execute(Sql.END_READ);
                 return result;
             } catch (Failure failure) {
                 throw ServerError.isGone(failure) ? View.changed(whole.table().name()) : failure;
@@ -236,16 +233,18 @@ public final class PostgresView implements View {
         });
     }
 
+    /** The timeout is below the deadlock detector's, so that an application's DDL is never chosen as the victim. */
     private static void lock(Sql sql, Relation relation) {
         for (int attempt = 1; ; attempt++) {
             try {
-                sql.execute(BEGIN + " LOCK TABLE " + relation.from() + " IN ACCESS SHARE MODE");
+                sql.execute(Sql.BEGIN_READ + "; SET LOCAL lock_timeout = 500; LOCK TABLE " + relation.from()
+                        + " IN ACCESS SHARE MODE");
                 return;
             } catch (Failure failure) {
                 if (attempt == LOCK_ATTEMPTS || !ServerError.is(failure, ServerError.LOCK_TIMEOUT)) {
                     throw failure;
                 }
-                sql.execute(END);
+                sql.execute(Sql.END_READ);
             }
         }
     }

@@ -23,6 +23,7 @@ import java.util.Properties;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
@@ -45,6 +46,18 @@ public final class Sql implements Pool.Connection {
               ('transform_null_equals', 'off')
             ) AS setting(name, value) WHERE pg_catalog.current_setting(name, true) IS NOT NULL""";
 
+    /** The server ends a session that leaves its transaction idle, or an answer unread, for so long, and frees its locks (P9). */
+    public static final Duration STALL = Duration.ofSeconds(5);
+
+    /** For a transaction that only keeps a snapshot. It may stay idle, and so must take locks only {@link #briefly}. */
+    public static final String MAY_IDLE = "SET LOCAL idle_in_transaction_session_timeout = 0";
+
+    /** Between these two, such a transaction may hold locks and may not idle. */
+    public static final String BEGIN_READ =
+            "SAVEPOINT read; SET LOCAL idle_in_transaction_session_timeout = " + STALL.toMillis();
+
+    public static final String END_READ = "ROLLBACK TO read; RELEASE read";
+
     /** What a fence looks at. Any value lets a session change structure, and a {@linkplain dev.tidemark.cutover.Fence#pass pass} rows. */
     public static final String PASS = "tidemark.pass";
 
@@ -59,6 +72,8 @@ public final class Sql implements Pool.Connection {
     private final @Nullable BufferedSocket socket;
     private final List<String> prepared = new ArrayList<>();
     private @Nullable Wire wire;
+    private boolean supervised;
+    private volatile @Nullable Sql watchdog;
 
     /** Makes something of a result's current row. */
     public interface RowReader<T> {
@@ -66,9 +81,15 @@ public final class Sql implements Pool.Connection {
     }
 
     private enum Use {
-        READ,
-        LOG,
-        WRITE
+        READ("SET idle_in_transaction_session_timeout = %1$s; SET tcp_user_timeout = %1$s".formatted(STALL.toMillis())),
+        LOG(""),
+        WRITE("SET synchronous_commit = on");
+
+        final String settings;
+
+        Use(String settings) {
+            this.settings = settings;
+        }
     }
 
     private Sql(PostgresUri uri, Hosts.Host host, Use use, String options) {
@@ -106,8 +127,13 @@ public final class Sql implements Pool.Connection {
             Sql sql = new Sql(uri, host, use, STARTS.get(attempt));
             try {
                 sql.patience(Duration.ofMinutes(10));
-                sql.execute(SETTINGS + "; SET " + PASS + " = '-'"
-                        + (use == Use.WRITE ? "; SET synchronous_commit = on" : ""));
+                sql.execute(SETTINGS + "; SET " + PASS + " = '-'; " + use.settings);
+                if (sql.hasRawText()) {
+                    // The server would fail at any value that is not UTF-8. The driver must not hear of this, or it
+                    // would hang up.
+                    sql.wire().ask("SET client_encoding = SQL_ASCII");
+                    var unused = sql.wire().next();
+                }
                 return sql;
             } catch (Failure failure) {
                 sql.abort();
@@ -180,6 +206,17 @@ public final class Sql implements Pool.Connection {
             execute("ROLLBACK TO attempt; RELEASE attempt");
             return Optional.of(failure);
         }
+    }
+
+    /**
+     * Reads inside the open transaction, and then frees the locks of that read. Those on the catalog count too: all
+     * sessions would queue behind a VACUUM FULL that waits for one.
+     */
+    public <T> T briefly(Function<Sql, T> read) {
+        execute(BEGIN_READ);
+        T result = read.apply(this);
+        execute(END_READ);
+        return result;
     }
 
     /** Runs a statement, unless a lock is not to be had or someone else has changed its table meanwhile. */
@@ -353,6 +390,23 @@ public final class Sql implements Pool.Connection {
         }
     }
 
+    /** Whether the database takes any bytes for text. They then pass in both directions as they are. */
+    public boolean hasRawText() {
+        try {
+            return "SQL_ASCII".equals(connection.unwrap(PGConnection.class).getParameterStatus("server_encoding"));
+        } catch (SQLException e) {
+            throw ServerError.of(uri, e);
+        }
+    }
+
+    /** Prepares for long answers that are sent under a lock. */
+    public void supervise() {
+        if (!supervised) {
+            watchdog = Watchdog.ifNeeded(uri, this).orElse(null);
+            supervised = true;
+        }
+    }
+
     /** The connection's messages, for use between statements. */
     public Wire wire() {
         if (wire == null) {
@@ -372,6 +426,7 @@ public final class Sql implements Pool.Connection {
     /** Closes the socket at once. Any thread may call it, and a call that is waiting fails. */
     @Override
     public void abort() {
+        Optional.ofNullable(watchdog).ifPresent(Sql::abort);
         try {
             connection.abort(Runnable::run);
         } catch (SQLException e) {
@@ -381,6 +436,7 @@ public final class Sql implements Pool.Connection {
 
     @Override
     public void close() {
+        Optional.ofNullable(watchdog).ifPresent(Sql::abort);
         try {
             connection.close();
         } catch (SQLException e) {

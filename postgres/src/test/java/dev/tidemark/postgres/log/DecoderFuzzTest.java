@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.tidemark.failure.Failure;
 import dev.tidemark.pipeline.Selection;
+import dev.tidemark.postgres.catalog.RawText;
 import dev.tidemark.postgres.catalog.Shapes;
 import dev.tidemark.postgres.wire.PostgresUri;
 import dev.tidemark.postgres.wire.Sql;
@@ -41,7 +42,8 @@ class DecoderFuzzTest {
             assertThat(messages.stream().map(message -> (char) message[0]))
                     .contains('B', 'R', 'I', 'U', 'D', 'M', 'T', 'C');
             Layouts layouts = new Layouts(pool, new Shapes(Selection.EVERYTHING, false), List.of());
-            Decoder decoder = new Decoder(layouts, new Barriers(), new Alterations(null, layouts), true);
+            Decoder decoder =
+                    new Decoder(layouts, new Barriers(), new Alterations(null, layouts, false), true, RawText.NONE);
             byte[] relation = messages.get(1);
             byte[] insert = messages.get(2);
 
