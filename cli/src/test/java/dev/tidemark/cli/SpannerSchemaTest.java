@@ -69,6 +69,18 @@ class SpannerSchemaTest extends AnySink {
     }
 
     @Test
+    void aNewTableGetsNoRowsOfAnEarlierOneWithItsName() {
+        replicate();
+        define("c");
+        put("c", 1, "earlier");
+        spanner.drop("c");
+        define("c");
+        put("c", 2, "later");
+        spanner.expireVersions();
+        assertThat(catchUp().rows("c")).singleElement().hasToString("{\"id\":2,\"v\":\"later\"}");
+    }
+
+    @Test
     void withoutItsStatementsAnySchemaChangeHasAllCopiedAgain() {
         spanner.listOperations(false);
         assertThat(replicate().err()).contains("spanner.databaseOperations.list");
@@ -125,6 +137,9 @@ class SpannerSchemaTest extends AnySink {
         String file = pipeline("[{match: a, exclude_columns: v}, b]");
         tidemark("run", file, "--until", "now").succeeds();
         assertThat(replica.lines("TABLE a")).containsExactly("[1]");
+        spanner.watch("a.v");
+        assertThat(rows()).contains("[a, 1, a]");
+        spanner.unwatch("a.v");
 
         useReplica(Engine.POSTGRES);
         flags("--exclude-tables", "a");

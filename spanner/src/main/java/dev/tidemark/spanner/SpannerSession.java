@@ -46,8 +46,13 @@ final class SpannerSession implements Session, Watch {
     private final AtomicLong floor;
 
     private SpannerSession(
-            Service service, Pipeline pipeline, Surveyor surveyor, Source.Bookmark from, boolean watches) {
-        Catalog catalog = Catalog.decode(requireNonNull(from.catalog()));
+            Service service,
+            Pipeline pipeline,
+            Surveyor surveyor,
+            Source.Bookmark from,
+            List<SourceTable> known,
+            boolean watches) {
+        Catalog catalog = surveyor.resume(Catalog.decode(requireNonNull(from.catalog())), known);
         this.service = service;
         this.surveyor = surveyor;
         this.watches = watches;
@@ -62,10 +67,15 @@ final class SpannerSession implements Session, Watch {
     }
 
     static SpannerSession open(
-            SpannerUri uri, Pipeline pipeline, Surveyor surveyor, Source.Bookmark from, boolean watches) {
+            SpannerUri uri,
+            Pipeline pipeline,
+            Surveyor surveyor,
+            Source.Bookmark from,
+            List<SourceTable> known,
+            boolean watches) {
         Service service = new Service(uri);
         try {
-            return new SpannerSession(service, pipeline, surveyor, from, watches);
+            return new SpannerSession(service, pipeline, surveyor, from, known, watches);
         } catch (RuntimeException e) {
             service.close();
             throw e;

@@ -138,12 +138,12 @@ final class SpannerSource implements Source {
 
     @Override
     public Session open(Bookmark from, List<SourceTable> known) {
-        return SpannerSession.open(uri, pipeline, surveyor, from, false);
+        return SpannerSession.open(uri, pipeline, surveyor, from, known, false);
     }
 
     @Override
     public Watch watch(Map<String, String> anchor, Supplier<Bookmark> from, List<SourceTable> known) {
-        return SpannerSession.open(uri, pipeline, surveyor, from.get(), true);
+        return SpannerSession.open(uri, pipeline, surveyor, from.get(), known, true);
     }
 
     /** A partition takes 20 readers. The lane and the command are two, and the next epoch may overlap with the last. */

@@ -138,6 +138,10 @@ public record Relation(
         return new Relation(other, id, fields, key, descending, hidden, unwatched, inputs, slots, watched, abandoned);
     }
 
+    Relation withNoneUnwatched() {
+        return new Relation(name, id, fields, key, descending, hidden, List.of(), inputs, slots, watched, abandoned);
+    }
+
     Relation without(String column) {
         List<Field> kept = fields.stream()
                 .filter(field -> !field.name().equalsIgnoreCase(column) || key.contains(field.name()))

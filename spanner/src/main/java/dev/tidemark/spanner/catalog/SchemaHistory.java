@@ -150,7 +150,7 @@ public final class SchemaHistory {
                 .filter(ddl.unlogged()::contains)
                 .collect(toSet());
         if (!unlogged.isEmpty() || !ddl.catalog().tables().equals(latest.tables())) {
-            latest = ddl.catalog();
+            latest = ddl.catalog().succeeding(latest);
             steps.add(new Step(time, latest, unlogged));
         }
     }

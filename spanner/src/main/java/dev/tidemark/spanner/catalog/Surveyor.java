@@ -2,6 +2,7 @@ package dev.tidemark.spanner.catalog;
 
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
 
 import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Selection;
@@ -39,6 +40,17 @@ public record Surveyor(Selection selection, String database, boolean forReplica)
         return chosen(catalog).stream()
                 .filter(table -> table.obstacle(selection).isEmpty())
                 .toList();
+    }
+
+    /** A column that is no longer excluded may have joined the stream since the checkpoint. The next look judges that. */
+    public Catalog resume(Catalog saved, List<SourceTable> known) {
+        Set<String> ids = known.stream().map(SourceTable::id).collect(toSet());
+        return saved.with(saved.tables().stream()
+                .map(table ->
+                        ids.contains(table.id()) && table.obstacle(selection).isPresent()
+                                ? table.withNoneUnwatched()
+                                : table)
+                .toList());
     }
 
     Map<TableName, Finding> waiting(Catalog catalog) {

@@ -29,6 +29,7 @@ final class Decoder {
     private final Map<TableName, Relation> tables;
 
     private final long since;
+    private final Set<String> fresh;
     private final Selection selection;
     private final Set<Op> kinds;
     private final Map<String, Optional<Plan>> plans = new HashMap<>();
@@ -41,6 +42,7 @@ final class Decoder {
     Decoder(Catalog catalog, Selection selection, Set<Op> kinds) {
         this.tables = catalog.byName();
         this.since = catalog.since();
+        this.fresh = catalog.fresh();
         this.selection = selection;
         this.kinds = kinds;
     }
@@ -60,7 +62,11 @@ final class Decoder {
 
     /** A change that does not fit its table cannot be carried, so a copy takes its place. */
     void add(Entry.Changes record, Rows rows) {
-        Plan plan = kinds.contains(record.op()) ? plan(record.table()).orElse(null) : null;
+        Plan plan = plan(record.table())
+                .filter(found -> kinds.contains(record.op())
+                        && (record.commit() > since
+                                || !fresh.contains(found.table().id())))
+                .orElse(null);
         for (Entry.Mod mod : record.mods().get()) {
             if (plan == null || !add(plan, record, mod, rows)) {
                 boolean copies = plan != null && (invalid.add(plan.table().name()) || record.commit() > since);

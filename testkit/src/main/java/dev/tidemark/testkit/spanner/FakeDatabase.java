@@ -262,6 +262,11 @@ public final class FakeDatabase {
         execute("ALTER CHANGE STREAM " + STREAM + " SET FOR others");
     }
 
+    public synchronized void watch(String name) {
+        unwatched.remove(name);
+        execute("ALTER CHANGE STREAM " + STREAM + " SET FOR others");
+    }
+
     /** Makes the rows those of a backup, as if the database had been dropped and restored. The stream does not tell. */
     public synchronized void restore(Write... differences) {
         long time = now();
