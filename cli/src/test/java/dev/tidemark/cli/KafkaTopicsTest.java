@@ -17,11 +17,15 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.function.LongSupplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 import org.junit.jupiter.api.BeforeEach;
@@ -203,6 +207,34 @@ class KafkaTopicsTest extends AnyEngine {
     }
 
     @Test
+    @Slow
+    void aTruncateOfManyRowsGoesOnAfterAKillAndDeletesEachOnce() {
+        flags("--envelope", "debezium");
+        db.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t SELECT generate_series(1, 50000)");
+        replicate();
+        db.execute("TRUNCATE t", "INSERT INTO t VALUES (7)");
+        TopicPartition first = new TopicPartition(prefix + "public.t", 0);
+        LongSupplier end = () -> broker.admin
+                .listOffsets(Map.of(first, OffsetSpec.latest()), new ListOffsetsOptions(IsolationLevel.READ_COMMITTED))
+                .partitionResult(first)
+                .toCompletionStage()
+                .toCompletableFuture()
+                .join()
+                .offset();
+        long copied = end.getAsLong();
+        Tidemark run = start("run");
+        run.runsUntil("some deletes are committed", () -> end.getAsLong() > copied + 1000);
+        run.kill();
+        replicate();
+
+        assertSameRows(latest("public.t"), db.rows("t"));
+        assertThat(messages("public.t").stream()
+                        .filter(message -> message.value() == null)
+                        .count())
+                .isEqualTo(50_000);
+    }
+
+    @Test
     void aShardsRowsAreDeletedAndTheOthersStay() {
         for (String shard : List.of("a_1", "a_2", "b_1", "b_2")) {
             db.execute(
@@ -213,6 +245,7 @@ class KafkaTopicsTest extends AnyEngine {
                         source: %s
                         sink: %s
                         envelope: debezium
+                        shard_keys: unique
                         resolved: 200ms
                         tables:
                           - {match: a_*, into: a, shard_column: origin}
