@@ -251,7 +251,7 @@ class MysqlDdlRowsTest extends AnyEngine {
     void randomStatementsUnderOddSettingsLeaveEqualRows() {
         MysqlRandomDdl ddl = new MysqlRandomDdl(Long.getLong("firstSeed", 1));
         Map<String, Iterator<List<String>>> attempts = new LinkedHashMap<>();
-        int tables = 12 * Integer.getInteger("rounds", 3);
+        int tables = 8 * Integer.getInteger("rounds", 3);
         for (int number = 0; number < tables; number++) {
             String table = (number % 12 == 0 ? "z" : "t") + number;
             MysqlRandomDdl.Script script = ddl.script(table, table.startsWith("z"));

@@ -104,10 +104,13 @@ final class MysqlRandomDdl {
     Script script(String table, boolean oddDates) {
         Kind kind = oddDates ? ODD_DATES : any(KINDS);
         boolean partitioned = random.nextInt(6) == 0;
+        // MariaDB keeps outdated generated values when it gives their input fewer digits, and a replica works out new
+        // ones.
+        String input = kind.type().matches("(double|float).*") ? "d" : "c";
         List<String> setup = List.of(
                 "SET sql_mode = 'ALLOW_INVALID_DATES'",
                 "CREATE TABLE " + table + " (id int PRIMARY KEY, c " + kind.type() + ", d int"
-                        + (random.nextInt(9) == 0 ? ", g int AS (length(c)) STORED" : "") + ")"
+                        + (random.nextInt(9) == 0 ? ", g int AS (length(" + input + ")) STORED" : "") + ")"
                         + (partitioned ? " PARTITION BY " + any(PARTITIONINGS) : ""),
                 IntStream.range(0, 5)
                         .mapToObj(row -> "(" + (row + 1) + ", "

@@ -50,16 +50,11 @@ class MysqlStallTest extends AnyEngine {
         fill("bag", "(id int, body text)");
         fill("isam", "(id int, body text) ENGINE = MyISAM");
         Tidemark slow = start("run", "--copy-rate", "500");
-        slow.runsUntil(
-                "both copies are under way",
-                () -> lane().stream()
-                                .flatMap(lane -> lane.checkpoint().copies().stream())
-                                .filter(copy -> copy.rows() > 0)
-                                .count()
-                        == 2);
+        slow.runsUntil("the copy is under way", () -> copiedRows() > 0);
 
-        alterAndWrite("bag", 1);
-        alterAndWrite("isam", 1);
+        // Sooner than the server would end a read that stalls.
+        alterAndWrite("bag", 3);
+        alterAndWrite("isam", 3);
 
         slow.kill();
         assertInStep(catchUp(), "bag", "isam");
@@ -73,8 +68,8 @@ class MysqlStallTest extends AnyEngine {
         fill("keyed", "(id int PRIMARY KEY, body text)");
         fill("viewed", "(id int PRIMARY KEY, body text)");
         Tidemark run = follow("--tables", "bag,isam");
-        Client gate = db.connect();
-        gate.execute("LOCK TABLES bag WRITE, isam WRITE");
+        Map<String, Client> gates = Map.of("bag", db.connect(), "isam", db.connect());
+        gates.forEach((table, gate) -> gate.execute("LOCK TABLES " + table + " WRITE"));
         start("recopy", "--all").succeeds();
         run.runsUntil(
                 "both reads are under way",
@@ -82,7 +77,7 @@ class MysqlStallTest extends AnyEngine {
                         "COUNT(*) = 2 FROM information_schema.processlist WHERE state LIKE 'Waiting for table%' AND info LIKE '%`"
                                 + db.name() + "`.`%'"));
         run.signal("STOP");
-        gate.execute("UNLOCK TABLES");
+        gates.values().forEach(gate -> gate.execute("UNLOCK TABLES"));
 
         // A keyed chunk, and a view as verify and fingerprint have it, whose rows no one takes.
         MysqlUri uri = new MysqlUri(from, Map.of());

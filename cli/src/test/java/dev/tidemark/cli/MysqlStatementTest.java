@@ -47,7 +47,8 @@ class MysqlStatementTest extends AnyEngine {
                 "UPDATE plain p JOIN alias a ON a.id = 4 SET a.id = 5",
                 "INSERT INTO plain SELECT n FROM (SELECT 1) one, calling",
                 (MysqlServer.MARIA ? "ANALYZE " : "") + "DELETE FROM " + db.name() + ".t WHERE id = 1",
-                "CREATE TABLE made AS SELECT bump(6) n",
+                // MySQL lets no function write during a CREATE TABLE.
+                MysqlServer.MARIA ? "CREATE TABLE made AS SELECT bump(6) n" : "SET @n = bump(6)",
                 "INSERT INTO watched VALUES (7); DROP TRIGGER passes",
                 "INSERT INTO alias VALUES (8); DROP VIEW alias");
 
