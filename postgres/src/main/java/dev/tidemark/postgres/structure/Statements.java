@@ -250,7 +250,7 @@ final class Statements {
         }
         return switch (key) {
             case "comment" -> "COMMENT ON " + reference(object) + " IS " + (set ? Sql.text(value) : "NULL");
-            case "owner" -> set ? alter + "OWNER TO " + Sql.name(value) : "";
+            case "owner" -> set ? alter + "OWNER TO " + Sql.name(value) + multirangeOwner(object) : "";
             case "default" ->
                 (column == null ? alter : "ALTER TABLE ONLY " + column)
                         + (set ? "SET DEFAULT " + value : "DROP DEFAULT");
@@ -296,6 +296,17 @@ final class Statements {
                         (inner, function) ->
                                 "ALTER %1$s SET search_path FROM CURRENT; %2$s; ALTER %1$s RESET search_path"
                                         .formatted(function, inner));
+    }
+
+    /** Before version 17, a range's multirange does not change its owner with it. */
+    private String multirangeOwner(Definition type) {
+        return !Kind.RANGE.is(type) ? "" : "; DO " + Sql.text("""
+                DECLARE change text;
+                BEGIN FOR change IN
+                  SELECT format('ALTER TYPE %%s OWNER TO %%s', m.oid::regtype, r.typowner::regrole)
+                  FROM pg_range JOIN pg_type r ON r.oid = rngtypid JOIN pg_type m ON m.oid = rngmultitypid
+                  WHERE r.oid = %s::regtype AND m.typowner <> r.typowner
+                LOOP EXECUTE change; END LOOP; END""".formatted(Sql.text(name(type))));
     }
 
     /** A sequence must have the owner of its column's table. */
