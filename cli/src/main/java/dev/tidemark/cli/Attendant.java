@@ -8,13 +8,18 @@ import dev.tidemark.pipeline.Option;
 import dev.tidemark.stamp.Stamp;
 import dev.tidemark.verify.Verdict;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Attends a cutover at the terminal, and runs the user's commands. Those may hold secrets, so they are never shown or saved. */
 record Attendant(
-        Setup setup, @Nullable String before, @Nullable String after) implements Operator {
+        Setup setup, @Nullable String before, @Nullable String after, List<Finding> shown) implements Operator {
+    Attendant(Setup setup, @Nullable String before, @Nullable String after) {
+        this(setup, before, after, new ArrayList<>());
+    }
+
     @Override
     public void tell(String news) {
         Terminal.log(news);
@@ -22,6 +27,7 @@ record Attendant(
 
     @Override
     public void show(List<Finding> findings) {
+        shown.addAll(findings);
         findings.forEach(Terminal::finding);
     }
 

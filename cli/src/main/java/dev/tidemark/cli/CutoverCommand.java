@@ -55,7 +55,7 @@ final class CutoverCommand extends PipelineCommand {
             names = "--accept",
             paramLabel = "LIST",
             description =
-                    "What may stay behind: tables and sequences by name, unlogged-tables, large-objects, sequences, settings.")
+                    "What may stay behind: tables and sequences by name, unlogged-tables, large-objects, sequences, settings, and differences as a refusal names them, such as trigger:*.")
     private List<String> accepted = new ArrayList<>();
 
     @CommandLine.Option(
@@ -82,7 +82,8 @@ final class CutoverCommand extends PipelineCommand {
     @Override
     int call(Setup setup) throws InterruptedException {
         Terms terms = terms();
-        Handover handover = new Handover(setup, terms, new Attendant(setup, beforeFence, afterCutover));
+        Attendant attendant = new Attendant(setup, beforeFence, afterCutover);
+        Handover handover = new Handover(setup, terms, attendant);
         SavedState saved = read(setup)
                 .filter(state -> setup.sources().keySet().stream()
                         .allMatch(source -> Optional.ofNullable(state.lanes().get(source))
@@ -106,7 +107,16 @@ final class CutoverCommand extends PipelineCommand {
             view.plan(terms, begun, beforeFence != null, afterCutover != null, findings);
             return findings.stream().anyMatch(Finding::blocks) ? Main.BAD_INPUT : Main.DONE;
         }
-        view.done(handover.run());
+        try {
+            view.done(handover.run());
+        } catch (Failure failure) {
+            if (json
+                    && failure.kind() == Failure.Kind.INPUT
+                    && attendant.shown().stream().anyMatch(Finding::blocks)) {
+                view.plan(terms, begun, beforeFence != null, afterCutover != null, attendant.shown());
+            }
+            throw failure;
+        }
         return Main.DONE;
     }
 

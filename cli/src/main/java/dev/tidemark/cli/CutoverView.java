@@ -115,14 +115,14 @@ record CutoverView(Setup setup, boolean json) {
         Stream<String> main = terms.sourceLost()
                 ? Stream.of(mark, "Move sequences past the values in their columns, and refresh materialized views.")
                 : Stream.of(
-                        "Let the replica catch up, and verify it"
+                        "Let the replica catch up, compare its catalog with the source's, and verify it"
                                 + (terms.verifiedWithin().isZero() ? "." : " unless a recent verdict holds."),
                         terms.at() == null ? "" : "Wait until " + terms.at() + ".",
                         "Refresh materialized views.",
                         before ? "Run the command of --before-fence." : "",
                         "Fence " + sources + ", and end the open writers.",
                         "Drain to the last commit, and reconcile all settings.",
-                        "Move sequences and counters past the source's.",
+                        "Move sequences and counters past the source's, and compare the catalogs again.",
                         mark,
                         terms.reverse() == null
                                 ? ""

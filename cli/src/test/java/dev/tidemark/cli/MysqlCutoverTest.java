@@ -21,11 +21,22 @@ class MysqlCutoverTest extends CutoverContract {
                 "GRANT SELECT ON " + db.name() + ".* TO cdc");
         from = db.uri().replace("root@", "cdc@");
         replicate();
-        start("cutover").fails(2, "cannot fence", "GRANT TRIGGER");
+        start("cutover")
+                .fails(
+                        2,
+                        "cannot fence",
+                        "GRANT TRIGGER",
+                        "may not see all routines of the source",
+                        "unseen:source.trigger",
+                        "GRANT EVENT",
+                        "GRANT SELECT ON mysql.*");
 
-        db.execute("GRANT ALL ON " + db.name() + ".* TO cdc", "SET GLOBAL log_bin_trust_function_creators = ON");
+        db.execute(
+                "GRANT ALL ON " + db.name() + ".* TO cdc",
+                "GRANT SELECT ON mysql.* TO cdc",
+                "SET GLOBAL log_bin_trust_function_creators = ON");
         if (!MysqlServer.MARIA) {
-            db.execute("GRANT XA_RECOVER_ADMIN ON *.* TO cdc");
+            db.execute("GRANT XA_RECOVER_ADMIN, SHOW_ROUTINE ON *.* TO cdc");
         }
         assertGoesThereAndBack();
     }

@@ -60,14 +60,15 @@ class PostgresCutoverTest extends CutoverContract {
         JsonNode plan =
                 FeedReplay.json(start("cutover", "--dry-run", "--json").exits(2).out());
         assertThat(plan.path("obstacles").findValuesAsText("cause"))
-                .hasSize(2)
+                .hasSize(4)
+                .anyMatch(cause -> cause.contains("lacks the role clerk_"))
+                .anyMatch(cause -> cause.contains("privileges of clerk_"))
                 .anyMatch(cause -> cause.contains("scratch"))
                 .anyMatch(cause -> cause.contains("large objects"));
-        assertThat(plan.path("warnings").toString()).contains("lacks the role clerk_");
         assertThat(plan.path("steps").toString()).contains("Fence", "Drain");
         start("cutover", "--accept", "large-objects").fails(2, "unlogged table public.scratch", "--accept");
 
-        cutover("--accept", "large-objects,scratch");
+        cutover("--accept", "large-objects,scratch,role:clerk_*");
         assertThat(replica.value("INSERT INTO ticket DEFAULT VALUES RETURNING no"))
                 .isEqualTo("301");
         assertThat(replica.value("SELECT nextval('countdown')")).isEqualTo("-6");

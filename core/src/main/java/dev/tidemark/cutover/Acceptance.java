@@ -1,12 +1,70 @@
 package dev.tidemark.cutover;
 
+import dev.tidemark.catalog.Kind;
+import dev.tidemark.catalog.Mismatch;
 import dev.tidemark.pipeline.Selection;
+import dev.tidemark.pipeline.TablePattern;
 import dev.tidemark.row.TableName;
 import java.util.List;
+import java.util.Locale;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
-/** What a user has agreed to do without: sorts of things, and tables or sequences by their patterns. */
+/** What a user has agreed to do without: sorts of things, tables or sequences by their patterns, and mismatches by their names. */
 record Acceptance(List<String> words, Selection selection) {
     static final String SETTINGS = "settings";
+
+    private static final Pattern QUOTED_OR_STAR = Pattern.compile("(?:\"[^\"]*\"?|[^\"*])++|\\*");
+
+    /** The same, with the mismatches of the settings that are excluded, or of all if they are accepted. */
+    Acceptance withSettings(List<String> excluded) {
+        Stream<String> settings = (has(SETTINGS) ? List.of("*") : excluded)
+                .stream().map(name -> Kind.SETTING.label() + ":*." + name.toLowerCase(Locale.ROOT));
+        return new Acceptance(Stream.concat(words.stream(), settings).toList(), selection);
+    }
+
+    /** Fails for a word that is neither a mismatch's name nor a table's pattern. */
+    void validate() {
+        tables().forEach(unused -> {});
+    }
+
+    private Stream<TablePattern> tables() {
+        return words.stream().filter(word -> !Mismatch.isName(word)).map(selection::pattern);
+    }
+
+    boolean has(Mismatch mismatch) {
+        return words.stream()
+                .filter(Mismatch::isName)
+                .anyMatch(word -> mismatch.names().stream().anyMatch(name -> matches(word, name)));
+    }
+
+    /** A star outside double quotes stands for any text. */
+    private static boolean matches(String word, String name) {
+        int at = 0;
+        boolean skips = false;
+        for (MatchResult piece : QUOTED_OR_STAR.matcher(word).results().toList()) {
+            String text = piece.group();
+            if (text.equals("*")) {
+                skips = true;
+                continue;
+            }
+            int found =
+                    !skips ? at : piece.end() == word.length() ? name.length() - text.length() : name.indexOf(text, at);
+            if (found < at || !name.startsWith(text, found)) {
+                return false;
+            }
+            at = found + text.length();
+            skips = false;
+        }
+        return skips || at == name.length();
+    }
+
+    /** How to accept a mismatch, as it is typed in a shell. */
+    static String flag(Mismatch mismatch) {
+        String name = mismatch.names().get(0);
+        return "--accept " + (name.matches("[\\w%/.:-]+") ? name : "'" + name.replace("'", "'\\''") + "'");
+    }
 
     boolean has(String label) {
         return words.stream()
@@ -16,8 +74,6 @@ record Acceptance(List<String> words, Selection selection) {
     boolean has(Holding holding) {
         TableName name = holding.name();
         return (holding.sort() != Holding.Sort.TABLE && has(holding.sort().label()))
-                || (name != null
-                        && words.stream()
-                                .anyMatch(word -> selection.pattern(word).matches(name)));
+                || (name != null && tables().anyMatch(pattern -> pattern.matches(name)));
     }
 }

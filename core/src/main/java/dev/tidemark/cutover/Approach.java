@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The steps of a cutover up to its mark. */
@@ -93,10 +94,13 @@ final class Approach {
             first.addAll(reversal.inspect());
         }
         // The warnings may be outdated until the pipeline has caught up.
-        require(first.stream().anyMatch(Finding::blocks) ? first : List.of());
+        if (first.stream().anyMatch(Finding::blocks)) {
+            first.addAll(readiness().catalogs(false));
+            require(first);
+        }
         operator.tell("Letting the replica catch up.");
         drain.await(terms.patience());
-        require(readiness().all(true));
+        requireReady();
         log.save(log.now().verifiedAt(verify()));
         Duration refresh = refresh();
         if (terms.at() != null) {
@@ -105,6 +109,12 @@ final class Approach {
         if (await(LEAD.plus(refresh.multipliedBy(2)))) {
             var unused = refresh();
         }
+    }
+
+    private void requireReady() {
+        Readiness readiness = readiness();
+        require(Stream.concat(readiness.all(true).stream(), readiness.catalogs(true).stream())
+                .toList());
     }
 
     /** Returns when the verification began that has found the rows equal. */
@@ -137,7 +147,9 @@ final class Approach {
     private Duration refresh() {
         long began = System.nanoTime();
         SavedState saved = sides.saved();
-        sides.primaries.keySet().forEach(source -> require(sides.standby.refresh(saved.node(source))));
+        sides.primaries
+                .keySet()
+                .forEach(source -> require(readiness().unaccepted(sides.standby.refresh(saved.node(source)))));
         return Duration.ofNanos(System.nanoTime() - began);
     }
 
@@ -165,7 +177,7 @@ final class Approach {
         // This also leaves little for the drain in the pause.
         drain.await(terms.patience());
         require(sides.advanceCounters());
-        require(readiness().all(true));
+        requireReady();
         require(readiness().settings(Drifts.of(sides.setup)));
         if (!log.now().reached(Cutover.Step.PAUSING)) {
             var unused = await(Duration.ZERO);
@@ -179,7 +191,9 @@ final class Approach {
         require(readiness.uncovered(true));
         require(readiness.warnings());
         require(sides.advanceCounters());
+        require(readiness.catalogs(true));
         Cutover.Reverse back = reversal == null ? null : reversal.anchor();
+        siege.keep();
         siege.leak(true).ifPresent(leak -> {
             throw Failure.fatal(leak, "Stop whoever gets past triggers or changes the structure, and cut over again.");
         });

@@ -1,5 +1,6 @@
 package dev.tidemark.cutover;
 
+import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.row.Digest;
 import dev.tidemark.row.TableName;
@@ -28,8 +29,26 @@ public interface Fence {
     /** Puts up as much of it as it can without stopping a write, so that raising it takes no time for each table. */
     void arm(Set<TableName> tables);
 
-    /** Returns once no transaction can still commit a write, for which it ends those that stay open. */
+    /** How long it stands unless it is {@linkplain #keep kept}: time to end the writers, to drain, and for the last checks. */
+    static Duration lease(Duration patience) {
+        return patience.multipliedBy(3);
+    }
+
+    /** For a fence whose lease has run out. */
+    static Failure lapsed() {
+        return Failure.fatal(
+                "The pause has lasted three times as long as --timeout, so the fence has let writes in again.",
+                "Cut over again, if need be with a longer --timeout.");
+    }
+
+    /**
+     * Returns once no transaction can still commit a write, for which it ends those that stay open. The server lets writes in again
+     * when the {@linkplain #lease lease} runs out, so that a process which stalls or dies does not shut the application out for good (P9).
+     */
     void raise(Set<TableName> tables, Duration patience);
+
+    /** Makes it stand until it is lowered. Fails if it has not stood all the time since it was raised. */
+    void keep(Duration patience);
 
     /** Whether it has stood since it was raised, as far as the log would not tell. */
     boolean isIntact();

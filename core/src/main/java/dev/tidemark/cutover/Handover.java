@@ -30,7 +30,7 @@ public final class Handover {
         this.setup = setup;
         this.terms = terms;
         this.operator = operator;
-        terms.accepted().forEach(setup.pipeline().selection()::pattern);
+        new Acceptance(terms.accepted(), setup.pipeline().selection()).validate();
     }
 
     static Failure interrupted() {
@@ -47,7 +47,8 @@ public final class Handover {
             return readiness().unfinished();
         }
         List<Finding> findings = new ArrayList<>(readiness().all(false));
-        Drifts.of(setup).forEach(drift -> findings.add(drift.finding()));
+        findings.addAll(readiness().catalogs(false));
+        findings.addAll(readiness().settings(Drifts.of(setup)));
         if (terms.reverse() != null) {
             findings.addAll(new Reversal(sides, terms.reverse()).inspect());
         }

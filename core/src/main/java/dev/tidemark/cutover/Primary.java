@@ -1,6 +1,6 @@
 package dev.tidemark.cutover;
 
-import dev.tidemark.failure.Finding;
+import dev.tidemark.catalog.LiveCatalog;
 import dev.tidemark.row.TableName;
 import java.util.List;
 import java.util.Set;
@@ -10,11 +10,7 @@ public interface Primary {
     /** All that holds data, whether a pipeline could carry it or not. */
     List<Holding> holdings();
 
-    /** What the application may need on its replica that holds no data, and that no pipeline makes. */
-    List<Finding> omissions();
-
-    /** The roles that have rights or settings here. */
-    Set<String> roles();
+    LiveCatalog catalog();
 
     /** The counters of some tables, and the sequences that belong to no table and are selected. */
     List<Counter> counters(Set<TableName> tables);

@@ -1,11 +1,15 @@
 package dev.tidemark.cutover;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
+import dev.tidemark.catalog.Comparison;
+import dev.tidemark.catalog.Mismatch;
 import dev.tidemark.coordinator.SavedState;
 import dev.tidemark.failure.Failure;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.host.ProcessHost;
+import dev.tidemark.pipeline.Option;
 import dev.tidemark.row.ShardName;
 import dev.tidemark.row.TableName;
 import dev.tidemark.setting.Drift;
@@ -33,7 +37,8 @@ final class Readiness {
 
     Readiness(Sides sides, List<String> accepted) {
         this.sides = sides;
-        this.accepted = new Acceptance(accepted, sides.setup.pipeline().selection());
+        this.accepted = new Acceptance(accepted, sides.setup.pipeline().selection())
+                .withSettings(sides.setup.pipeline().get(Option.EXCLUDE_SETTINGS));
         this.saved = sides.saved();
     }
 
@@ -55,20 +60,49 @@ final class Readiness {
                         "Mend the cause, and run `tidemark dead-letters --retry`."))
                 .forEach(findings::add);
         findings.addAll(uncovered(caughtUp));
-        Set<String> present = sides.standby.roles();
         sides.primaries.forEach((source, primary) -> {
             findings.addAll(sides.fence(source).inspect(carried(source)));
             findings.addAll(sequences(source, primary));
-            findings.addAll(primary.omissions());
-            primary.roles().stream()
-                    .filter(role -> !present.contains(role))
-                    .sorted()
-                    .forEach(role -> findings.add(Finding.warning(
-                            "The target lacks the role " + role + ".",
-                            "If the application needs it, make it there and give it its rights.")));
         });
         findings.addAll(warnings());
         return findings.stream().distinct().toList();
+    }
+
+    /** How the target's catalog differs from its sources' now. Unless the pipeline has {@code caughtUp}, it may yet carry some of that. */
+    List<Finding> catalogs(boolean caughtUp) {
+        if (!unfinished().isEmpty()) {
+            // That is an obstacle by itself, and a table gets its indexes when its copy ends.
+            return List.of();
+        }
+        List<Comparison.Origin> origins = new ArrayList<>();
+        List<ShardName> excluded = saved.court(sides.setup).excluded();
+        sides.primaries.forEach((source, primary) -> origins.add(new Comparison.Origin(
+                primary.catalog(),
+                carried(source).stream()
+                        .filter(table -> !excluded.contains(new ShardName(source, table)))
+                        .collect(toSet()))));
+        List<Finding> findings =
+                new ArrayList<>(unaccepted(Comparison.of(origins, sides.standby.catalog(), accepted.selection())));
+        if (!caughtUp
+                && findings.stream().anyMatch(Finding::blocks)
+                && !ProcessHost.isRunning(saved.pipeline(), Instant.now())) {
+            findings.add(
+                    Finding.warning(
+                            "The pipeline is stopped, so it has not carried what the source has changed since.",
+                            "A cutover lets it catch up before it compares the catalogs, and so does `tidemark run --until now`."));
+        }
+        return findings;
+    }
+
+    List<Finding> unaccepted(List<Mismatch> mismatches) {
+        return mismatches.stream()
+                .filter(mismatch -> !accepted.has(mismatch))
+                .map(mismatch -> mismatch.blocks()
+                        ? Finding.obstacle(
+                                mismatch.cause(),
+                                mismatch.remedy() + " To go on as it is, pass " + Acceptance.flag(mismatch))
+                        : Finding.warning(mismatch.cause(), mismatch.remedy()))
+                .toList();
     }
 
     /** What the replica could not be given. */
@@ -170,6 +204,8 @@ final class Readiness {
                     cause,
                     "Make it logged. " + without + " For all of them: --accept "
                             + holding.sort().label());
+        } else if (accepted.selection().excludes(name)) {
+            return Finding.obstacle(cause, "Take it out of `exclude_tables`. " + without);
         } else if (!accepted.selection().matches(name)) {
             return Finding.obstacle(cause, "Add it to `tables`. " + without);
         }

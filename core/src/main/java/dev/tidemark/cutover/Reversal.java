@@ -29,6 +29,7 @@ import java.util.regex.Pattern;
 /** The opposite pipeline, which begins where the target's log ends at the cutover, and so copies nothing. */
 final class Reversal {
     private static final Pattern NUMBERED = Pattern.compile("(.*-back)(?:-(\\d{1,9}))?");
+    private static final Pattern SIDE = Pattern.compile("(?<=\\b[Tt]he )(?:source|target)\\b");
     private static final int LONGEST_STEM = 80;
 
     private final Path file;
@@ -77,11 +78,21 @@ final class Reversal {
             return new Preflight(findings, Map.of(), 0);
         }
         Preflight found = Preflight.of(back);
-        found.findings().stream()
-                .filter(Finding::blocks)
-                .forEach(obstacle -> findings.add(
-                        Finding.obstacle("For the opposite pipeline: " + obstacle.cause(), obstacle.remedy())));
+        found.findings().stream().filter(Finding::blocks).forEach(obstacle -> findings.add(turned(obstacle)));
         return new Preflight(findings, found.anchors(), found.tables());
+    }
+
+    /** The opposite pipeline's target is this one's source, whose tables the application still needs as they are. */
+    private static Finding turned(Finding obstacle) {
+        return Finding.obstacle(
+                "For the opposite pipeline: " + turned(obstacle.cause()),
+                obstacle.cause().startsWith("The target's ")
+                        ? "The application still uses that table, so leave it as it is, and cut over without --reverse."
+                        : turned(obstacle.remedy()));
+    }
+
+    private static String turned(String text) {
+        return SIDE.matcher(text).replaceAll(side -> side.group().equals("source") ? "target" : "source");
     }
 
     /** Makes the target keep its log, which may wait for its open transactions. Returns what stands in the way. */

@@ -38,6 +38,10 @@ final class Siege implements AutoCloseable {
         forget();
     }
 
+    void keep() {
+        sides.together(source -> sides.fence(source).keep(patience));
+    }
+
     private void forget() throws InterruptedException {
         for (Sentry sentry : sentries.values()) {
             var unused = sentry.written(patience);

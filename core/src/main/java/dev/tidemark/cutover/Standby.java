@@ -1,5 +1,7 @@
 package dev.tidemark.cutover;
 
+import dev.tidemark.catalog.LiveCatalog;
+import dev.tidemark.catalog.Mismatch;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.row.TableName;
 import java.util.List;
@@ -7,13 +9,13 @@ import java.util.Set;
 
 /** The replica that an application is about to use. Each method blocks, and may be repeated. */
 public interface Standby {
-    Set<String> roles();
+    LiveCatalog catalog();
 
     /** Whether it can have a sequence that belongs to no column. */
     boolean hasSequences();
 
     /** Fills the materialized views that a lane has made, and returns why some cannot be. */
-    List<Finding> refresh(int node);
+    List<Mismatch> refresh(int node);
 
     /** Moves its counters past some others, which have their names here. Returns which columns have none. */
     List<Finding> advance(List<Counter> counters);

@@ -124,7 +124,11 @@ final class Succession {
                 .flatMap(Set::stream)
                 .map(selection::into)
                 .collect(toSet()));
-        sides.primaries.keySet().forEach(source -> operator.show(sides.standby.refresh(saved.node(source))));
+        sides.primaries
+                .keySet()
+                .forEach(source -> operator.show(sides.standby.refresh(saved.node(source)).stream()
+                        .map(view -> Finding.warning(view.cause(), view.remedy()))
+                        .toList()));
     }
 
     /** A slot that no one reads would keep its server's log for good. */

@@ -42,6 +42,11 @@ public final class MysqlFence implements Fence {
     private final String pass;
     private final String name;
 
+    /** Holds on the server while the lease lasts. */
+    private String leased = "FALSE";
+
+    private Set<String> fenced = Set.of();
+
     /** {@code owner} tells it from other pipelines' fences. With none, it stands for all that let the same pipeline in. */
     MysqlFence(Pool<Sql> pool, MysqlUri uri, String admitted, String owner) {
         this.pool = pool;
@@ -98,7 +103,7 @@ public final class MysqlFence implements Fence {
                                 "Let its coordinator end it, or run XA COMMIT or XA ROLLBACK."));
     }
 
-    private static String view(TableName view, boolean raised) {
+    private static String view(TableName view, String raised) {
         return "CREATE OR REPLACE VIEW " + Sql.name(view) + " AS SELECT " + raised + " AS raised";
     }
 
@@ -136,7 +141,7 @@ public final class MysqlFence implements Fence {
         databases(tables).stream()
                 .map(database -> new TableName(database, name))
                 .filter(view -> !views.contains(view))
-                .forEach(view -> sql.execute(view(view, false)));
+                .forEach(view -> sql.execute(view(view, "FALSE")));
         return tables.stream()
                 .map(table -> EVENTS.stream()
                         .filter(event -> !placed.contains(
@@ -187,11 +192,15 @@ public final class MysqlFence implements Fence {
     public void raise(Set<TableName> tables, Duration patience) {
         try (Sql sql = connect()) {
             List<List<String>> triggers = lacking(sql, tables);
+            leased = "UNIX_TIMESTAMP() <= "
+                    + sql.value(
+                            "SELECT UNIX_TIMESTAMP() + " + Fence.lease(patience).toSeconds());
+            fenced = databases(tables);
             insist(
                     sql,
                     Stream.concat(
                                     databases(tables).stream()
-                                            .map(database -> view(new TableName(database, name), true)),
+                                            .map(database -> view(new TableName(database, name), leased)),
                                     triggers.stream().flatMap(List::stream))
                             .toList(),
                     databases(tables),
@@ -199,6 +208,22 @@ public final class MysqlFence implements Fence {
             prepared(sql).ifPresent(found -> {
                 throw found.asFailure();
             });
+        }
+    }
+
+    @Override
+    public void keep(Duration patience) {
+        try (Sql sql = connect()) {
+            insist(
+                    sql,
+                    fenced.stream()
+                            .map(database -> view(new TableName(database, name), "TRUE"))
+                            .toList(),
+                    fenced,
+                    patience);
+            if (!sql.holds(leased)) {
+                throw Fence.lapsed();
+            }
         }
     }
 
@@ -245,7 +270,7 @@ public final class MysqlFence implements Fence {
                     .toList();
             insist(
                     sql,
-                    raised.stream().map(view -> view(view, false)).toList(),
+                    raised.stream().map(view -> view(view, "FALSE")).toList(),
                     databases(Set.copyOf(raised)),
                     REMOVAL);
         }

@@ -1,10 +1,10 @@
 package dev.tidemark.mysql.cutover;
 
+import dev.tidemark.catalog.LiveCatalog;
 import dev.tidemark.cutover.Counter;
 import dev.tidemark.cutover.Fence;
 import dev.tidemark.cutover.Holding;
 import dev.tidemark.cutover.Primary;
-import dev.tidemark.failure.Finding;
 import dev.tidemark.mysql.catalog.Dictionary;
 import dev.tidemark.mysql.catalog.Scope;
 import dev.tidemark.mysql.wire.MysqlUri;
@@ -37,18 +37,8 @@ public record MysqlPrimary(Pool<Sql> pool, MysqlUri uri, Pipeline pipeline, Stri
     }
 
     @Override
-    public List<Finding> omissions() {
-        return dictionary().omissions();
-    }
-
-    @Override
-    public Set<String> roles() {
-        String scope = dictionary().inScope("table_schema");
-        return pool.with(sql -> MysqlStandby.users(sql
-                .values("SELECT grantee FROM information_schema.schema_privileges WHERE " + scope
-                        + " UNION SELECT grantee FROM information_schema.table_privileges WHERE " + scope)
-                .stream()
-                .filter(account -> !account.equals(sql.account()))));
+    public LiveCatalog catalog() {
+        return new MysqlCatalog(pool, uri);
     }
 
     @Override

@@ -1,14 +1,13 @@
 package dev.tidemark.mysql.cutover;
 
-import static java.util.stream.Collectors.toSet;
-
+import dev.tidemark.catalog.LiveCatalog;
+import dev.tidemark.catalog.Mismatch;
 import dev.tidemark.cutover.Counter;
 import dev.tidemark.cutover.Fence;
 import dev.tidemark.cutover.Standby;
 import dev.tidemark.failure.Finding;
 import dev.tidemark.mysql.wire.MysqlUri;
 import dev.tidemark.mysql.wire.Sql;
-import dev.tidemark.mysql.wire.Tokens;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.row.TableName;
@@ -17,19 +16,12 @@ import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** A MySQL or MariaDB replica that takes over. */
 public record MysqlStandby(Pool<Sql> pool, MysqlUri uri, Pipeline pipeline) implements Standby {
-    /** The names of some accounts, whatever their hosts. */
-    static Set<String> users(Stream<String> accounts) {
-        return accounts.map(account -> Tokens.of(account).next().value()).collect(toSet());
-    }
-
     @Override
-    public Set<String> roles() {
-        return pool.with(
-                sql -> users(sql.values("SELECT DISTINCT grantee FROM information_schema.user_privileges").stream()));
+    public LiveCatalog catalog() {
+        return new MysqlCatalog(pool, uri);
     }
 
     @Override
@@ -38,7 +30,7 @@ public record MysqlStandby(Pool<Sql> pool, MysqlUri uri, Pipeline pipeline) impl
     }
 
     @Override
-    public List<Finding> refresh(int node) {
+    public List<Mismatch> refresh(int node) {
         return List.of();
     }
 

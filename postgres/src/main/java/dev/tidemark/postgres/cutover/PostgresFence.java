@@ -38,6 +38,9 @@ final class PostgresFence implements Fence {
     private final boolean whole;
     private String edition = "";
 
+    /** Holds on the server while the lease lasts. */
+    private String leased = "false";
+
     /**
      * @param owner tells it from other pipelines' fences. With none, it stands for all that let the same pipeline in.
      * @param whole whether the whole database is handed over, and so takes no DDL either
@@ -120,6 +123,14 @@ final class PostgresFence implements Fence {
         return function(schema, "refuse_write", "trigger", check + "RETURN NULL;");
     }
 
+    private String refuseWrites(String during) {
+        return writes(name, refusal("%s <> '" + pass + "' AND " + during));
+    }
+
+    private String refuseDdl(String during) {
+        return function(name, "refuse_ddl", "event_trigger", refusal("%s = '' AND " + during));
+    }
+
     @Override
     public void arm(Set<TableName> tables) {
         connected(sql -> {
@@ -149,9 +160,12 @@ final class PostgresFence implements Fence {
     public void raise(Set<TableName> tables, Duration patience) {
         long deadline = System.nanoTime() + patience.toNanos();
         connected(sql -> {
-            sql.execute("BEGIN; " + writes(name, refusal("%s <> '" + pass + "'")));
+            leased = "extract(epoch FROM clock_timestamp()) < "
+                    + sql.value("SELECT extract(epoch FROM clock_timestamp()) + "
+                            + Fence.lease(patience).toMillis() / 1000.0);
+            sql.execute("BEGIN; " + refuseWrites(leased));
             if (whole) {
-                var unused = sql.attempt(function(name, "refuse_ddl", "event_trigger", refusal("%s = ''"))
+                var unused = sql.attempt(refuseDdl(leased)
                         + "; CREATE EVENT TRIGGER %1$s ON ddl_command_start EXECUTE FUNCTION %1$s.refuse_ddl(); ALTER EVENT TRIGGER %1$s ENABLE ALWAYS"
                                 .formatted(name));
             }
@@ -170,6 +184,18 @@ final class PostgresFence implements Fence {
                 throw found.asFailure();
             });
             edition = Description.edition(sql);
+        });
+    }
+
+    @Override
+    public void keep(Duration patience) {
+        connected(sql -> {
+            boolean unchanged = edition.equals(Description.edition(sql));
+            sql.execute(refuseWrites("true") + (whole ? "; " + refuseDdl("true") : ""));
+            edition = unchanged ? Description.edition(sql) : "";
+            if (!sql.holds(leased)) {
+                throw Fence.lapsed();
+            }
         });
     }
 

@@ -2,11 +2,11 @@ package dev.tidemark.postgres.cutover;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.tidemark.catalog.LiveCatalog;
 import dev.tidemark.cutover.Counter;
 import dev.tidemark.cutover.Fence;
 import dev.tidemark.cutover.Holding;
 import dev.tidemark.cutover.Primary;
-import dev.tidemark.failure.Finding;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.postgres.catalog.Catalog;
@@ -57,19 +57,9 @@ public record PostgresPrimary(Pool<Sql> pool, Pipeline pipeline, String owner) i
         });
     }
 
-    /** A replica's own check lists them, since that depends on the target. */
     @Override
-    public List<Finding> omissions() {
-        return List.of();
-    }
-
-    @Override
-    public Set<String> roles() {
-        return pool.with(sql -> Set.copyOf(sql.values("""
-                SELECT rolname FROM pg_roles r, pg_database d WHERE datname = current_database() AND rolname !~ '^pg_' AND rolname <> current_user AND (
-                  r.oid IN (SELECT refobjid FROM pg_shdepend WHERE refclassid = 1260 AND (dbid = d.oid OR (classid, objid) = (1262, d.oid)))
-                  OR r.oid IN (SELECT setrole FROM pg_db_role_setting WHERE setdatabase = d.oid)
-                  OR r.oid IN (SELECT usesysid FROM pg_stat_activity WHERE datid = d.oid))""")));
+    public LiveCatalog catalog() {
+        return new PostgresCatalog(pool);
     }
 
     @Override

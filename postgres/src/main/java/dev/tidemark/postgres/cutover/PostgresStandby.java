@@ -3,6 +3,8 @@ package dev.tidemark.postgres.cutover;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
+import dev.tidemark.catalog.LiveCatalog;
+import dev.tidemark.catalog.Mismatch;
 import dev.tidemark.cutover.Counter;
 import dev.tidemark.cutover.Fence;
 import dev.tidemark.cutover.Standby;
@@ -35,8 +37,8 @@ import java.util.stream.Stream;
 /** A PostgreSQL replica that takes over. */
 public record PostgresStandby(Pool<Sql> pool, PostgresUri uri, Pipeline pipeline) implements Standby {
     @Override
-    public Set<String> roles() {
-        return pool.with(sql -> Set.copyOf(sql.values("SELECT rolname FROM pg_roles")));
+    public LiveCatalog catalog() {
+        return new PostgresCatalog(pool);
     }
 
     @Override
@@ -45,7 +47,7 @@ public record PostgresStandby(Pool<Sql> pool, PostgresUri uri, Pipeline pipeline
     }
 
     @Override
-    public List<Finding> refresh(int node) {
+    public List<Mismatch> refresh(int node) {
         try (Sql sql = Sql.connectToWrite(uri)) {
             Model model = new Model(StateTable.on(sql, uri, pipeline.get(Option.NAME)), node);
             model.load();
@@ -57,14 +59,16 @@ public record PostgresStandby(Pool<Sql> pool, PostgresUri uri, Pipeline pipeline
                     .sorted(Comparator.<Definition>comparingInt(view -> depth(model.made, view))
                             .thenComparing(Kind.ORDER))
                     .toList();
-            List<Finding> failed = new ArrayList<>();
+            List<Mismatch> failed = new ArrayList<>();
             for (Definition view : views) {
                 sql.execute("BEGIN");
                 sql.attempt("REFRESH MATERIALIZED VIEW " + Sql.name(view.fullName()))
-                        .ifPresent(refusal -> failed.add(Finding.warning(
+                        .ifPresent(refusal -> failed.add(new Mismatch(
+                                List.of(Mismatch.name(dev.tidemark.catalog.Kind.VIEW, view.fullName())),
+                                true,
                                 "Cannot refresh the materialized view " + view.fullName() + " on the target: "
                                         + ServerError.reason(refusal) + ".",
-                                "Do so by hand there.")));
+                                "Mend the cause there.")));
                 sql.execute("COMMIT");
             }
             return failed;
