@@ -33,19 +33,9 @@ public final class Columns {
                         table.name(),
                         List.of(),
                         table.fields().stream()
-                                .map(field -> new TableColumns.Entry(field.id(), field.name(), inputs(table, field)))
+                                .map(field -> new TableColumns.Entry(field.id(), field.name(), table.inputs(field).stream().map(Field::name).collect(toSet())))
                                 .toList()))
                 .toList();
     }
 
-    /** The server prints each column of an expression in backticks. */
-    private static Set<String> inputs(Relation table, Field field) {
-        return !field.is(Field.Flag.GENERATED)
-                ? Set.of()
-                : Tokens.of(field.attributes()).rest().stream()
-                        .filter(token -> token.kind() == Tokens.Kind.NAME)
-                        .flatMap(token -> table.field(token.value()).stream())
-                        .map(Field::name)
-                        .collect(toSet());
-    }
 }
