@@ -1,6 +1,7 @@
 package dev.tidemark.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.tidemark.row.Engine;
 import dev.tidemark.testkit.MysqlDatabase;
@@ -135,6 +136,8 @@ class ReplicaNamesTest extends AnyEngine {
     @Test
     void namesThatMysqlWouldFoldOrRefusesStayApart() {
         use(Engines.source(Engine.POSTGRES));
+        // MySQL takes this setting only when its data folder is made.
+        assumeTrue(MysqlServer.MARIA);
         replica = closing(new MysqlDatabase(closing(new MysqlServer("--lower-case-table-names=1"))));
         to = replica.uri();
         db.execute("""

@@ -2,12 +2,10 @@ package dev.tidemark.mysql.catalog;
 
 import static java.util.stream.Collectors.toSet;
 
-import dev.tidemark.mysql.wire.Tokens;
 import dev.tidemark.pipeline.Selection;
 import dev.tidemark.sift.NameTracker;
 import dev.tidemark.sift.TableColumns;
 import java.util.List;
-import java.util.Set;
 
 /** Shows a catalog's tables and columns to the {@link NameTracker}. */
 public final class Columns {
@@ -33,9 +31,13 @@ public final class Columns {
                         table.name(),
                         List.of(),
                         table.fields().stream()
-                                .map(field -> new TableColumns.Entry(field.id(), field.name(), table.inputs(field).stream().map(Field::name).collect(toSet())))
+                                .map(field -> new TableColumns.Entry(
+                                        field.id(),
+                                        field.name(),
+                                        table.inputs(field).stream()
+                                                .map(Field::name)
+                                                .collect(toSet())))
                                 .toList()))
                 .toList();
     }
-
 }

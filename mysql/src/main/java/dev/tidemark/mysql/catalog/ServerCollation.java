@@ -60,15 +60,20 @@ record ServerCollation(String name, ColumnType type, Pool<Sql> pool) implements 
         return UNTAILORED.matcher(name).matches();
     }
 
-    /** The server pads all to one number of weights, which leaves room for characters that have several. */
+    /**
+     * The server pads each to a number of weights, which leaves room for characters that have several. MySQL counts such a
+     * character once, so the padding is taken off again.
+     */
     @Override
     public List<String> sortKeys(List<String> values) {
-        String end = " USING %s) COLLATE %s AS CHAR(%s)), 224)"
-                .formatted(Sql.name(Charsets.charset(name)), Sql.name(name), 4 * type.size() + 32);
+        String collated = " USING %s) COLLATE %s".formatted(Sql.name(Charsets.charset(name)), Sql.name(name));
+        String padding = padded() ? "TRAILING WEIGHT_STRING(CONVERT(' '" + collated + ")" : "TRAILING ''";
+        String start = "SHA2(TRIM(" + padding + " FROM WEIGHT_STRING(CONVERT(";
+        String end = collated + " AS CHAR(" + (4 * type.size() + 32) + "))), 224) k";
         List<String> keys = new ArrayList<>();
         while (keys.size() < values.size()) {
             String query = values.subList(keys.size(), Math.min(values.size(), keys.size() + VALUES_PER_QUERY)).stream()
-                    .map(value -> "SHA2(WEIGHT_STRING(CONVERT(" + Sql.text(trimmed(value)) + end + " k")
+                    .map(value -> start + Sql.text(trimmed(value)) + end)
                     .collect(joining(", ", "SELECT ", ""));
             keys.addAll(pool.with(sql -> sql.query(query)).get(0));
         }

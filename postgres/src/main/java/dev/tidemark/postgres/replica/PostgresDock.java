@@ -8,6 +8,7 @@ import dev.tidemark.failure.Failure;
 import dev.tidemark.pipeline.Option;
 import dev.tidemark.pipeline.Pipeline;
 import dev.tidemark.postgres.catalog.Existing;
+import dev.tidemark.postgres.structure.SearchPath;
 import dev.tidemark.postgres.wire.PostgresUri;
 import dev.tidemark.postgres.wire.ServerError;
 import dev.tidemark.postgres.wire.Sql;
@@ -74,6 +75,7 @@ class PostgresDock implements Dock {
         return open(uri, pipeline, (sql, state) -> {
             sql.execute("SELECT pg_advisory_lock_shared(" + lock(pipeline, COPYISTS + node) + ")");
             Document.requireLatest(state, node, epoch);
+            SearchPath.follow(sql);
             return new PostgresDock(sql);
         });
     }
