@@ -153,7 +153,7 @@ class VerifyTest extends Verifying {
         replica.execute(
                 "UPDATE t SET n = 3 WHERE flag",
                 "CREATE TABLE written (v int)",
-                "CREATE TRIGGER noted BEFORE INSERT ON t FOR EACH ROW INSERT INTO written VALUES (NEW.v)");
+                "CREATE TRIGGER noted BEFORE INSERT ON t FOR EACH ROW IF @tidemark_pass IS NOT NULL THEN INSERT INTO written VALUES (NEW.v); END IF");
         assertThat(lines(verify(0, "--repair").path("repaired"))).hasSize(2);
         assertThat(replica.values("SELECT v FROM written")).containsExactly("1");
         assertThat(replica.lines("SELECT v, n = 1.5 FROM t WHERE flag")).containsExactly("[1, 1]");
