@@ -149,7 +149,7 @@ class SiftingTest extends Verifying {
         db.execute("CREATE EXTENSION pgcrypto");
         assertHolds(
                 "t", "SELECT id, v, encode(hmac(email, 'secret-key', 'sha256'), 'hex') AS email FROM t WHERE id < 5");
-        db.execute("ALTER TABLE t RENAME id TO other", "UPDATE t SET v = 3");
+        db.execute("ALTER TABLE t REPLICA IDENTITY FULL", "ALTER TABLE t RENAME id TO other", "UPDATE t SET v = 3");
         run.fails(1, "it has no column id");
         try (Stream<Path> all = Files.walk(feed)) {
             assertThat(all.filter(Files::isRegularFile))
