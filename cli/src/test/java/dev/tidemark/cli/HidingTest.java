@@ -173,6 +173,8 @@ class HidingTest extends Verifying {
                 "INSERT INTO t VALUES (1)",
                 "INSERT INTO vault VALUES (1, 'secret')",
                 "INSERT INTO tmp_1 VALUES (1, 'plain')");
+        rules = "exclude_tables: Vault";
+        start("run").fails(2, "exclude_tables names Vault", "letter case");
         rules = "exclude_tables: [vault, tmp_*]";
         assertThat(catchUp().topics()).containsExactly("t");
         db.execute(

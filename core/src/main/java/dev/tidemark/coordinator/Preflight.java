@@ -93,6 +93,7 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
         if (anchors.size() == setup.sources().size()) {
             findings.addAll(unmatched(setup.pipeline().selection(), tables, !lanes.isEmpty()));
         }
+        findings.addAll(miscased(setup.pipeline().selection(), tables));
         findings.addAll(setup.pipeline().selection().hiding().notices());
         findings.addAll(merged.findings(sinkReady));
         saved.ifPresent(state -> state.lanes().keySet().stream()
@@ -144,6 +145,21 @@ public record Preflight(List<Finding> findings, Map<String, Map<String, String>>
                                 : Finding.obstacle(
                                         "There is no table " + pattern + ".",
                                         "Create it, or correct its name: write schema.table in the letter case of the catalog."))
+                .toList();
+    }
+
+    /** An exclusion may name a table that is yet to come, but one that misses only by letter case would let its table out. */
+    private static List<Finding> miscased(Selection selection, Set<TableName> tables) {
+        return selection.hiding().tables().stream()
+                .flatMap(pattern -> tables.stream()
+                        .filter(table -> !selection.names(table)
+                                && (pattern.toString().equalsIgnoreCase(table.toString())
+                                        || (pattern.toString().equalsIgnoreCase(table.table())
+                                                && !pattern.toString().equals(table.table()))))
+                        .map(table -> Finding.obstacle(
+                                "exclude_tables names " + pattern + ", which differs from " + table
+                                        + " in letter case.",
+                                "Write it as the catalog does. To carry that table, name it in full in `tables`.")))
                 .toList();
     }
 
