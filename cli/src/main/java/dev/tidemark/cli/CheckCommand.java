@@ -1,10 +1,17 @@
 package dev.tidemark.cli;
 
+import static java.util.stream.Collectors.toSet;
+
+import dev.tidemark.cutover.catalog.UntranslatedPrograms;
 import dev.tidemark.runtime.coordinator.ConfiguredPipeline;
 import dev.tidemark.runtime.coordinator.PreflightCheck;
 import dev.tidemark.runtime.host.MigrationPlan;
+import dev.tidemark.spi.cutover.CutoverCapableSource;
 import dev.tidemark.spi.failure.PreflightFinding;
+import dev.tidemark.spi.schema.TableName;
+import dev.tidemark.spi.sink.CutoverSink;
 import java.time.Duration;
+import java.util.Set;
 import java.util.function.Consumer;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -39,6 +46,9 @@ final class CheckCommand extends PipelineCommand {
             }
         }
         MigrationPlan plan = new MigrationPlan(setup, allowed);
+        if (plan.preflight.passed()) {
+            listUntranslated(setup, plan);
+        }
         if (json) {
             Terminal.json(new MigrationPlanPrinter(plan).toJson());
         } else {
@@ -52,5 +62,20 @@ final class CheckCommand extends PipelineCommand {
             }
         }
         return plan.ready() ? Main.DONE : Main.BAD_INPUT;
+    }
+
+    private static void listUntranslated(ConfiguredPipeline setup, MigrationPlan plan) {
+        setup.sources().forEach((name, source) -> {
+            if (source instanceof CutoverCapableSource database && setup.sink() instanceof CutoverSink replica) {
+                Set<TableName> tables = plan.tables.stream()
+                        .filter(table -> table.source().equals(name))
+                        .map(MigrationPlan.Table::name)
+                        .collect(toSet());
+                plan.findings.addAll(UntranslatedPrograms.of(
+                        database.cutoverSource().catalog(),
+                        tables,
+                        replica.cutoverTarget().catalog().product()));
+            }
+        });
     }
 }

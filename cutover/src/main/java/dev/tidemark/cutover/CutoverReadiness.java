@@ -93,7 +93,8 @@ final class CutoverReadiness {
         CatalogMender mender = new CatalogMender(
                 databases.selection,
                 whole,
-                CutoverRecord.read(databases.setup.state()).made());
+                CutoverRecord.read(databases.setup.state()).made(),
+                databases.pipeline.get(PipelineOption.OWNER));
         return CatalogComparison.of(origins, databases.target.catalog(), mender).stream()
                 .filter(mismatch -> !accepted.has(mismatch))
                 .toList();

@@ -12,6 +12,7 @@ import dev.tidemark.spi.config.DatabaseUri;
 import dev.tidemark.spi.config.PipelineConfig;
 import dev.tidemark.spi.config.PipelineOption;
 import dev.tidemark.spi.config.TableSelection;
+import dev.tidemark.spi.schema.IdentifierRules;
 import dev.tidemark.spi.schema.TableName;
 import java.util.List;
 import java.util.Map;
@@ -42,6 +43,8 @@ record ReversePipelineFile(
             PipelineOption.MAX_RETAINED_LOG,
             PipelineOption.CASCADES,
             PipelineOption.HOLD,
+            PipelineOption.VERBATIM,
+            PipelineOption.OWNER,
             PipelineOption.ZERO_DATES,
             PipelineOption.NUL_CHARACTERS,
             PipelineOption.NON_FINITE);
@@ -78,8 +81,10 @@ record ReversePipelineFile(
 
     /** The widest rules that bring back just the carried tables, so that tables which are made later come back too. */
     private String tables() {
+        Set<TableName> there = Set.copyOf(present);
         Map<TableName, TableName> origins = new TreeMap<>();
-        carried.forEach(table -> origins.put(forward.selection().into(table), table));
+        carried.forEach(
+                table -> origins.put(IdentifierRules.among(forward.selection().into(table), there), table));
         Set<String> shared = present.stream()
                 .filter(table -> !origins.containsKey(table))
                 .map(TableName::schema)

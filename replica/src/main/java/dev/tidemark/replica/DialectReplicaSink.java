@@ -1,20 +1,16 @@
 package dev.tidemark.replica;
 
-import static java.util.stream.Collectors.counting;
-import static java.util.stream.Collectors.groupingBy;
-
 import dev.tidemark.spi.config.PipelineConfig;
 import dev.tidemark.spi.config.PipelineOption;
 import dev.tidemark.spi.failure.Failure;
 import dev.tidemark.spi.failure.PreflightFinding;
-import dev.tidemark.spi.schema.SchemaObject;
 import dev.tidemark.spi.schema.SchemaObjectGraph;
-import dev.tidemark.spi.schema.SchemaObjectKind;
 import dev.tidemark.spi.schema.ShortHash;
 import dev.tidemark.spi.schema.TableName;
 import dev.tidemark.spi.schema.TableSchema;
 import dev.tidemark.spi.sink.ApplyConnection;
 import dev.tidemark.spi.sink.ReplicaLaneConnection;
+import dev.tidemark.spi.sink.ReplicaPlan;
 import dev.tidemark.spi.sink.ReplicaSchemaUpdate;
 import dev.tidemark.spi.sink.ReplicaSink;
 import dev.tidemark.spi.sink.TargetConnection;
@@ -26,8 +22,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -40,8 +34,6 @@ import org.jspecify.annotations.Nullable;
  * @param <C> a connection for short work outside a lane
  */
 public abstract class DialectReplicaSink<C extends ConnectionPool.Connection> implements ReplicaSink {
-    private static final Set<SchemaObjectKind> UNCOUNTED = Set.of(
-            SchemaObjectKind.DATABASE, SchemaObjectKind.SETTING, SchemaObjectKind.PROPERTY, SchemaObjectKind.IDENTITY);
 
     protected final PipelineConfig pipeline;
     protected final ConnectionPool<C> pool;
@@ -155,15 +147,10 @@ public abstract class DialectReplicaSink<C extends ConnectionPool.Connection> im
     }
 
     @Override
-    public final Plan plan(ReplicaSchemaUpdate first) {
+    public final ReplicaPlan plan(ReplicaSchemaUpdate first) {
         return dryRun(ddl -> {
             ddl.model.take(first, (id, status) -> {});
-            return new Plan(
-                    ddl.engine(),
-                    ddl.plan().all().stream()
-                            .map(SchemaObject::kind)
-                            .filter(kind -> !kind.isMember() && !UNCOUNTED.contains(kind))
-                            .collect(groupingBy(kind -> kind, TreeMap::new, counting())));
+            return new ReplicaPlan(ddl.engine(), ddl.model.source, ddl.plan());
         });
     }
 

@@ -92,6 +92,11 @@ public final class ReplicaSchemaState {
         return unsaved.stream().anyMatch(this::hasChangedAtSource);
     }
 
+    /** Whether nothing has been saved of it yet. */
+    public boolean isNew() {
+        return saved.isEmpty();
+    }
+
     private Entry saved(String id) {
         return saved.getOrDefault(id, Entry.NOTHING);
     }

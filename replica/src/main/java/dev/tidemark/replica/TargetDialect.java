@@ -74,7 +74,7 @@ public interface TargetDialect extends ApplyConnection {
     /** What a table has for each column of some rows, looked up by name. */
     static <F> List<F> fields(TableName table, TableSchema rows, Function<String, Optional<F>> byName) {
         return rows.columns().stream()
-                .map(column -> IdentifierRules.find(column.name(), byName)
+                .map(column -> IdentifierRules.find(column, byName)
                         .orElseThrow(() -> Failure.fatal(
                                 "The target's " + table + " lacks the column " + column.name() + ".",
                                 "Add it there again, and `tidemark recopy` the table.")))

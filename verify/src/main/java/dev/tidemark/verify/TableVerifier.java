@@ -188,7 +188,9 @@ final class TableVerifier {
         } else {
             PreflightFinding.requireNone(flaw);
         }
-        TableSchema copy = IdentifierRules.find(outcome.table, view::describe).orElse(null);
+        TableSchema copy = IdentifierRules.find(
+                        outcome.table, source.columns().stream().anyMatch(IdentifierRules::mayBeFolded), view::describe)
+                .orElse(null);
         if (copy == null && attempt.output.isReplica()) {
             String remedy = outcome.merged
                     ? "Make it again as it was, then `verify --repair`."

@@ -40,6 +40,7 @@ final class PostgresCatalogScanner {
 
     private static final int ADDED_TOGETHER = 100;
 
+    private final SourceServers servers;
     private final PipelineConfig pipeline;
     private final PostgresServerIdentity identity;
     private final SinkEngineKind sink;
@@ -47,8 +48,10 @@ final class PostgresCatalogScanner {
     private final Set<String> emptyParts = new HashSet<>();
     private volatile Set<String> schemas = Set.of();
 
-    PostgresCatalogScanner(PipelineConfig pipeline, PostgresServerIdentity identity, SinkEngineKind sink) {
+    PostgresCatalogScanner(
+            SourceServers servers, PipelineConfig pipeline, PostgresServerIdentity identity, SinkEngineKind sink) {
         this.sink = sink;
+        this.servers = servers;
         this.pipeline = pipeline;
         this.identity = identity;
     }
@@ -97,7 +100,7 @@ final class PostgresCatalogScanner {
                 tables.add(candidate.scanned(emptyParts, triggerVersion, sink, outputs));
             }
         }
-        Optional<ReplicationSlot> slot = ReplicationSlot.find(sql, identity.slot());
+        Optional<ReplicationSlot> slot = servers.slot(sql, identity.slot());
         long retained = slot.map(ReplicationSlot::retainedLog).orElse(0L);
         return new CatalogScan(tables, waiting, settled, retained, edition);
     }
@@ -169,7 +172,7 @@ final class PostgresCatalogScanner {
     /** Where the server needs it, each table is added at a moment without writers. A slot that is yet to be made waits for them itself. */
     private void add(PostgresConnection sql, List<PostgresRelation> tables) {
         boolean locks = Publication.overlooksAdding(sql)
-                && ReplicationSlot.find(sql, identity.slot()).isPresent();
+                && servers.slot(sql, identity.slot()).isPresent();
         Function<PostgresRelation, String> addition = table -> Publication.alter(identity.publication(), "ADD", table);
         if (locks || !sql.tryLocking(tables.stream().map(addition).collect(joining("; ")), EXCLUSIVE_WAIT)) {
             for (PostgresRelation table : tables) {

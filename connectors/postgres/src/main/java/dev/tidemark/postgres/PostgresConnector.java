@@ -44,7 +44,8 @@ public final class PostgresConnector implements ReadableConnector, SinkConnector
 
     @Override
     public Sink sink(String uri, PipelineConfig pipeline) {
-        return new PostgresReplica(new PostgresUri(uri, System.getenv()), pipeline);
+        PostgresUri given = new PostgresUri(uri, System.getenv());
+        return new PostgresReplica(given.primary().orElse(given), pipeline);
     }
 
     @Override

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.postgres.catalog.PostgresTableSchemas;
 import dev.tidemark.postgres.catalog.SqlAsciiEncodingCheck;
+import dev.tidemark.postgres.copy.Standby;
 import dev.tidemark.postgres.copy.XidSnapshot;
 import dev.tidemark.postgres.log.DdlMessageDecoder;
 import dev.tidemark.postgres.log.DecodingOptions;
@@ -31,6 +32,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a lane's log through a temporary copy of its slot. */
 final class PostgresLogObserver implements LogObserver {
@@ -42,14 +44,20 @@ final class PostgresLogObserver implements LogObserver {
 
     private final ConnectionPool<PostgresConnection> pool;
     private final PostgresSnapshotOpener contents;
+    private final PostgresSnapshotOpener onPrimary;
+    private final @Nullable Standby standby;
     private final WalBarriers barriers = new WalBarriers();
     private final WalReader stream;
 
     PostgresLogObserver(
             PostgresSource source, PostgresServerIdentity identity, Supplier<Bookmark> from, List<SourceTable> known) {
-        PostgresUri uri = source.uri;
-        pool = PostgresConnection.pool(uri);
-        contents = source.contents();
+        SourceServers servers = source.servers;
+        PostgresUri uri = servers.log();
+        pool = PostgresConnection.pool(servers.primary);
+        standby = servers.standby(pool);
+        onPrimary = source.contents(servers.primary);
+        contents = standby == null ? onPrimary : source.contents(standby.uri);
+        ConnectionPool<PostgresConnection> slots = servers.slots(pool, standby);
         PostgresConnection log = PostgresConnection.connectForLog(uri);
         try {
             WalLineage server = WalLineage.of(log);
@@ -59,7 +67,7 @@ final class PostgresLogObserver implements LogObserver {
             Bookmark start = from.get();
             String position = requireNonNull(start.position());
             WalGapDetector gaps = new WalGapDetector(server, PostgresServerIdentity.of(start.sourceIdentity()), false);
-            gaps.refuse(pool, refusal.isPresent() ? identity.slot() : slot, position);
+            gaps.refuse(slots, refusal.isPresent() ? identity.slot() : slot, position);
             if (refusal.isPresent()) {
                 throw refusal.get();
             }
@@ -67,15 +75,15 @@ final class PostgresLogObserver implements LogObserver {
             PostgresTableSchemas schemas = new PostgresTableSchemas(source.pipeline.selection(), generated);
             RelationMapper layouts = new RelationMapper(pool, schemas, known);
             pool.use(sql -> sql.awaitEnd(AWAITING_STANDBYS));
+            Optional.ofNullable(standby).ifPresent(Standby::catchUp);
             DdlMessageDecoder ddl = new DdlMessageDecoder(DdlEventTriggers.signature(pool, identity), layouts, false);
             PgoutputDecoder decoder = new PgoutputDecoder(layouts, barriers, ddl, true, SqlAsciiEncodingCheck.NONE);
             DecodingOptions options = new DecodingOptions(slot, identity.publication(), decoder);
-            SlotAdvancer advancer = new SlotAdvancer(pool, () -> server.connect(uri), slot);
+            SlotAdvancer advancer = new SlotAdvancer(slots, () -> server.connect(uri), slot);
             stream = new WalReader(log, new WalReader.Bulk(uri, false), options, position, at -> {}, advancer);
         } catch (Failure failure) {
             log.abort();
-            pool.close();
-            contents.close();
+            closePools();
             throw failure;
         }
     }
@@ -102,19 +110,36 @@ final class PostgresLogObserver implements LogObserver {
 
     @Override
     public TransactionSnapshot visible() {
-        return pool.with(XidSnapshot::take);
+        return standby == null ? pool.with(XidSnapshot::take) : standby.floor();
     }
 
     @Override
     public Sight look(TableSchema table) {
-        PostgresSnapshotView view = contents.view(1);
-        return new Sight(view, view.snapshot());
+        return Optional.ofNullable(standby).flatMap(this::lookAt).orElseGet(() -> {
+            PostgresSnapshotView view = onPrimary.view(1);
+            return new Sight(view, view.snapshot());
+        });
+    }
+
+    private Optional<Sight> lookAt(Standby server) {
+        return server.pool.with(sql -> server.beginExactly(sql, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+                .map(seen -> {
+                    Sight sight = new Sight(contents.join(sql.value("SELECT pg_export_snapshot()"), 1), seen);
+                    sql.execute("COMMIT");
+                    return sight;
+                }));
     }
 
     @Override
     public void close() {
         stream.close();
+        closePools();
+    }
+
+    private void closePools() {
         pool.close();
         contents.close();
+        onPrimary.close();
+        Optional.ofNullable(standby).ifPresent(Standby::close);
     }
 }

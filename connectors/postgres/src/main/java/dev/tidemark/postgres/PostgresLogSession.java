@@ -9,6 +9,7 @@ import dev.tidemark.postgres.catalog.SinkEngineKind;
 import dev.tidemark.postgres.catalog.SqlAsciiEncodingCheck;
 import dev.tidemark.postgres.copy.PostgresTableReader;
 import dev.tidemark.postgres.copy.SourceLockWaits;
+import dev.tidemark.postgres.copy.Standby;
 import dev.tidemark.postgres.log.DdlMessageDecoder;
 import dev.tidemark.postgres.log.DecodingOptions;
 import dev.tidemark.postgres.log.PgoutputDecoder;
@@ -32,10 +33,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** A replication connection, and a pool of ordinary ones beside it. */
 final class PostgresLogSession implements SchemaDescribingSource.SnapshotSession {
     private final ConnectionPool<PostgresConnection> pool;
+    private final @Nullable Standby standby;
     private final WalReader reader;
     private final WalBarriers barriers = new WalBarriers();
     private final SourceLockWaits waits = new SourceLockWaits();
@@ -48,19 +51,22 @@ final class PostgresLogSession implements SchemaDescribingSource.SnapshotSession
 
     /** Takes over the replication connection. */
     PostgresLogSession(PostgresSource source, PostgresConnection log, Source.Bookmark from, List<SourceTable> known) {
-        pool = PostgresConnection.pool(source.uri);
+        SourceServers servers = source.servers;
+        pool = PostgresConnection.pool(servers.primary);
+        standby = servers.standby(pool);
         PostgresServerIdentity saved = PostgresServerIdentity.of(from.sourceIdentity());
         String position = requireNonNull(from.position());
         String slot = saved.slot();
         SinkEngineKind sink = source.sink;
         try {
             // Its promotion would begin a timeline that the saved identity lacks.
-            if (log.holds("pg_is_in_recovery()")) {
+            if (!servers.logsOnStandby() && log.holds("pg_is_in_recovery()")) {
                 throw Failure.passing("The source is a standby.", "Start the primary, or promote a standby.");
             }
             WalLineage server = WalLineage.of(log);
             WalGapDetector gaps = new WalGapDetector(server, saved, source.names.temporary());
-            gaps.refuse(pool, slot, position);
+            ConnectionPool<PostgresConnection> slots = servers.slots(pool, standby);
+            gaps.refuse(slots, slot, position);
             boolean generated = pool.with(sql -> Publication.hasGenerated(sql, saved.publication()));
             schemas = new PostgresTableSchemas(source.pipeline.selection(), generated);
             RelationMapper layouts = new RelationMapper(pool, schemas, known);
@@ -70,13 +76,13 @@ final class PostgresLogSession implements SchemaDescribingSource.SnapshotSession
             text = SqlAsciiEncodingCheck.of(log, sink);
             decoder = new PgoutputDecoder(layouts, barriers, ddl, sink.isReplica(), text);
             DecodingOptions options = new DecodingOptions(slot, saved.publication(), decoder);
-            SlotAdvancer advancer = new SlotAdvancer(pool, () -> server.connect(source.uri), slot);
-            reader = new WalReader(log, source.bulk, options, position, at -> gaps.refuse(pool, slot, at), advancer);
-            scanner = new PostgresCatalogScanner(source.pipeline, saved, sink);
+            SlotAdvancer advancer = new SlotAdvancer(slots, () -> server.connect(servers.log()), slot);
+            reader = new WalReader(log, source.bulk, options, position, at -> gaps.refuse(slots, slot, at), advancer);
+            scanner = new PostgresCatalogScanner(servers, source.pipeline, saved, sink);
             identity = saved.on(server);
         } catch (Failure failure) {
             log.abort();
-            pool.close();
+            closePools();
             throw failure;
         }
     }
@@ -94,6 +100,7 @@ final class PostgresLogSession implements SchemaDescribingSource.SnapshotSession
     @Override
     public CatalogScan scan() {
         pool.shrink();
+        Optional.ofNullable(standby).ifPresent(own -> own.pool.shrink());
         CatalogScan scan = pool.with(scanner::scan);
         Set<String> found = scan.tables().stream()
                 .map(table -> requireNonNull(table.shape().values()).types())
@@ -123,7 +130,7 @@ final class PostgresLogSession implements SchemaDescribingSource.SnapshotSession
 
     @Override
     public Optional<TableReader> reader(SourceTable table) {
-        return new PostgresTableReader.Factory(pool, schemas, text, waits).open(table);
+        return new PostgresTableReader.Factory(pool, standby, schemas, text, waits).open(table);
     }
 
     @Override
@@ -144,6 +151,11 @@ final class PostgresLogSession implements SchemaDescribingSource.SnapshotSession
     @Override
     public void close() {
         reader.close();
+        closePools();
+    }
+
+    private void closePools() {
         pool.close();
+        Optional.ofNullable(standby).ifPresent(Standby::close);
     }
 }

@@ -29,11 +29,12 @@ record PostgresObjectNames(String stem, String slot, String publication, boolean
     }
 
     /** The identity of a pipeline without state. It owns what is not there yet, and what bears its comment. */
-    PostgresServerIdentity sourceIdentity(PostgresConnection sql, String system, String database) {
+    PostgresServerIdentity sourceIdentity(
+            SourceServers servers, PostgresConnection sql, String system, String database) {
         Optional<String> comment = Publication.find(sql, publication).map(Publication::comment);
         boolean ownsSlot = slot.startsWith(stem)
                 || comment.filter(comment(true)::equals).isPresent()
-                || ReplicationSlot.find(sql, slot).isEmpty();
+                || servers.slot(sql, slot).isEmpty();
         boolean ownsPublication =
                 comment.map(text -> text.startsWith(comment(false))).orElse(true);
         return new PostgresServerIdentity(

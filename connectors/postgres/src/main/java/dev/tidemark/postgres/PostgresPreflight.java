@@ -28,14 +28,17 @@ import org.jspecify.annotations.Nullable;
 final class PostgresPreflight {
     private static final String DIRECT = "Connect to the PostgreSQL server itself, usually on port 5432.";
 
+    private final SourceServers servers;
     private final PostgresUri uri;
     private final PipelineConfig pipeline;
     private final PostgresObjectNames names;
     private final PostgresConnection sql;
     private final List<PreflightFinding> findings = new ArrayList<>();
 
-    PostgresPreflight(PostgresUri uri, PipelineConfig pipeline, PostgresObjectNames names, PostgresConnection sql) {
-        this.uri = uri;
+    PostgresPreflight(
+            SourceServers servers, PipelineConfig pipeline, PostgresObjectNames names, PostgresConnection sql) {
+        this.servers = servers;
+        this.uri = servers.primary;
         this.pipeline = pipeline;
         this.names = names;
         this.sql = sql;
@@ -49,17 +52,21 @@ final class PostgresPreflight {
                     "Tidemark needs version 14 or later.");
         }
         server();
+        findings.addAll(servers.inspect(sql));
         Optional<WalLineage> system = replicationAccess();
         PostgresServerIdentity identity = saved == null
-                ? names.sourceIdentity(sql, system.map(WalLineage::system).orElse(""), uri.database())
+                ? names.sourceIdentity(
+                        servers, sql, system.map(WalLineage::system).orElse(""), uri.database())
                 : savedIdentity(saved);
         String position = saved == null ? null : saved.position();
         PreflightFinding gap = null;
         if (position == null) {
             slot(identity, saved == null);
         } else if (system.isPresent()) {
-            gap = new WalGapDetector(system.get(), identity, false)
-                    .find(sql, identity.slot(), position)
+            gap = servers.atSlots(
+                            sql,
+                            there -> new WalGapDetector(system.get(), identity, false)
+                                    .find(there, identity.slot(), position))
                     .orElse(null);
         }
         if (uri.hosts().all().size() > 1) {
@@ -159,7 +166,7 @@ final class PostgresPreflight {
         if (sql.holds("pg_is_in_recovery()")) {
             obstacle(
                     "The server is a standby, where no heartbeat can be written to the log.",
-                    "Connect to the primary.");
+                    "Name its primary in the source's URI, as in ?primary=host:5432, or connect to that.");
         }
         if (sql.holds(
                 "lower(current_setting('application_name')) = ANY (array_remove(regexp_split_to_array(lower(current_setting('synchronous_standby_names')), '[\\s,()\"]+'), ''))")) {
@@ -177,7 +184,7 @@ final class PostgresPreflight {
     /** Opens a replication connection, and returns whose log the server has if that works. */
     private Optional<WalLineage> replicationAccess() {
         boolean proxied = !sql.holds("pg_backend_pid() = " + sql.announcedProcess());
-        try (PostgresConnection log = PostgresConnection.connectForLog(uri)) {
+        try (PostgresConnection log = PostgresConnection.connectForLog(servers.log())) {
             WalLineage system = WalLineage.of(log);
             if (proxied) {
                 warning(
@@ -219,11 +226,13 @@ final class PostgresPreflight {
     }
 
     private void slot(PostgresServerIdentity identity, boolean stateless) {
-        ReplicationSlot slot = ReplicationSlot.find(sql, identity.slot()).orElse(null);
+        ReplicationSlot slot = servers.slot(sql, identity.slot()).orElse(null);
         String name = "The replication slot " + identity.slot();
         if (slot == null) {
-            if (sql.holds(
-                    "(SELECT count(*) FROM pg_replication_slots) >= current_setting('max_replication_slots')::int")) {
+            if (servers.atSlots(
+                    sql,
+                    there -> there.holds(
+                            "(SELECT count(*) FROM pg_replication_slots) >= current_setting('max_replication_slots')::int"))) {
                 obstacle(
                         "The server has no free replication slot.",
                         "Drop one that is unused, or raise max_replication_slots and restart the server.");

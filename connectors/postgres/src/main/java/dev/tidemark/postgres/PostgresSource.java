@@ -24,7 +24,6 @@ import dev.tidemark.spi.source.SchemaDescribingSource;
 import dev.tidemark.spi.source.SchemaSnapshot;
 import dev.tidemark.spi.source.SourceConnector;
 import dev.tidemark.spi.source.SourceTable;
-import dev.tidemark.spi.task.ConnectionPool;
 import dev.tidemark.spi.view.LogObserver;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -55,9 +54,9 @@ final class PostgresSource
     final PipelineConfig pipeline;
     final PostgresObjectNames names;
     final SinkEngineKind sink;
+    final SourceServers servers;
     final WalReader.Bulk bulk;
     private final String owner;
-    private final ConnectionPool<PostgresConnection> lookups;
 
     /** The connection that made the slot. A temporary slot lasts only as long as it does. */
     private @Nullable PostgresConnection attached;
@@ -70,8 +69,8 @@ final class PostgresSource
         this.uri = uri;
         this.pipeline = pipeline;
         this.names = PostgresObjectNames.of(pipeline, uri.database(), use.owner(), use.temporary());
-        this.bulk = new WalReader.Bulk(uri, true);
-        this.lookups = PostgresConnection.pool(uri);
+        this.servers = new SourceServers(uri, names.slot());
+        this.bulk = new WalReader.Bulk(servers.primary, true);
     }
 
     @Override
@@ -80,20 +79,20 @@ final class PostgresSource
     }
 
     private <T> T connected(Function<PostgresConnection, T> work) {
-        try (PostgresConnection sql = PostgresConnection.connect(uri)) {
+        try (PostgresConnection sql = PostgresConnection.connect(servers.primary)) {
             return work.apply(sql);
         }
     }
 
     @Override
     public Inspection inspect(@Nullable Bookmark saved) {
-        return connected(sql -> new PostgresPreflight(uri, pipeline, names, sql).inspect(saved, sink));
+        return connected(sql -> new PostgresPreflight(servers, pipeline, names, sql).inspect(saved, sink));
     }
 
     @Override
     public List<String> fix() {
         return connected(sql -> PostgresCatalogScanner.setFullIdentities(
-                sql, new PublicationCandidates(sql, pipeline, names.sourceIdentity(sql, "", uri.database()))));
+                sql, new PublicationCandidates(sql, pipeline, names.sourceIdentity(servers, sql, "", uri.database()))));
     }
 
     @Override
@@ -103,7 +102,7 @@ final class PostgresSource
 
     private Optional<ReplicationSlot> slot(Map<String, String> saved) {
         String name = PostgresServerIdentity.of(saved).slot();
-        return connected(sql -> ReplicationSlot.find(sql, name));
+        return connected(sql -> servers.slot(sql, name));
     }
 
     @Override
@@ -125,18 +124,18 @@ final class PostgresSource
 
     @Override
     public CutoverSource cutoverSource() {
-        return new PostgresCutoverSource(lookups, pipeline, owner);
+        return new PostgresCutoverSource(servers.pool, pipeline, owner);
     }
 
     /** The slot may stay behind: the server leaves out what was committed before the position. */
     @Override
     public Origin present(Map<String, String> saved) {
         PostgresServerIdentity identity;
-        try (PostgresConnection log = PostgresConnection.connectForLog(uri)) {
+        try (PostgresConnection log = PostgresConnection.connectForLog(servers.log())) {
             identity = PostgresServerIdentity.of(saved).on(WalLineage.of(log));
         }
-        return lookups.with(sql -> {
-            var unused = new PostgresCatalogScanner(pipeline, identity, sink).scan(sql);
+        return servers.pool.with(sql -> {
+            var unused = new PostgresCatalogScanner(servers, pipeline, identity, sink).scan(sql);
             // A commit of its own makes all before it durable.
             sql.execute("SELECT pg_logical_emit_message(true, 'tidemark', ''), pg_current_xact_id()");
             return new Origin(new Bookmark(identity.toMap(), sql.value("SELECT pg_current_wal_lsn()")), sql.now());
@@ -151,13 +150,17 @@ final class PostgresSource
 
     @Override
     public Set<List<String>> presentKeys(TableName table, List<List<String>> keys, boolean exactly) {
-        return lookups.with(sql -> PostgresKeyLookup.of(sql, table, keys, exactly));
+        return servers.pool.with(sql -> PostgresKeyLookup.of(sql, table, keys, exactly));
     }
 
     @Override
     public PostgresSnapshotOpener contents() {
+        return contents(servers.caughtUp());
+    }
+
+    PostgresSnapshotOpener contents(PostgresUri server) {
         return PostgresSnapshotOpener.ofSource(
-                uri, pipeline.selection(), sql -> Publication.hasGenerated(sql, names.publication()));
+                server, pipeline.selection(), sql -> Publication.hasGenerated(sql, names.publication()));
     }
 
     @Override
@@ -169,17 +172,17 @@ final class PostgresSource
     @Override
     public Origin attach(Map<String, String> saved, boolean afresh) {
         PostgresServerIdentity was = PostgresServerIdentity.of(saved);
-        PostgresConnection log = PostgresConnection.connectForLog(uri);
-        try (PostgresConnection sql = PostgresConnection.connect(uri)) {
-            ReplicationSlot slot = ReplicationSlot.find(sql, was.slot()).orElse(null);
+        PostgresConnection log = PostgresConnection.connectForLog(servers.log());
+        try (PostgresConnection sql = PostgresConnection.connect(servers.primary)) {
+            ReplicationSlot slot = servers.slot(sql, was.slot()).orElse(null);
             boolean makesSlot = slot == null || slot.lost();
             PostgresServerIdentity identity = publish(sql, was, WalLineage.of(log), was.ownsSlot() || makesSlot);
             if (makesSlot) {
                 makeSlot(sql, log, identity, slot != null);
             } else if (afresh || (identity.ownsPublication() && !identity.ownsSlot())) {
-                ReplicationSlot.skipToNow(sql, identity.slot());
+                ReplicationSlot.skipToNow(servers, sql, identity.slot());
             }
-            String position = ReplicationSlot.find(sql, identity.slot())
+            String position = servers.slot(sql, identity.slot())
                     .map(ReplicationSlot::confirmed)
                     .orElseThrow(log.wire()::ended);
             long now = sql.now();
@@ -209,7 +212,7 @@ final class PostgresSource
                 oid,
                 server.timelines());
         installTriggers(sql, identity);
-        var unused = new PostgresCatalogScanner(pipeline, identity, sink).scan(sql);
+        var unused = new PostgresCatalogScanner(servers, pipeline, identity, sink).scan(sql);
         return identity;
     }
 
@@ -221,12 +224,14 @@ final class PostgresSource
     private void makeSlot(
             PostgresConnection sql, PostgresConnection log, PostgresServerIdentity identity, boolean replaces) {
         if (replaces) {
-            ReplicationSlot.drop(sql, identity.slot());
+            dropSlot(identity.slot());
         }
         try {
-            ReplicationSlot.create(log, identity.slot(), names.temporary(), ReplicationSlot.canFailOver(sql));
+            var unused = servers.caughtUp();
+            boolean failsOver = ReplicationSlot.canFailOver(sql) && !servers.logsOnStandby();
+            servers.whileMakingSlot(() -> ReplicationSlot.create(log, identity.slot(), names.temporary(), failsOver));
         } catch (Failure failure) {
-            if (ReplicationSlot.find(sql, identity.slot())
+            if (servers.slot(sql, identity.slot())
                     .map(ReplicationSlot::confirmed)
                     .isEmpty()) {
                 var unused = identity.ownsPublication()
@@ -239,34 +244,39 @@ final class PostgresSource
 
     @Override
     public Session open(Bookmark from, List<SourceTable> known) {
-        PostgresConnection log = attached == null ? PostgresConnection.connectForLog(uri) : attached;
+        PostgresConnection log = attached == null ? PostgresConnection.connectForLog(servers.log()) : attached;
         attached = null;
         return new PostgresLogSession(this, log, from, known);
     }
 
     @Override
     public RemoteRangeReader rangeReader() {
-        return new PostgresRemoteRangeReader(PostgresConnection.pool(uri), pipeline.selection());
+        return PostgresRemoteRangeReader.of(uri, pipeline.selection());
     }
 
     @Override
     public List<String> drop(@Nullable Map<String, String> saved) {
         return connected(sql -> {
             PostgresServerIdentity identity = saved == null
-                    ? names.sourceIdentity(sql, "", uri.database())
+                    ? names.sourceIdentity(servers, sql, "", uri.database())
                     : PostgresServerIdentity.of(saved).in(uri.database());
             List<String> removed = new ArrayList<>();
             if (identity.ownsSlot() && awaitFree(sql, identity.slot())) {
-                ReplicationSlot.drop(sql, identity.slot());
+                dropSlot(identity.slot());
                 removed.add("replication slot " + identity.slot());
             }
             Set<String> publications =
                     new TreeSet<>(identity.ownsPublication() ? List.of(identity.publication()) : List.of());
             if (saved == null && names.temporary()) {
                 // Left by runs without state that were killed.
-                publications.addAll(sql.values(
-                        "SELECT pubname FROM pg_publication WHERE starts_with(pubname, %s) AND pubname NOT IN (SELECT slot_name FROM pg_replication_slots)"
-                                .formatted(PostgresQuoting.text(names.stem()))));
+                List<String> slots =
+                        servers.atSlots(sql, there -> there.values("SELECT slot_name FROM pg_replication_slots"));
+                sql
+                        .values("SELECT pubname FROM pg_publication WHERE starts_with(pubname, "
+                                + PostgresQuoting.text(names.stem()) + ")")
+                        .stream()
+                        .filter(publication -> !slots.contains(publication))
+                        .forEach(publications::add);
             }
             publications.forEach(publication -> removed.addAll(dropPublication(sql, publication)));
             removed.addAll(DdlEventTriggers.remove(sql, identity.owner()));
@@ -274,11 +284,15 @@ final class PostgresSource
         });
     }
 
+    private void dropSlot(String name) {
+        servers.slots().use(sql -> ReplicationSlot.drop(sql, name));
+    }
+
     /** Returns whether the slot exists. The connection of a run that has just ended may hold it a moment longer. */
-    private static boolean awaitFree(PostgresConnection sql, String name) {
+    private boolean awaitFree(PostgresConnection sql, String name) {
         long began = System.nanoTime();
-        Optional<ReplicationSlot> slot = ReplicationSlot.find(sql, name);
-        for (; slot.filter(ReplicationSlot::active).isPresent(); slot = ReplicationSlot.find(sql, name)) {
+        Optional<ReplicationSlot> slot = servers.slot(sql, name);
+        for (; slot.filter(ReplicationSlot::active).isPresent(); slot = servers.slot(sql, name)) {
             if (System.nanoTime() - began > SLOT_TIMEOUT.toNanos()) {
                 throw Failure.input(
                         "The replication slot " + name + " is in use, so the pipeline is running.", "Stop it first.");
@@ -301,7 +315,7 @@ final class PostgresSource
 
     @Override
     public void close() {
-        lookups.close();
+        servers.close();
         Optional.ofNullable(attached).ifPresent(PostgresConnection::abort);
     }
 }

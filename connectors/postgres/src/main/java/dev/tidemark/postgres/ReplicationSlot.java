@@ -1,5 +1,6 @@
 package dev.tidemark.postgres;
 
+import dev.tidemark.postgres.copy.Standby;
 import dev.tidemark.postgres.wire.PostgresConnection;
 import dev.tidemark.postgres.wire.PostgresErrors;
 import dev.tidemark.postgres.wire.PostgresQuoting;
@@ -25,8 +26,8 @@ record ReplicationSlot(
                 SELECT plugin = 'pgoutput' AND database = current_database(),
                   active,
                   wal_status = 'lost' OR (restart_lsn IS NULL AND NOT active) OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL,
-                  confirmed_flush_lsn, CASE WHEN NOT pg_is_in_recovery() THEN greatest(pg_current_wal_lsn() - restart_lsn, 0) END
-                FROM pg_replication_slots s WHERE slot_name = %s""".formatted(PostgresQuoting.text(name));
+                  confirmed_flush_lsn, greatest(%s - restart_lsn, 0)
+                FROM pg_replication_slots s WHERE slot_name = %s""".formatted(Standby.END_OF_LOG, PostgresQuoting.text(name));
         return sql.first(
                 query,
                 row -> new ReplicationSlot(
@@ -46,11 +47,13 @@ record ReplicationSlot(
     }
 
     /** Moves a slot past every transaction that began before now, which a new publication could not decode. */
-    static void skipToNow(PostgresConnection sql, String name) {
+    static void skipToNow(SourceServers servers, PostgresConnection sql, String name) {
         String now = sql.value("SELECT pg_current_xact_id()");
         sql.await("pg_snapshot_xmin(pg_current_snapshot()) > " + PostgresQuoting.text(now) + "::xid8");
-        sql.executePatiently(
-                "SELECT pg_replication_slot_advance(" + PostgresQuoting.text(name) + ", pg_current_wal_lsn())");
+        var unused = servers.caughtUp();
+        servers.slots()
+                .use(there -> there.executePatiently("SELECT pg_replication_slot_advance(" + PostgresQuoting.text(name)
+                        + ", " + Standby.END_OF_LOG + ")"));
     }
 
     static void drop(PostgresConnection sql, String name) {

@@ -12,7 +12,9 @@ import dev.tidemark.spi.catalog.CatalogListing;
 import dev.tidemark.spi.catalog.CatalogObject;
 import dev.tidemark.spi.catalog.DatabaseProduct;
 import dev.tidemark.spi.catalog.LiveCatalog;
+import dev.tidemark.spi.catalog.PortableCatalogTerms;
 import dev.tidemark.spi.config.TableSelection;
+import dev.tidemark.spi.schema.IdentifierRules;
 import dev.tidemark.spi.schema.TableName;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -40,12 +42,11 @@ public final class CatalogComparison {
 
     private static final Pattern QUALIFIER = Pattern.compile("(?:\"(?:[^\"]|\"\")*+\"|[^\\s,\".]++)\\.");
 
-    private static final DatabaseProduct PORTABLE = new DatabaseProduct("", "", "\"", false);
-
     private final List<CatalogListing> sources;
     private final CatalogListing target;
     private final TableSelection selection;
     private final CatalogMender mender;
+    private final boolean sameEngine;
     private final Map<Key, List<CatalogEntry>> present;
 
     /** The roles that Tidemark connects as. */
@@ -64,10 +65,15 @@ public final class CatalogComparison {
     public record SourceCatalog(LiveCatalog catalog, Set<TableName> tables) {}
 
     /** What is equal for two entries that may be the same. */
-    private record Key(CatalogEntryKind kind, CatalogObject subject, String column, String name) {
-        static Key of(CatalogEntry entry, CatalogObject subject) {
-            return new Key(entry.kind(), subject, entry.column(), entry.is(Trait.ANONYMOUS) ? "" : entry.name());
-        }
+    private record Key(CatalogEntryKind kind, CatalogObject subject, String column, String name) {}
+
+    private Key key(CatalogEntry entry, CatalogObject subject) {
+        return new Key(entry.kind(), subject, column(entry), entry.is(Trait.ANONYMOUS) ? "" : entry.name());
+    }
+
+    /** Between engines, a column's name may have been translated. */
+    private String column(CatalogEntry entry) {
+        return sameEngine ? entry.column() : IdentifierRules.folded(entry.column());
     }
 
     CatalogComparison(List<CatalogListing> sources, CatalogListing target, CatalogMender mender) {
@@ -75,7 +81,8 @@ public final class CatalogComparison {
         this.sources = sources;
         this.target = target;
         this.selection = mender.selection();
-        this.present = target.entries().stream().collect(groupingBy(entry -> Key.of(entry, plain(entry.subject()))));
+        this.sameEngine = sources.get(0).product().sharesEngineWith(target.product());
+        this.present = target.entries().stream().collect(groupingBy(entry -> key(entry, plain(entry.subject()))));
         this.selves = Stream.concat(sources.stream(), Stream.of(target))
                 .map(CatalogListing::self)
                 .toList();
@@ -83,6 +90,9 @@ public final class CatalogComparison {
         entries(sources)
                 .filter(entry -> entry.is(CatalogEntryKind.OWNER))
                 .forEach(owner -> ownRoles.remove(owner.role()));
+        if (!sameEngine && !mender.owner().isEmpty()) {
+            ownRoles.add(mender.owner());
+        }
     }
 
     /** Reads the catalogs, and returns each mismatch once. */
@@ -97,7 +107,9 @@ public final class CatalogComparison {
                     .map(source -> source.catalog().list(product, source.tables(), Set.of()))
                     .toList();
             Set<TableName> tables = new HashSet<>();
-            some.forEach(source -> source.tables().forEach(table -> tables.add(selection.into(table))));
+            some.forEach(source -> source.tables()
+                    .forEach(table -> IdentifierRules.candidates(selection.into(table), !peer.sharesEngineWith(product))
+                            .forEach(tables::add)));
             Set<String> roles = new HashSet<>();
             entries(sources).forEach(entry -> roles.add(entry.role()));
             sources.forEach(source -> roles.add(source.self()));
@@ -147,9 +159,9 @@ public final class CatalogComparison {
     }
 
     private void findLacking(CatalogListing source) {
-        TargetNameMapping names = new TargetNameMapping(source, selection);
+        TargetNameMapping names = new TargetNameMapping(source, selection, sameEngine ? Set.of() : target.tables());
         MismatchMessages messages = new MismatchMessages(source, target, names, selection, this::lacksRole);
-        boolean sameEngine = source.product().sharesEngineWith(target.product());
+
         if (ownRoles.contains(source.self()) && sameEngine && lacksRole(source.self())) {
             mismatches.add(messages.ownRole());
         }
@@ -168,7 +180,7 @@ public final class CatalogComparison {
                 if (missing.contains(List.of(there, "")) || missing.contains(List.of(there, entry.column()))) {
                     continue;
                 }
-                List<CatalogEntry> candidates = present.getOrDefault(Key.of(entry, plain(there)), List.of());
+                List<CatalogEntry> candidates = present.getOrDefault(key(entry, plain(there)), List.of());
                 Optional<CatalogEntry> other = candidates.stream()
                         .filter(found -> !entry.is(Trait.ANONYMOUS))
                         .findFirst();
@@ -185,11 +197,7 @@ public final class CatalogComparison {
                     missingColumns.add(entry.column());
                 }
                 List<CatalogEntry> equal = candidates.stream()
-                        .filter(found -> SqlDefinitionText.same(
-                                entry.definition(),
-                                definition(found, entry),
-                                names::of,
-                                sameEngine ? target.product() : PORTABLE))
+                        .filter(found -> isSame(entry, found, names))
                         .toList();
                 matched.addAll(equal.isEmpty() ? other.stream().toList() : equal);
                 if (equal.isEmpty() && sees(target, entry.kind()) && (other.isPresent() || isNeeded(entry))) {
@@ -197,6 +205,15 @@ public final class CatalogComparison {
                 }
             }
         }
+    }
+
+    private boolean isSame(CatalogEntry entry, CatalogEntry found, TargetNameMapping names) {
+        String there = definition(found, entry);
+        return sameEngine
+                ? SqlDefinitionText.same(entry.definition(), there, names::of, target.product())
+                : (entry.is(CatalogEntryKind.DEFAULT)
+                                && PortableCatalogTerms.areCounterparts(entry.definition(), there))
+                        || SqlDefinitionText.sameInAnotherEngine(entry.definition(), there, names::of);
     }
 
     private static boolean namesAny(CatalogEntry entry, CatalogListing source, Set<String> names) {
@@ -242,11 +259,10 @@ public final class CatalogComparison {
         return differing.stream();
     }
 
-    private static Map<CatalogObject, List<String>> columns(CatalogListing listing) {
+    private Map<CatalogObject, List<String>> columns(CatalogListing listing) {
         return listing.entries().stream()
                 .filter(entry -> entry.is(CatalogEntryKind.COLUMN))
-                .collect(
-                        groupingBy(CatalogEntry::subject, LinkedHashMap::new, mapping(CatalogEntry::column, toList())));
+                .collect(groupingBy(CatalogEntry::subject, LinkedHashMap::new, mapping(this::column, toList())));
     }
 
     private void findExtra() {
@@ -282,7 +298,7 @@ public final class CatalogComparison {
                 mismatches.add(MismatchMessages.extra(entry, target)
                         .with(
                                 mender.extra(entry, target),
-                                sources.get(0).product().sharesEngineWith(target.product())
+                                sameEngine
                                         && !selection.merges()
                                         && !entry.subject().is(CatalogObject.ROLE)
                                         && !entry.subject().equals(CatalogObject.SERVER)));
@@ -292,7 +308,7 @@ public final class CatalogComparison {
 
     /** The application does not know of such a column. */
     private boolean isOfExtraColumn(CatalogEntry entry) {
-        Key column = new Key(CatalogEntryKind.COLUMN, entry.subject(), entry.column(), "");
+        Key column = new Key(CatalogEntryKind.COLUMN, entry.subject(), column(entry), "");
         return !matched.containsAll(present.getOrDefault(column, List.of()));
     }
 }

@@ -21,8 +21,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param whole whether the target's database is the pipeline's alone
  * @param made the names of the entries that cutovers have given to the target, which they may therefore replace or take away
+ * @param owner see {@link PipelineOption#OWNER}
  */
-public record CatalogMender(TableSelection selection, boolean whole, Set<String> made) {
+public record CatalogMender(TableSelection selection, boolean whole, Set<String> made, String owner) {
 
     /** {@code other} is what the target has in its place. */
     CatalogMismatch.@Nullable Mend lacking(
@@ -108,6 +109,7 @@ public record CatalogMender(TableSelection selection, boolean whole, Set<String>
                     default -> false;
                 };
         return isInScope(entry.subject())
+                && !entry.is(CatalogEntryKind.HISTORY)
                 && !hides
                 && (sameEngine ? !entry.is(CatalogEntryKind.LOCALE) && !entry.is(CatalogEntryKind.SETTING) : plain);
     }

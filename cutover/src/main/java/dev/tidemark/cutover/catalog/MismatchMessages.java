@@ -96,7 +96,7 @@ record MismatchMessages(
     }
 
     /** An entry in words, as a part of its subject under some name. */
-    private static String title(CatalogEntry entry, CatalogObject subject) {
+    static String title(CatalogEntry entry, CatalogObject subject) {
         String owner = (entry.column().isEmpty() ? "" : "the column " + entry.column() + " of ") + subject;
         String name = entry.name();
         return entry.isWhole()

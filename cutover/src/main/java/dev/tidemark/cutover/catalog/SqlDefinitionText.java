@@ -3,6 +3,7 @@ package dev.tidemark.cutover.catalog;
 import static java.util.stream.Collectors.joining;
 
 import dev.tidemark.spi.catalog.DatabaseProduct;
+import dev.tidemark.spi.schema.IdentifierRules;
 import dev.tidemark.spi.schema.TableName;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,6 +52,10 @@ final class SqlDefinitionText {
             return new Token(text, all);
         }
 
+        Token folded() {
+            return new Token(text, parts.stream().map(IdentifierRules::folded).toList());
+        }
+
         /** PostgreSQL puts its table before a column's name only up to version 15. */
         boolean matches(Token other) {
             return (parts.isEmpty() || other.parts.isEmpty())
@@ -74,14 +79,36 @@ final class SqlDefinitionText {
 
     /** Whether a target's definition is a source's, but for the pipeline's names and for what servers print in several ways. */
     static boolean same(String source, String target, UnaryOperator<TableName> names, DatabaseProduct product) {
-        List<Token> wanted = tokens(source, product);
-        List<Token> found = tokens(target, product);
+        return same(
+                tokens(source, product).stream()
+                        .map(token -> token.renamed(names))
+                        .toList(),
+                tokens(source, product),
+                tokens(target, product));
+    }
+
+    /** The same for definitions that are listed for another engine, whose names may have been translated. */
+    static boolean sameInAnotherEngine(String source, String target, UnaryOperator<TableName> names) {
+        List<Token> wanted = TOKEN.matcher(source)
+                .results()
+                .map(match -> Token.of(match).renamed(names).folded())
+                .toList();
+        return same(
+                wanted,
+                wanted,
+                TOKEN.matcher(target)
+                        .results()
+                        .map(match -> Token.of(match).folded())
+                        .toList());
+    }
+
+    private static boolean same(List<Token> renamed, List<Token> wanted, List<Token> found) {
         int left = 0;
         int right = 0;
         while (left < wanted.size() || right < found.size()) {
             if (left < wanted.size()
                     && right < found.size()
-                    && wanted.get(left).renamed(names).matches(found.get(right))) {
+                    && renamed.get(left).matches(found.get(right))) {
                 left++;
                 right++;
             } else if (isLabel(wanted, left)) {
@@ -125,5 +152,16 @@ final class SqlDefinitionText {
                 .filter(token -> !token.parts().isEmpty())
                 .map(token -> token.parts().get(token.parts().size() - 1))
                 .toList();
+    }
+
+    /** On one line, without its strings and comments, which may hold secrets. */
+    static String withoutStrings(String text, DatabaseProduct product) {
+        return token(product)
+                .matcher(text)
+                .replaceAll(match -> match.group().matches("(?s)['\"].*")
+                        ? "'…'"
+                        : match.group().matches("(?s)(/\\*|#|--).*") ? "" : Matcher.quoteReplacement(match.group()))
+                .replaceAll("\\s+", " ")
+                .strip();
     }
 }

@@ -7,6 +7,7 @@ import dev.tidemark.spi.catalog.CatalogEntryKind;
 import dev.tidemark.spi.catalog.CatalogListing;
 import dev.tidemark.spi.catalog.CatalogObject;
 import dev.tidemark.spi.config.TableSelection;
+import dev.tidemark.spi.schema.IdentifierRules;
 import dev.tidemark.spi.schema.TableName;
 import java.util.HashMap;
 import java.util.List;
@@ -17,11 +18,14 @@ import java.util.TreeSet;
 /** What a source's objects are called on the target. */
 final class TargetNameMapping {
     private final TableSelection selection;
+    private final Set<TableName> translated;
     private final Map<TableName, TableName> parents;
     private final Map<TableName, TableName> renamed = new HashMap<>();
     private final Map<String, Set<String>> schemas = new HashMap<>();
 
-    TargetNameMapping(CatalogListing source, TableSelection selection) {
+    /** {@code translated} are the target's tables, if it is of another engine. */
+    TargetNameMapping(CatalogListing source, TableSelection selection, Set<TableName> translated) {
+        this.translated = translated;
         this.selection = selection;
         this.parents = source.parents();
         for (CatalogObject subject :
@@ -82,7 +86,7 @@ final class TargetNameMapping {
     private TableName table(TableName name) {
         TableName parent = parents.get(name);
         if (parent == null) {
-            return selection.into(name);
+            return IdentifierRules.among(selection.into(name), translated);
         }
         TableName to = table(parent);
         String rest = name.table().startsWith(parent.table())

@@ -47,7 +47,7 @@ class CatalogComparisonTest {
         return new CatalogComparison(
                         List.of(listing(source, Map.of())),
                         listing(target, unseenOnTarget),
-                        new CatalogMender(selection, true, Set.of()))
+                        new CatalogMender(selection, true, Set.of(), ""))
                 .run();
     }
 

@@ -9,6 +9,7 @@ import dev.tidemark.spi.row.ByteBuilder;
 import dev.tidemark.spi.row.Tuple;
 import dev.tidemark.spi.schema.Column;
 import dev.tidemark.spi.schema.ColumnType;
+import dev.tidemark.spi.schema.IdentifierRules;
 import dev.tidemark.spi.schema.NonPortableValueKind;
 import dev.tidemark.spi.schema.TableSchema;
 import dev.tidemark.spi.schema.TypeSystem;
@@ -16,6 +17,7 @@ import dev.tidemark.spi.schema.ValueEncoding;
 import java.time.Month;
 import java.time.Year;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -24,18 +26,38 @@ import java.util.stream.Stream;
 
 /** A kind of value that one column may have and a target cannot hold, and what the user's rule makes of it. */
 record UnsupportedValue(NonPortableValueKind kind, int column, ValueEncoding encoding) {
+    private static final String LARGEST_BIGINT = Long.toString(Long.MAX_VALUE);
     private static final Pattern FRACTION = Pattern.compile("(\\.\\d{6})\\d+");
     private static final Pattern LAST_ZEROS = Pattern.compile("\\.0*(?=\\+)|(\\.\\d*[1-9])0+(?=\\+)");
     private static final Pattern JSON_ESCAPE = Pattern.compile("\\\\(u0000|.)");
 
-    /** Those of some columns in a target of some engine. */
-    static List<UnsupportedValue> of(List<Column> columns, String engine) {
+    /** Those of some columns in a target of some engine, which has them in the {@code stored} types if those are known. */
+    static List<UnsupportedValue> of(List<Column> columns, String engine, List<ColumnType> stored) {
         TypeSystem target = TypeSystem.of(engine);
         return IntStream.range(0, columns.size())
                 .boxed()
-                .flatMap(place -> possibleIn(columns.get(place), place, target.hasArrays()))
-                .filter(value -> !target.specialValues().contains(value.kind))
+                .flatMap(place -> Stream.concat(
+                        possibleIn(columns.get(place), place, target.hasArrays())
+                                .filter(value -> !target.specialValues().contains(value.kind)),
+                        stored.isEmpty() || columns.get(place).engine().equals(engine)
+                                ? Stream.of()
+                                : narrowedBy(stored.get(place), columns.get(place), place)))
                 .toList();
+    }
+
+    /** Those that a column loses with the type that it is translated to. */
+    static Stream<UnsupportedValue> narrowedBy(ColumnType stored, Column column, int place) {
+        ColumnType own = column.type();
+        Stream<NonPortableValueKind> kinds = Stream.empty();
+        if (own instanceof ColumnType.Int && stored == ColumnType.Simple.BOOLEAN) {
+            kinds = Stream.of(NonPortableValueKind.NOT_BOOLEAN);
+        } else if (own.equals(new ColumnType.Int(64, true)) && stored.equals(new ColumnType.Int(64, false))) {
+            kinds = Stream.of(NonPortableValueKind.PAST_BIGINT);
+        } else if (own instanceof ColumnType.Text && stored.equals(new ColumnType.Json(true))) {
+            kinds = Stream.of(NonPortableValueKind.NUL_CHARACTER, NonPortableValueKind.REPEATED_KEY);
+        }
+        return kinds.filter(kind -> IdentifierRules.mayBeFolded(column))
+                .map(kind -> new UnsupportedValue(kind, place, stored.encoding()));
     }
 
     /** Those that a column's own engine may put into it. Only nanoseconds are looked for in an array's elements. */
@@ -56,13 +78,26 @@ record UnsupportedValue(NonPortableValueKind kind, int column, ValueEncoding enc
                 .map(kind -> new UnsupportedValue(kind, place, column.encoding()));
     }
 
-    PipelineOption<PipelineOption.Rule> option() {
-        return switch (kind) {
-            case ZERO_DATE -> PipelineOption.ZERO_DATES;
-            case NUL_CHARACTER -> PipelineOption.NUL_CHARACTERS;
-            case NON_FINITE -> PipelineOption.NON_FINITE;
-            case NANOSECONDS -> PipelineOption.NANOSECONDS;
-        };
+    Optional<PipelineOption<PipelineOption.Rule>> option() {
+        return Optional.ofNullable(
+                switch (kind) {
+                    case ZERO_DATE -> PipelineOption.ZERO_DATES;
+                    case NUL_CHARACTER -> PipelineOption.NUL_CHARACTERS;
+                    case NON_FINITE -> PipelineOption.NON_FINITE;
+                    case NANOSECONDS -> PipelineOption.NANOSECONDS;
+                    case NOT_BOOLEAN, PAST_BIGINT, REPEATED_KEY -> null;
+                });
+    }
+
+    PipelineOption.Rule rule(PipelineConfig pipeline) {
+        return option().map(pipeline::get).orElse(PipelineOption.Rule.STOP);
+    }
+
+    /** The setting that lets it pass, as the start of a remedy. */
+    String setting(TableSchema table) {
+        return option().map(option -> "Set `" + option.key() + "` to " + kind.rules)
+                .orElseGet(() -> "Add " + table.name().table() + "."
+                        + table.columns().get(column).name() + " to `verbatim`");
     }
 
     boolean isIn(String value) {
@@ -91,6 +126,12 @@ record UnsupportedValue(NonPortableValueKind kind, int column, ValueEncoding enc
                     case NANOSECONDS ->
                         length > "2026-03-14 09:26:53.123456+00".length()
                                 && FRACTION.matcher(text(row)).find();
+                    case NOT_BOOLEAN -> length > 1 || data[from] > '1';
+                    case PAST_BIGINT ->
+                        length >= LARGEST_BIGINT.length()
+                                && (length > LARGEST_BIGINT.length()
+                                        || text(row).compareTo(LARGEST_BIGINT) > 0);
+                    case REPEATED_KEY -> JsonDocuments.repeatsKey(data, from, length);
                 };
     }
 
@@ -125,12 +166,10 @@ record UnsupportedValue(NonPortableValueKind kind, int column, ValueEncoding enc
 
     /** Points a row that has such a value at what it becomes under the user's rule, or fails if the rule is {@code stop}. */
     void replace(Tuple row, TableSchema schema, PipelineConfig pipeline) {
-        String value = switch (pipeline.get(option())) {
+        String value = switch (rule(pipeline)) {
             case STOP -> throw refusal(row, schema);
             case NULL -> null;
-            case MIN ->
-                "0001-01-01" + (encoding == ValueEncoding.DATE ? "" : " 00:00:00")
-                        + (encoding == ValueEncoding.INSTANT ? "+00" : "");
+            case MIN -> midnight("0001-01-01");
             case STRIP -> without(text(row), "");
             case REPLACE -> without(text(row), "\uFFFD");
         };
@@ -144,6 +183,13 @@ record UnsupportedValue(NonPortableValueKind kind, int column, ValueEncoding enc
             }
         }
         row.wrap(replaced.array(), 0, columns);
+    }
+
+    /** A day's start, as the column has it. */
+    String midnight(String day) {
+        return day
+                + (encoding == ValueEncoding.DATE ? "" : " 00:00:00")
+                + (encoding == ValueEncoding.INSTANT ? "+00" : "");
     }
 
     private String without(String value, String substitute) {
@@ -162,7 +208,10 @@ record UnsupportedValue(NonPortableValueKind kind, int column, ValueEncoding enc
         return Failure.fatal(
                 "In %s, %s has %s in the column %s, which the target cannot hold."
                         .formatted(schema.name(), row.identify(schema), kind.description, name),
-                "Set `%s` to %s; or mend the row at the source and `tidemark recopy` the table. Nothing is lost."
-                        .formatted(option().key(), kind.rules));
+                setting(schema)
+                        + (kind == NonPortableValueKind.REPEATED_KEY
+                                ? " and `tidemark recopy` the table, so that all its documents get their own texts"
+                                : "; or mend the row at the source and `tidemark recopy` the table")
+                        + ". Nothing is lost.");
     }
 }

@@ -4,6 +4,8 @@ import dev.tidemark.spi.config.PipelineConfig;
 import dev.tidemark.spi.config.PipelineOption;
 import dev.tidemark.spi.row.Tuple;
 import dev.tidemark.spi.schema.Column;
+import dev.tidemark.spi.schema.ColumnType;
+import dev.tidemark.spi.schema.IdentifierRules;
 import dev.tidemark.spi.schema.TableName;
 import dev.tidemark.spi.schema.TableSchema;
 import dev.tidemark.spi.sink.TargetTableWriter;
@@ -31,14 +33,26 @@ public final class UnsupportedValueGuard implements TargetTableWriter {
 
     static TargetTableWriter before(
             TargetTableWriter table, String engine, TableSchema schema, PipelineConfig pipeline) {
-        List<UnsupportedValue> unsupported = UnsupportedValue.of(schema.columns(), engine);
-        return unsupported.isEmpty() ? table : new UnsupportedValueGuard(table, schema, pipeline, unsupported);
+        boolean translated = schema.columns().stream().anyMatch(IdentifierRules::mayBeFolded);
+        List<ColumnType> stored =
+                translated ? table.stored().stream().map(StoredColumn::type).toList() : List.of();
+        List<UnsupportedValue> unsupported = UnsupportedValue.of(schema.columns(), engine, stored);
+        TargetTableWriter keeping = OriginalValueKeeper.before(table, engine, schema, pipeline);
+        return unsupported.isEmpty() ? keeping : new UnsupportedValueGuard(keeping, schema, pipeline, unsupported);
     }
 
-    /** Makes a row what its replica is to hold, under the user's rules. It leaves a value that no rule covers as it is. */
-    public static Consumer<Tuple> applyingRules(String engine, TableSchema schema, PipelineConfig pipeline) {
-        UnsupportedValue[] covered = UnsupportedValue.of(schema.columns(), engine).stream()
-                .filter(value -> pipeline.get(value.option()) != PipelineOption.Rule.STOP)
+    /** Whether a copy's type is one that its column is translated to, and that holds fewer values. No others reach it. */
+    public static boolean narrows(Column copy, Column column) {
+        return UnsupportedValue.narrowedBy(copy.type(), column, 0).findAny().isPresent();
+    }
+
+    /** Makes a row what its counterpart in other columns is to hold, under the user's rules. It leaves a value that no rule covers as it is. */
+    public static Consumer<Tuple> applyingRules(TableSchema schema, List<Column> others, PipelineConfig pipeline) {
+        List<ColumnType> stored = others.stream().map(Column::type).toList();
+        UnsupportedValue[] covered = UnsupportedValue.of(
+                        schema.columns(), others.get(0).engine(), stored)
+                .stream()
+                .filter(value -> value.rule(pipeline) != PipelineOption.Rule.STOP)
                 .toArray(UnsupportedValue[]::new);
         return row -> {
             for (UnsupportedValue value : covered) {

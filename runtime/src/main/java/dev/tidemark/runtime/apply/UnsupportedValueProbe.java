@@ -6,11 +6,12 @@ import dev.tidemark.spi.config.PipelineConfig;
 import dev.tidemark.spi.config.PipelineOption;
 import dev.tidemark.spi.failure.PreflightFinding;
 import dev.tidemark.spi.schema.ColumnDefinition;
+import dev.tidemark.spi.schema.ColumnType;
 import dev.tidemark.spi.schema.SchemaObject;
-import dev.tidemark.spi.schema.SchemaObjectGraph;
 import dev.tidemark.spi.schema.TableName;
 import dev.tidemark.spi.schema.TableSchema;
 import dev.tidemark.spi.schema.TypeSystem;
+import dev.tidemark.spi.sink.ReplicaPlan;
 import dev.tidemark.spi.source.RowRange;
 import dev.tidemark.spi.view.SnapshotView;
 import java.io.Serial;
@@ -22,7 +23,7 @@ import java.util.function.BooleanSupplier;
 
 /** Looks through a source's tables, ahead of a run, for the values that would stop it. It reads only the columns that can have one. */
 public final class UnsupportedValueProbe {
-    private final String engine;
+    private final ReplicaPlan plan;
     private final PipelineConfig pipeline;
     private final BooleanSupplier timeIsUp;
     private final List<PreflightFinding> findings = new ArrayList<>();
@@ -34,31 +35,32 @@ public final class UnsupportedValueProbe {
         private static final long serialVersionUID = 1;
     }
 
-    /** For a replica of some engine. */
-    public UnsupportedValueProbe(String engine, PipelineConfig pipeline, BooleanSupplier timeIsUp) {
-        this.engine = engine;
+    public UnsupportedValueProbe(ReplicaPlan plan, PipelineConfig pipeline, BooleanSupplier timeIsUp) {
+        this.plan = plan;
         this.pipeline = pipeline;
         this.timeIsUp = timeIsUp;
     }
 
     private List<UnsupportedValue> stopping(TableSchema table) {
-        return UnsupportedValue.of(table.columns(), engine).stream()
-                .filter(value -> pipeline.get(value.option()) == PipelineOption.Rule.STOP)
+        List<ColumnType> stored = table.columns().stream()
+                .map(column -> plan.type(table.name(), column))
+                .toList();
+        return UnsupportedValue.of(table.columns(), plan.engine(), stored).stream()
+                .filter(value -> value.rule(pipeline) == PipelineOption.Rule.STOP)
                 .toList();
     }
 
     /** Such a default will be in a row sooner or later. */
-    public void inspectDefaults(TableSchema table, SchemaObjectGraph definitions, String id) {
+    public void inspectDefaults(TableSchema table) {
         for (UnsupportedValue value : stopping(table)) {
             String column = table.columns().get(value.column()).name();
-            definitions
-                    .member(id, column)
+            plan.sourceColumn(table.name(), column)
                     .flatMap(UnsupportedValueProbe::constantDefault)
                     .filter(value::isIn)
                     .ifPresent(given -> findings.add(obstacle(
                             "The default of the column %s of %s is %s"
                                     .formatted(column, table.name(), value.kind().description),
-                            value,
+                            value.setting(table),
                             "change that default")));
         }
     }
@@ -110,16 +112,15 @@ public final class UnsupportedValueProbe {
                                         rows,
                                         value.kind().description,
                                         table.columns().get(value.column()).name()),
-                        value,
+                        value.setting(table),
                         "mend those rows"));
             }
         }
     }
 
-    private static PreflightFinding obstacle(String start, UnsupportedValue value, String otherwise) {
+    private static PreflightFinding obstacle(String start, String setting, String otherwise) {
         return PreflightFinding.obstacle(
-                start + ", which the target cannot hold.",
-                "Set `%s` to %s; or %s at the source.".formatted(value.option().key(), value.kind().rules, otherwise));
+                start + ", which the target cannot hold.", setting + "; or " + otherwise + " at the source.");
     }
 
     public List<PreflightFinding> findings() {

@@ -1,7 +1,5 @@
 package dev.tidemark.runtime.host;
 
-import static java.util.stream.Collectors.toMap;
-
 import dev.tidemark.runtime.apply.UnsupportedValueProbe;
 import dev.tidemark.runtime.coordinator.ConfiguredPipeline;
 import dev.tidemark.runtime.coordinator.PreflightCheck;
@@ -9,11 +7,10 @@ import dev.tidemark.spi.config.PipelineOption;
 import dev.tidemark.spi.failure.Failure;
 import dev.tidemark.spi.failure.MessageText;
 import dev.tidemark.spi.failure.PreflightFinding;
-import dev.tidemark.spi.schema.SchemaObject;
-import dev.tidemark.spi.schema.SchemaObjectGraph;
 import dev.tidemark.spi.schema.SchemaObjectKind;
 import dev.tidemark.spi.schema.TableName;
 import dev.tidemark.spi.schema.TableSchema;
+import dev.tidemark.spi.sink.ReplicaPlan;
 import dev.tidemark.spi.sink.ReplicaSchemaUpdate;
 import dev.tidemark.spi.sink.ReplicaSink;
 import dev.tidemark.spi.source.Source;
@@ -83,9 +80,11 @@ public final class MigrationPlan {
                         (table, was) -> new Table(name, table, was.into(), view.estimate(schema), view.bytes(schema))));
                 ReplicaSchemaUpdate first = found.first();
                 if (first != null && setup.sink() instanceof ReplicaSink replica) {
-                    ReplicaSink.Plan plan = replica.plan(first);
+                    ReplicaPlan plan = replica.plan(first);
                     plan.objects().forEach((kind, count) -> objects.merge(kind, count, Long::sum));
-                    probe(new UnsupportedValueProbe(plan.engine(), setup.pipeline(), timeIsUp), first, schemas, view);
+                    own.replaceAll((table, was) ->
+                            new Table(name, table, plan.name(table).orElse(was.into()), was.rows(), was.bytes()));
+                    probe(new UnsupportedValueProbe(plan, setup.pipeline(), timeIsUp), schemas, view);
                 }
             } catch (Failure failure) {
                 findings.add(PreflightFinding.warning(
@@ -96,14 +95,9 @@ public final class MigrationPlan {
         tables.addAll(own.values());
     }
 
-    private void probe(
-            UnsupportedValueProbe probe, ReplicaSchemaUpdate first, List<TableSchema> schemas, SnapshotView view) {
-        SchemaObjectGraph definitions = new SchemaObjectGraph();
-        first.changes().forEach(definitions::take);
-        Map<TableName, String> ids =
-                definitions.tables().stream().collect(toMap(SchemaObject::fullName, SchemaObject::id));
+    private void probe(UnsupportedValueProbe probe, List<TableSchema> schemas, SnapshotView view) {
         for (TableSchema table : schemas) {
-            probe.inspectDefaults(table, definitions, ids.getOrDefault(table.name(), ""));
+            probe.inspectDefaults(table);
             if (setup.pipeline().get(PipelineOption.INITIAL_SCAN) != PipelineOption.InitialScan.NO) {
                 probe.inspectRows(table, view);
             }

@@ -52,7 +52,9 @@ class UnsupportedValueTest {
         unsupported.replace(
                 row,
                 SCHEMA,
-                pipeline().set(unsupported.option(), rule, "the test").build());
+                pipeline()
+                        .set(unsupported.option().orElseThrow(), rule, "the test")
+                        .build());
         assertThat(row.text(List.of(0, 1))).containsExactly("7", replaced);
         assertThat(unsupported.isIn(row)).isFalse();
     }

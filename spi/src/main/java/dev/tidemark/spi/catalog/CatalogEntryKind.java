@@ -30,6 +30,8 @@ public enum CatalogEntryKind {
     TABLE(WHOLE),
     FOREIGN_TABLE(WHOLE, SECRET),
     PARTITIONING,
+    /** That of a system-versioned table, which no pipeline carries. */
+    HISTORY,
     COLUMN,
     COLUMN_ORDER,
     NOT_NULL(RESTRICTS),

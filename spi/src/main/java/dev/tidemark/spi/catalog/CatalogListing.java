@@ -1,8 +1,11 @@
 package dev.tidemark.spi.catalog;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.tidemark.spi.schema.TableName;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * What a catalog held at one moment.
@@ -18,4 +21,11 @@ public record CatalogListing(
         String self,
         List<CatalogEntry> entries,
         Map<TableName, TableName> parents,
-        Map<CatalogEntryKind, String> unseen) {}
+        Map<CatalogEntryKind, String> unseen) {
+    public Set<TableName> tables() {
+        return entries.stream()
+                .filter(entry -> entry.is(CatalogEntryKind.TABLE))
+                .map(entry -> entry.subject().name())
+                .collect(toSet());
+    }
+}

@@ -10,12 +10,16 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Takes a database's URI apart. No error quotes any of it. */
 public final class DatabaseUri {
+    /** The parameter that names the server which takes the writes, in the URI of its standby. */
+    public static final String PRIMARY = "primary";
+
     private static final Pattern PARAMETERS = Pattern.compile("\\?[a-zA-Z_-]+=");
     private static final Pattern HOST = Pattern.compile("(\\[[0-9a-fA-F:.%\\w]+]|[^:\\[\\]]*)(?::(\\d{0,5}))?");
     private static final Pattern ESCAPES = Pattern.compile("(?:%\\p{XDigit}{2})++");
@@ -23,6 +27,17 @@ public final class DatabaseUri {
     private final Map<String, String> values = new HashMap<>();
 
     private DatabaseUri() {}
+
+    /** Some {@link #parts} with the host and port that their parameter {@link #PRIMARY} gives, if they have that. */
+    public static Optional<Map<String, String>> atPrimary(Map<String, String> parts, String product, String form) {
+        return Optional.ofNullable(parts.get(PRIMARY)).map(address -> {
+            Map<String, String> given = parts(address, product, form, List.of());
+            Map<String, String> other = new HashMap<>(parts);
+            other.remove(PRIMARY);
+            Stream.of("host", "port").forEach(part -> other.put(part, given.getOrDefault(part, "")));
+            return other;
+        });
+    }
 
     /**
      * The parameters, and {@code user}, {@code password}, {@code host}, {@code port} and {@code dbname}, where not empty.

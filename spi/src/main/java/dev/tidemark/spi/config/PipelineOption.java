@@ -86,6 +86,18 @@ public final class PipelineOption<T> {
         TRUNCATE
     }
 
+    /** What a PostgreSQL replica translates of MySQL's tables. */
+    public enum Translation {
+        ALL,
+        NAMES,
+        BOOLEANS,
+        INTEGERS,
+        ENUMS,
+        JSON,
+        COLLATIONS,
+        CHECKS
+    }
+
     /** How a feed's files are divided into folders. */
     public enum PartitionFormat {
         DAILY,
@@ -178,6 +190,20 @@ public final class PipelineOption<T> {
                     .map(name -> choice(name, Removal.values()))
                     .toList(),
             "The changes that reach a replica only after `tidemark allow`: drop, truncate, or both.");
+    public static final PipelineOption<List<String>> VERBATIM = new PipelineOption<>(
+            "verbatim",
+            "LIST",
+            "",
+            text -> ListOptionParser.names(text).stream()
+                    .map(PipelineOption::untranslated)
+                    .toList(),
+            "What not to translate from MySQL to PostgreSQL: names, booleans, integers, enums, json, collations, checks, all, or the type of a table.column.");
+    public static final PipelineOption<String> OWNER = new PipelineOption<>(
+            "owner",
+            "ROLE",
+            "",
+            PipelineOption::identifier,
+            "The role that owns what a PostgreSQL replica gets from another engine or a feed.");
     public static final PipelineOption<Cascades> CASCADES = oneOf(
             "cascades",
             "For MySQL cascades that the output would miss: refuse, or go on without them.",
@@ -243,7 +269,7 @@ public final class PipelineOption<T> {
     public static final PipelineOption<String> SLOT = new PipelineOption<>(
             "slot", "NAME", "", PipelineOption::slot, "The replication slot to use, or to create.");
     public static final PipelineOption<String> PUBLICATION = new PipelineOption<>(
-            "publication", "NAME", "", PipelineOption::publication, "The publication to use, or to create.");
+            "publication", "NAME", "", PipelineOption::identifier, "The publication to use, or to create.");
     public static final PipelineOption<String> STATE = new PipelineOption<>(
             "state", "URI", "", text -> text, "A folder or a bucket for the state, when the sink cannot hold it.");
     public static final PipelineOption<Optional<InetSocketAddress>> HTTP = new PipelineOption<>(
@@ -387,7 +413,17 @@ public final class PipelineOption<T> {
         return matching(text, text.matches("[a-z0-9_]{0,63}"), "up to 63 lower-case letters, digits and underscores");
     }
 
-    private static String publication(String text) {
+    private static String untranslated(String name) {
+        try {
+            return name.matches("(?s).+\\..+")
+                    ? name.toLowerCase(Locale.ROOT)
+                    : choice(name, Translation.values()).name();
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(e.getMessage() + ", or a column, as in orders.status", e);
+        }
+    }
+
+    private static String identifier(String text) {
         return matching(text, text.getBytes(UTF_8).length <= 63, "a name of up to 63 bytes");
     }
 }

@@ -6,6 +6,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -21,6 +22,7 @@ public enum IdentifierRules {
     private static final int MOST_BYTES = 63;
     private static final int MOST_CHARACTERS = 64;
     private static final int DIGITS = 8;
+    private static final Pattern UPPER_CASE = Pattern.compile("[A-Z]+");
 
     private final Set<String> systemColumns;
 
@@ -68,18 +70,49 @@ public enum IdentifierRules {
         return start + "_" + ShortHash.of(table + name, DIGITS);
     }
 
+    /** The name by which PostgreSQL finds something without quotes. It lowers only the letters of ASCII. */
+    public static String folded(String name) {
+        return POSTGRES.column(UPPER_CASE
+                .matcher(POSTGRES.column(name))
+                .replaceAll(letters -> letters.group().toLowerCase(Locale.ROOT)));
+    }
+
     /** Looks for what a sink has made of a column. The suffixed name goes first, since the plain one may be another's. */
-    public static <T> Optional<T> find(String column, Function<String, Optional<T>> lookup) {
-        return lookup.apply(suffixed(column)).or(() -> lookup.apply(column));
+    public static <T> Optional<T> find(Column column, Function<String, Optional<T>> lookup) {
+        String name = column.name();
+        return lookup.apply(suffixed(name))
+                .or(() -> lookup.apply(name))
+                .or(() -> mayBeFolded(column) ? lookup.apply(folded(name)) : Optional.empty());
+    }
+
+    /** Whether a replica may have translated its name, and its table's. */
+    public static boolean mayBeFolded(Column column) {
+        return TypeSystem.of(column.engine()).interpreter().isPresent();
     }
 
     /** The same for a table. */
-    public static <T> Optional<T> find(TableName table, Function<TableName, Optional<T>> lookup) {
-        return candidates(table).flatMap(name -> lookup.apply(name).stream()).findFirst();
+    public static <T> Optional<T> find(TableName table, boolean mayBeFolded, Function<TableName, Optional<T>> lookup) {
+        return candidates(table, mayBeFolded)
+                .flatMap(name -> lookup.apply(name).stream())
+                .findFirst();
     }
 
     /** The names that {@link #find} looks under. */
-    public static Stream<TableName> candidates(TableName table) {
-        return Stream.of(new TableName(table.schema(), suffixed(table.table())), table);
+    public static Stream<TableName> candidates(TableName table, boolean mayBeFolded) {
+        Stream<TableName> plain = Stream.of(new TableName(table.schema(), suffixed(table.table())), table);
+        return !mayBeFolded
+                ? plain
+                : Stream.concat(
+                                plain,
+                                Stream.of(table.table(), folded(table.table()))
+                                        .flatMap(name -> Stream.of(
+                                                new TableName(table.schema(), name),
+                                                new TableName(folded(table.schema()), name))))
+                        .distinct();
+    }
+
+    /** What a table is called among those of a replica. If it is not there, its name stays. */
+    public static TableName among(TableName table, Set<TableName> present) {
+        return candidates(table, true).filter(present::contains).findFirst().orElse(table);
     }
 }

@@ -32,5 +32,7 @@ public enum Modifier {
     /** An inferred column whose number the rows did not tell. */
     GUESSED,
     /** A column whose type only stands in for the source's, so that any type on the target is taken on trust. */
-    APPROXIMATE
+    APPROXIMATE,
+    /** A table that the user has made on a target with its source's own names and types, and that is not translated. */
+    VERBATIM
 }

@@ -35,4 +35,9 @@ public interface TypeSystem {
     default Optional<String> specialDefault(NativeDdl column) {
         return Optional.empty();
     }
+
+    /** Present if a replica of another engine is to translate its tables, and not merely hold their rows. */
+    default Optional<DdlInterpreter> interpreter() {
+        return Optional.empty();
+    }
 }

@@ -1,11 +1,9 @@
 package dev.tidemark.spi.sink;
 
 import dev.tidemark.spi.failure.PreflightFinding;
-import dev.tidemark.spi.schema.SchemaObjectKind;
 import dev.tidemark.spi.schema.TableName;
 import dev.tidemark.spi.schema.TableSchema;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
 /** A sink that is a database. It follows the source's structure, and commits each checkpoint with its rows (P5). */
@@ -13,16 +11,8 @@ public non-sealed interface ReplicaSink extends Sink {
     /** The name of the {@link System.Logger} that is told of each schema change and truncate which a replica commits. */
     String LOGGER = "dev.tidemark.replica";
 
-    /**
-     * What a first run would make.
-     *
-     * @param engine the replica's
-     * @param objects how many of each kind, without columns and other members
-     */
-    record Plan(String engine, Map<SchemaObjectKind, Long> objects) {}
-
     /** It changes nothing. */
-    Plan plan(ReplicaSchemaUpdate first);
+    ReplicaPlan plan(ReplicaSchemaUpdate first);
 
     /** Tries out making a source's tables, or taking over those that exist, and changes nothing. */
     List<PreflightFinding> dryRun(ReplicaSchemaUpdate first);

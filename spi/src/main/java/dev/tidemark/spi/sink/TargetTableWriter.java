@@ -1,6 +1,7 @@
 package dev.tidemark.spi.sink;
 
 import dev.tidemark.spi.row.ByteBuilder;
+import dev.tidemark.spi.schema.ColumnType;
 import dev.tidemark.spi.schema.TableName;
 import java.util.List;
 import java.util.Optional;
@@ -69,4 +70,12 @@ public interface TargetTableWriter {
 
     /** All rows with these keys, which it locks. A cascade's key need not be unique. */
     TupleList find(TupleList rows);
+
+    /** How the target has each column of the rows. Empty if it does not tell. */
+    default List<StoredColumn> stored() {
+        return List.of();
+    }
+
+    /** A target's column. */
+    record StoredColumn(ColumnType type, boolean notNull) {}
 }

@@ -288,13 +288,6 @@ class CutoverCatalogTest extends CutoverFixture {
         openMysqlShop(Route.MYSQL_TO_POSTGRES);
         assertThat(names("role:web_" + db.name()))
                 .containsExactlyInAnyOrder(
-                        "collation:DB.people.name",
-                        "type:DB.people.mood",
-                        "default:DB.people.token",
-                        "on-update:DB.people.seen",
-                        "generated:DB.people.twice",
-                        "check:DB.people.cheap",
-                        "key:DB.people.start",
                         "partitioning:DB.part.key",
                         "view:DB.pets",
                         "routine:DB.Feed",

@@ -1,6 +1,7 @@
 package dev.tidemark.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.tidemark.testkit.BackgroundLoad;
 import java.util.List;
@@ -242,5 +243,41 @@ class MysqlCascadeTest extends AnyEngineFixture {
         run.fails(1, "late_ibfk_1", "cascades: ignore");
 
         assertInStep(catchUp("--tables", "shop,late*", "--cascades", "ignore"), "shop");
+    }
+
+    @ParameterizedTest
+    @EnumSource(
+            value = Engine.class,
+            names = {"POSTGRES", "MYSQL"})
+    void aSystemVersionedTableGivesItsCurrentRows(Engine target) {
+        assumeTrue(db.value("SELECT version()").contains("MariaDB"), "only MariaDB has them");
+        db.execute(
+                "CREATE TABLE shop (id int PRIMARY KEY, n int, hits int WITHOUT SYSTEM VERSIONING) WITH SYSTEM VERSIONING",
+                "CREATE TABLE cart (id int PRIMARY KEY, shop int, FOREIGN KEY (shop) REFERENCES shop (id) ON DELETE CASCADE) WITH SYSTEM VERSIONING",
+                "CREATE TABLE note (n int, since timestamp(6) AS ROW START, till timestamp(6) AS ROW END, PERIOD FOR SYSTEM_TIME (since, till)) WITH SYSTEM VERSIONING",
+                "INSERT INTO shop SELECT n, 0, 0 FROM " + db.numbers(5),
+                "INSERT INTO cart SELECT id, id FROM shop",
+                "INSERT INTO note (n) SELECT id FROM shop",
+                "UPDATE shop SET n = 1");
+        useReplica(target);
+        assertThat(replicate().err()).contains("the history of the system-versioned table");
+        db.execute(
+                "UPDATE shop SET n = 2 WHERE id < 3",
+                "UPDATE shop SET hits = 1",
+                "DELETE FROM shop WHERE id = 2",
+                "INSERT INTO shop VALUES (2, 7, 7)",
+                "REPLACE INTO cart VALUES (3, 4)",
+                "UPDATE cart SET id = 9 WHERE id = 1",
+                "UPDATE note SET n = 0 WHERE n < 3",
+                "DELETE FROM note WHERE n = 4",
+                "DELETE HISTORY FROM shop",
+                "DELETE HISTORY FROM note");
+        replicate();
+        assertReplicated("shop", "cart");
+        assertThat(replica.values("SELECT n FROM note")).containsExactlyInAnyOrder("0", "0", "3", "5");
+        assertThat(VerifyFixture.verify(this, 0).path("equal").asBoolean()).isTrue();
+        assertThat(copiesOf(replica, "shop") + copiesOf(replica, "cart") + copiesOf(replica, "note"))
+                .isEqualTo(3);
+        assertThat(start("cutover", "--dry-run").exits(2).out()).contains("history:" + db.name() + ".shop");
     }
 }

@@ -2,6 +2,7 @@ package dev.tidemark.verify.row;
 
 import static java.util.stream.Collectors.toMap;
 
+import dev.tidemark.runtime.apply.UnsupportedValueGuard;
 import dev.tidemark.runtime.coordinator.ConfiguredPipeline;
 import dev.tidemark.runtime.merge.MergedTableDefinitions;
 import dev.tidemark.runtime.shard.Shard;
@@ -71,7 +72,12 @@ public record ColumnMapping(
             if (name == null) {
                 continue;
             }
-            Optional<Column> found = IdentifierRules.find(name, own -> Optional.ofNullable(copies.get(own)));
+            Optional<Column> found = IdentifierRules.find(
+                            column.as(column.id(), name), own -> Optional.ofNullable(copies.get(own)))
+                    .or(() -> copy.columns().stream()
+                            .filter(origin -> IdentifierRules.mayBeFolded(origin)
+                                    && IdentifierRules.folded(origin.name()).equals(name))
+                            .findFirst());
             if (found.isEmpty()) {
                 String remedy = "`verify --repair` adds it, and copies the table again.";
                 flaws.add(flaw(copy, List.of(name), "lacks the column " + name, remedy));
@@ -132,7 +138,7 @@ public record ColumnMapping(
     /** A copy may have a wider type, or text. PostgreSQL's types have no exact counterparts in MySQL. */
     private static boolean holds(Column copy, Column column) {
         boolean exact = copy.hasPortableName() || copy.engine().equals(column.engine());
-        if (copy.portable().holds(column.portable())) {
+        if (copy.portable().holds(column.portable()) || UnsupportedValueGuard.narrows(copy, column)) {
             return true;
         } else if (column.portable().holds(copy.portable())) {
             return !exact;

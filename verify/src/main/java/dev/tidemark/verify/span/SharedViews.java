@@ -42,7 +42,7 @@ public final class SharedViews implements AutoCloseable {
             output = attempt.output.view();
             output.expect(tables.stream()
                     .map(attempt.setup.pipeline().selection()::into)
-                    .flatMap(IdentifierRules::candidates)
+                    .flatMap(table -> IdentifierRules.candidates(table, attempt.output.isReplica()))
                     .toList());
         }
         return output;

@@ -17,8 +17,9 @@ import dev.tidemark.spi.config.PipelineOption;
 import dev.tidemark.spi.failure.Failure;
 import dev.tidemark.spi.failure.PreflightFinding;
 import dev.tidemark.spi.row.Tuple;
-import dev.tidemark.spi.schema.Column;
+import dev.tidemark.spi.schema.IdentifierRules;
 import dev.tidemark.spi.schema.ShardName;
+import dev.tidemark.spi.schema.TableSchema;
 import dev.tidemark.spi.source.ReplaySource;
 import dev.tidemark.spi.source.SourceTable;
 import dev.tidemark.spi.view.LogObserver;
@@ -119,17 +120,24 @@ public final class VerifyAttempt implements AutoCloseable {
 
     /** For the source's rows and those of its log, as the output is to hold them. */
     CanonicalRowReader sourceReader(ColumnMapping mapping) {
-        List<Column> copies = mapping.target().columns();
-        Consumer<Tuple> adjust = output.isReplica() && !copies.isEmpty()
-                ? UnsupportedValueGuard.applyingRules(copies.get(0).engine(), mapping.source(), setup.pipeline())
-                : row -> {};
+        Consumer<Tuple> adjust = applyingRules(mapping.source(), mapping.target());
         RowFilter filter =
                 RowFilter.of(setup.pipeline().selection(), mapping.source()).orElse(null);
         return new CanonicalRowReader(mapping, mapping.source(), null, sourceThrottle, adjust, filter);
     }
 
+    /** A reverse pipeline leaves the values that a rule has replaced on their way out as they were. */
     CanonicalRowReader targetReader(ColumnMapping mapping) {
-        return new CanonicalRowReader(mapping, mapping.target(), mapping.share(), targetThrottle, row -> {}, null);
+        Consumer<Tuple> adjust = mapping.target().columns().stream().anyMatch(IdentifierRules::mayBeFolded)
+                ? applyingRules(mapping.target(), mapping.source())
+                : row -> {};
+        return new CanonicalRowReader(mapping, mapping.target(), mapping.share(), targetThrottle, adjust, null);
+    }
+
+    private Consumer<Tuple> applyingRules(TableSchema rows, TableSchema other) {
+        return output.isReplica() && !other.columns().isEmpty()
+                ? UnsupportedValueGuard.applyingRules(rows, other.columns(), setup.pipeline())
+                : row -> {};
     }
 
     public boolean isRecorded(String source) {

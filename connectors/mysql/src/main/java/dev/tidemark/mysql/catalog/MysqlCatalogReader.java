@@ -142,6 +142,11 @@ public class MysqlCatalogReader {
         return pool.with(sql -> sql.variables("innodb_native_foreign_keys")).containsValue("OFF");
     }
 
+    /** The tables that keep their history. */
+    public List<TableName> versioned() {
+        return server().maria() ? List.copyOf(list("'SYSTEM VERSIONED'").keySet()) : List.of();
+    }
+
     public List<TableName> sequences() {
         return server().maria() ? List.copyOf(list("'SEQUENCE'").keySet()) : List.of();
     }
@@ -167,6 +172,11 @@ public class MysqlCatalogReader {
                                         : "Make them on the target by hand if you need them there."));
             }
         }
+        versioned().stream()
+                .filter(scope.selection()::matches)
+                .forEach(name -> findings.add(PreflightFinding.warning(
+                        "Not carried: the history of the system-versioned table " + name + ".",
+                        "Its current rows are. If you need the history, copy it by hand.")));
         sequences()
                 .forEach(name -> findings.add(PreflightFinding.warning(
                         "Not carried: the sequence " + name + ".",

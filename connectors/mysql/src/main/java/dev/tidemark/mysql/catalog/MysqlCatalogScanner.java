@@ -3,6 +3,7 @@ package dev.tidemark.mysql.catalog;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
+import dev.tidemark.mysql.value.MysqlDdlInterpreter;
 import dev.tidemark.spi.config.PipelineConfig;
 import dev.tidemark.spi.config.PrivacyTracker;
 import dev.tidemark.spi.config.TableSelection;
@@ -80,7 +81,8 @@ public record MysqlCatalogScanner(PipelineConfig pipeline, MysqlCatalogReader di
         List<SchemaChange.Altered> altered = new ArrayList<>();
         for (MysqlTable table : change.tables()) {
             MysqlTable was = old.get(table.id());
-            boolean rewritten = change.rewritten.contains(table.id());
+            boolean rewritten = change.rewritten.contains(table.id())
+                    || (forReplica && was != null && turnsJsonIntoText(was, table));
             if (was != null
                     && table.carried()
                     && !table.fields().isEmpty()
@@ -116,5 +118,14 @@ public record MysqlCatalogScanner(PipelineConfig pipeline, MysqlCatalogReader di
                 .filter(table -> tracker.awaitsName(table, present, unseen))
                 .map(SourceTableColumns::id)
                 .collect(toSet());
+    }
+
+    /** A replica may hold such a column's documents, and not their texts. */
+    private static boolean turnsJsonIntoText(MysqlTable was, MysqlTable now) {
+        return was.fields().stream()
+                .filter(old -> MysqlDdlInterpreter.checksJson(old.attributes()))
+                .anyMatch(old -> now.fields().stream()
+                        .anyMatch(field ->
+                                field.id() == old.id() && !MysqlDdlInterpreter.checksJson(field.attributes())));
     }
 }

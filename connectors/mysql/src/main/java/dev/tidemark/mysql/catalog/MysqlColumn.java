@@ -38,7 +38,9 @@ public record MysqlColumn(
         NOT_NULL,
         AUTO_INCREMENT,
         DEFAULT_NOW,
-        GENERATED;
+        GENERATED,
+        /** The column of a system-versioned table that tells its current rows from its history. */
+        ROW_END;
 
         public static Set<Flag> where(Predicate<Flag> holds) {
             return Stream.of(values()).filter(holds).collect(toSet());

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.tidemark.mysql.wire.MysqlTokenizer;
 import dev.tidemark.spi.config.TableSelection;
 import dev.tidemark.spi.failure.PreflightFinding;
+import dev.tidemark.spi.schema.IdentifierRules;
 import dev.tidemark.spi.schema.SourceTableColumns;
 import dev.tidemark.spi.schema.TableName;
 import dev.tidemark.spi.schema.TableSchema;
@@ -122,6 +123,14 @@ public record MysqlTable(
         return fields.stream()
                 .filter(field -> field.name().equalsIgnoreCase(column))
                 .findFirst();
+    }
+
+    /** The same for a name that a replica in PostgreSQL may have shortened, when its rows come back. */
+    public Optional<MysqlColumn> origin(String column) {
+        return field(column)
+                .or(() -> fields.stream()
+                        .filter(field -> IdentifierRules.folded(field.name()).equals(column))
+                        .findFirst());
     }
 
     /** The columns that a generated column names in its expression. */

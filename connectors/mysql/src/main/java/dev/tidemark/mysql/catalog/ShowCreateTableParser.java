@@ -2,6 +2,7 @@ package dev.tidemark.mysql.catalog;
 
 import dev.tidemark.mysql.value.MysqlCharsets;
 import dev.tidemark.mysql.value.MysqlColumnType;
+import dev.tidemark.mysql.value.MysqlTypeFamily;
 import dev.tidemark.mysql.wire.MysqlConnection;
 import dev.tidemark.mysql.wire.MysqlTokenizer;
 import dev.tidemark.spi.failure.PreflightFinding;
@@ -48,8 +49,7 @@ public final class ShowCreateTableParser {
             refuse(
                     "has a definition that cannot be read",
                     "Give its foreign keys names without backticks, or leave it out with `exclude_tables`.");
-        } else if (tokens.has("with system versioning")) {
-            refuse("is system-versioned, so the log shows its history as rows", "Leave it out with `exclude_tables`.");
+
         } else if (table.storage.engine().equalsIgnoreCase("MRG_MyISAM")) {
             refuse(
                     "shares its rows with other tables, and the log shows a change in only one of them",
@@ -96,13 +96,23 @@ public final class ShowCreateTableParser {
         Set<MysqlColumn.Flag> flags = MysqlColumn.Flag.where(flag -> switch (flag) {
             case NOT_NULL -> tokens.has("not null");
             case AUTO_INCREMENT -> tokens.has("auto_increment");
-            case GENERATED -> tokens.has("generated always");
+            case GENERATED -> tokens.has("generated always as (");
+            case ROW_END -> tokens.has("as row end");
             case DEFAULT_NOW -> given.sees("current_timestamp", "( now ( ) )");
         });
-        String attributes = new MysqlTokenizer(tokens.rest().stream()
-                        .filter(token -> !token.is("auto_increment"))
-                        .toList())
-                .toString();
+        if (flags.contains(MysqlColumn.Flag.ROW_END) && type.family() != MysqlTypeFamily.TIMESTAMP) {
+            refuse(
+                    "is system-versioned by transaction ids, so its changes are not logged as rows",
+                    "Leave it out with `exclude_tables`.");
+        }
+        // A replica has only the current rows, and is not versioned itself.
+        String attributes = tokens.has("generated always as row")
+                ? "NOT NULL"
+                : new MysqlTokenizer(tokens.rest().stream()
+                                .filter(token -> !token.is("auto_increment"))
+                                .toList())
+                        .toString()
+                        .replace(" WITHOUT SYSTEM VERSIONING", "");
         String comment = Objects.toString(value(tokens, "comment"), "");
         table.fields.add(new MysqlColumn(
                 ++table.slots, name, type, collation, flags, attributes, comment, constant(type, given), null));

@@ -42,6 +42,10 @@ record MysqlLiveCatalog(ConnectionPool<MysqlConnection> pool, MysqlUri uri, bool
             Optional<MysqlTable> found = reader.read(table, 0);
             found.ifPresent(own -> entries.addAll(new MysqlTableCatalogEntries(own, product, peer).list()));
         }
+        reader.versioned().stream()
+                .filter(tables::contains)
+                .forEach(table -> entries.add(CatalogEntry.of(
+                        CatalogEntryKind.HISTORY, CatalogObject.of(CatalogObject.TABLE, table), "", "")));
         return pool.with(sql -> {
             List<String> databases = sql.values(
                     "SELECT schema_name FROM information_schema.schemata WHERE " + reader.inScope("schema_name"));

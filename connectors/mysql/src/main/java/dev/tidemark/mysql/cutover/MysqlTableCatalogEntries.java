@@ -8,6 +8,7 @@ import dev.tidemark.mysql.catalog.MysqlForeignKey;
 import dev.tidemark.mysql.catalog.MysqlIndex;
 import dev.tidemark.mysql.catalog.MysqlPartitioning;
 import dev.tidemark.mysql.catalog.MysqlTable;
+import dev.tidemark.mysql.value.MysqlDdlInterpreter;
 import dev.tidemark.mysql.value.MysqlTypeFamily;
 import dev.tidemark.mysql.wire.MysqlConnection;
 import dev.tidemark.mysql.wire.MysqlTokenizer;
@@ -20,7 +21,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.StringJoiner;
 import java.util.stream.Stream;
 
 /** Lists one table with its columns, keys, indexes and checks. */
@@ -67,10 +67,8 @@ final class MysqlTableCatalogEntries {
     private void column(MysqlColumn field) {
         MysqlTokenizer attributes = MysqlTokenizer.of(field.attributes());
         Optional<MysqlTokenizer> check = attributes.after("check").map(MysqlTokenizer::item);
-        // MariaDB's JSON is text with this check.
-        boolean json = field.type().family() == MysqlTypeFamily.JSON
-                || check.filter(clause -> clause.toString().equals("(json_valid(" + name(field.name()) + "))"))
-                        .isPresent();
+        boolean json =
+                field.type().family() == MysqlTypeFamily.JSON || MysqlDdlInterpreter.checksJson(field.attributes());
         String type = json && !sameProduct ? "json" : field.type().spelling();
         add(CatalogEntryKind.COLUMN, field, portable ? "" : type);
         if (json) {
@@ -88,8 +86,8 @@ final class MysqlTableCatalogEntries {
         attributes
                 .after("default")
                 .filter(given -> !given.sees("null"))
-                .ifPresent(given -> add(CatalogEntryKind.DEFAULT, field, value(given)));
-        attributes.after("on update").ifPresent(given -> add(CatalogEntryKind.ON_UPDATE, field, value(given)));
+                .ifPresent(given -> add(CatalogEntryKind.DEFAULT, field, value(field, given)));
+        attributes.after("on update").ifPresent(given -> add(CatalogEntryKind.ON_UPDATE, field, value(field, given)));
         attributes
                 .after("generated always as")
                 .ifPresent(given -> add(CatalogEntryKind.GENERATED, field, expression(given.item())));
@@ -109,23 +107,21 @@ final class MysqlTableCatalogEntries {
     }
 
     /** What follows DEFAULT or ON UPDATE. */
-    private String value(MysqlTokenizer given) {
-        if (given.sees("current_timestamp", "( now ( ) )")) {
-            return PortableCatalogTerms.NOW;
-        }
-        List<MysqlTokenizer.Token> tokens = new ArrayList<>(given.item().rest());
-        while (given.hasMore() && !given.peek().spaced()) {
-            tokens.addAll(given.item().rest());
-        }
-        String bare = bare(new MysqlTokenizer(tokens));
+    private String value(MysqlColumn field, MysqlTokenizer given) {
+        MysqlTokenizer tokens = MysqlDdlInterpreter.value(given);
+        String bare = bare(tokens);
         MysqlTokenizer constant = MysqlTokenizer.of(bare);
         constant.take("b");
-        if (constant.rest().size() == 1 && constant.peek().kind() == MysqlTokenizer.Kind.STRING) {
+        if (bare.matches("(current_timestamp|now)( \\d)?")) {
+            return PortableCatalogTerms.NOW;
+        } else if (portable && field.type().family() == MysqlTypeFamily.BYTES) {
+            return PortableCatalogTerms.computed(tokens.toString());
+        } else if (constant.rest().size() == 1 && constant.peek().kind() == MysqlTokenizer.Kind.STRING) {
             return PortableCatalogTerms.constant(constant.peek().value());
+        } else if (bare.matches("(- )?[\\d.]+(e[-+]?\\d+)?")) {
+            return PortableCatalogTerms.constant(bare.replace(" ", ""));
         }
-        return bare.matches("(- )?[\\d.]+(e[-+]?\\d+)?")
-                ? PortableCatalogTerms.constant(bare.replace(" ", ""))
-                : expression(new MysqlTokenizer(tokens));
+        return portable ? PortableCatalogTerms.computed(tokens.toString()) : expression(tokens);
     }
 
     private String expression(MysqlTokenizer tokens) {
@@ -145,23 +141,24 @@ final class MysqlTableCatalogEntries {
                 .collect(joining(" "));
     }
 
-    /** The length of a prefix decides what is a duplicate. In another engine's ordinary index it makes no difference. */
     private void index(MysqlIndex index) {
         boolean unique = index.kind().matches("PRIMARY|UNIQUE");
-        String sort = unique || index.kind().isEmpty() ? "" : index.kind() + " ";
-        StringJoiner parts = new StringJoiner(", ", "(", ")");
-        StringJoiner compared = new StringJoiner(", ", sort + "(", ")");
-        for (MysqlIndex.Part part : index.parts()) {
-            String column =
-                    part.column() == 0 ? "" : name(table.field(part.column()).name());
-            String text =
-                    portable && part.column() > 0 ? part.text().replaceAll(unique ? " ?DESC" : ".*", "") : part.text();
-            parts.add((column + " " + part.text()).strip());
-            compared.add((column + " " + text).strip());
-        }
+        List<String> parts = index.parts().stream()
+                .map(part -> ((part.column() == 0
+                                        ? ""
+                                        : name(table.field(part.column()).name())) + " " + part.text())
+                        .strip())
+                .toList();
+        String listed = "(" + String.join(", ", parts) + ")";
+        String compared = portable
+                ? MysqlDdlInterpreter.portable(index.kind(), parts.stream())
+                : ((unique ? "" : index.kind()) + " " + listed).strip();
         String name = index.kind().equals(MysqlIndex.PRIMARY) ? "" : name(index.name()) + " ";
-        String clause = (index.kind() + " KEY " + name + parts).strip();
-        add(unique ? CatalogEntryKind.KEY : CatalogEntryKind.INDEX, index.name(), compared.toString(), clause);
+        add(
+                unique ? CatalogEntryKind.KEY : CatalogEntryKind.INDEX,
+                index.name(),
+                compared,
+                (index.kind() + " KEY " + name + listed).strip());
     }
 
     private void reference(MysqlForeignKey key) {

@@ -6,6 +6,7 @@ import dev.tidemark.mysql.value.MysqlCharsets;
 import dev.tidemark.mysql.value.MysqlColumnType;
 import dev.tidemark.mysql.value.MysqlLiteralWriter;
 import dev.tidemark.mysql.value.MysqlTypeFamily;
+import dev.tidemark.mysql.wire.MysqlConnection;
 import dev.tidemark.mysql.wire.MysqlTokenizer;
 import dev.tidemark.spi.schema.ValueEncoding;
 import java.util.EnumMap;
@@ -110,7 +111,7 @@ final class MysqlColumnDefinition {
             case NOT_NULL -> notNull;
             case AUTO_INCREMENT -> counts;
             case DEFAULT_NOW -> now;
-            case GENERATED -> false;
+            case GENERATED, ROW_END -> false;
         });
         String fill = !hasDefault && notNull ? MysqlColumnDefaults.implicit(type) : constant;
         // explicit_defaults_for_timestamp decides this, and gives such a column a default too.
@@ -119,7 +120,8 @@ final class MysqlColumnDefinition {
         String text = (notNull ? "NOT NULL" : "NULL")
                 + (now
                         ? " DEFAULT CURRENT_TIMESTAMP(" + type.size() + ")"
-                        : literal.isEmpty() ? "" : type.large() ? " DEFAULT (" + literal + ")" : " DEFAULT " + literal);
+                        : literal.isEmpty() ? "" : type.large() ? " DEFAULT (" + literal + ")" : " DEFAULT " + literal)
+                + (jsonIsText ? " CHECK (json_valid(" + MysqlConnection.name(name) + "))" : "");
         boolean certain =
                 fill == null ? !hasDefault && !notNull && !mayRefuseNull : !counts && survives(fill, collation);
         String own = type.family().isText() ? collation : "";

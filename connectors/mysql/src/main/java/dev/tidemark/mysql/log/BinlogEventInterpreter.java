@@ -2,6 +2,7 @@ package dev.tidemark.mysql.log;
 
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
 
 import dev.tidemark.mysql.catalog.MysqlCascades;
 import dev.tidemark.mysql.catalog.MysqlCascades.Link;
@@ -43,7 +44,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns the events of committed transactions into rows and schema changes, and keeps the catalog in step with them. */
 final class BinlogEventInterpreter {
-    private static final Pattern HIDDEN = Pattern.compile("DB_ROW_HASH_\\d+|!hidden!.*");
+    private static final Pattern HIDDEN = Pattern.compile("DB_ROW_HASH_\\d+|!hidden!.*|row_start|row_end");
     private static final int MOST_LAYOUTS = 10_000;
     private static final String INCIDENT = "is missing from the log: the server has noted an incident in its place";
     private static final String REPORT = "Report this with the server's version.";
@@ -73,13 +74,15 @@ final class BinlogEventInterpreter {
      *
      * @param rows null if they are passed over
      * @param fault why they cannot be read
+     * @param versioned whether the table keeps its history, and so logs a delete as an update
      */
     private record Layout(
             ByteBuffer body,
             TableName name,
             @Nullable BinlogRowDecoder rows,
             @Nullable CascadeChangeEmitter cascading,
-            @Nullable UnreadableChangeException fault) {}
+            @Nullable UnreadableChangeException fault,
+            boolean versioned) {}
 
     BinlogEventInterpreter(
             MysqlCatalog catalog,
@@ -197,10 +200,10 @@ final class BinlogEventInterpreter {
             }
             CascadeChangeEmitter cascading = map == null || links.isEmpty()
                     ? null
-                    : new CascadeChangeEmitter(name, map, links, dictionary.charsets);
-            layout = new Layout(body, name, rows, cascading, null);
+                    : new CascadeChangeEmitter(name, map, map.rowEnd(table), links, dictionary.charsets);
+            layout = new Layout(body, name, rows, cascading, null, map != null && map.rowEnd(table) >= 0);
         } catch (UnreadableChangeException e) {
-            layout = new Layout(body, name, null, null, e);
+            layout = new Layout(body, name, null, null, e, false);
         }
         SchemaChange schemaChange = null;
         if (doubt != null && (table != null || dictionary.scope.chooses(name, tables::containsKey))) {
@@ -226,12 +229,15 @@ final class BinlogEventInterpreter {
                         && fields.get(place).type().isLoggedAs(shown.get(place).type());
         if (shown.size() != fields.size()
                 || !IntStream.range(0, fields.size()).allMatch(same)
-                || !map.key().equals(Set.copyOf(MysqlColumn.names(table.key())))) {
+                || !map.key().stream()
+                        .filter(column -> table.field(column).isPresent())
+                        .collect(toSet())
+                        .equals(Set.copyOf(MysqlColumn.names(table.key())))) {
             return null;
         }
         List<MysqlColumnType> types =
                 table.chosen(selection).stream().map(MysqlColumn::type).toList();
-        return new BinlogRowDecoder(map, table.schema(selection), types, dictionary.charsets);
+        return new BinlogRowDecoder(map, map.rowEnd(table), table.schema(selection), types, dictionary.charsets);
     }
 
     /** Tells that a transaction has ended. */
@@ -247,7 +253,7 @@ final class BinlogEventInterpreter {
             // A statement may end with an event that has no table and no rows.
             return event.images().hasMore() ? loseAll(group, "is logged without its table", REPORT) : null;
         }
-        List<Link> acting = event.hidesCascades(maria) ? acting(layout.name(), event.op, group) : List.of();
+        List<Link> acting = event.hidesCascades(maria) ? acting(layout, event.op, group) : List.of();
         int size = out.size();
         try {
             if (layout.fault() != null) {
@@ -271,14 +277,18 @@ final class BinlogEventInterpreter {
     }
 
     /** The foreign keys that act on a change. It stops at one that the sink will not follow (P8). */
-    private List<Link> acting(TableName parent, Operation op, BinlogEventGroup group) {
-        List<Link> links = cascades.of(parent);
+    private List<Link> acting(Layout parent, Operation op, BinlogEventGroup group) {
+        List<Link> links = cascades.of(parent.name());
         if (links.isEmpty()) {
             return links;
         }
         List<Link> acting = new ArrayList<>();
         for (Link link : links) {
-            if ((op == Operation.DELETE ? link.key().onDelete() : link.key().onUpdate()).isEmpty()) {
+            if (!parent.versioned()
+                    && (op == Operation.DELETE
+                                    ? link.key().onDelete()
+                                    : link.key().onUpdate())
+                            .isEmpty()) {
                 continue;
             } else if (link.cascade() == null && !ignoresCascades) {
                 throw MysqlCascades.unseen(link, "it may have happened at " + group.start)

@@ -43,6 +43,8 @@ public final class BinlogReader implements AutoCloseable {
     private long committed;
     private long transactions;
     private int lastBytes;
+    /** Whether the group being read has altered anything. A batch ends with its commit, so that a replica does before it uses the change. */
+    private boolean altering;
     /** The group that is being read, and its events. */
     private @Nullable BinlogEventGroup group;
 
@@ -119,6 +121,11 @@ public final class BinlogReader implements AutoCloseable {
                 }
                 read.add(commit(group, rows.size()));
                 group = null;
+                if (altering) {
+                    altering = false;
+                    readProgress.reach(new BinlogReadProgress.Mark(pass(), committed, transactions));
+                    return batch(rows, read, null);
+                }
             }
             long place = pass();
             boolean due = barriers.due(place);
@@ -192,6 +199,7 @@ public final class BinlogReader implements AutoCloseable {
 
     private LogBatch interrupted(
             BinlogEventGroup open, RowBatch rows, List<Transaction> read, @Nullable SchemaChange change) {
+        altering |= change != null;
         // A copy that begins now must see this transaction, of which the lane has passed a part.
         long end = assembler.boundary().place();
         readProgress.reach(new BinlogReadProgress.Mark(open.start.place(), end, transactions + 1));

@@ -23,12 +23,17 @@ final class BinlogRowDecoder {
     private final int[] places;
 
     private final int jsonColumns;
+    private final int rowEnd;
     private final Tuple before = new Tuple();
+    /** Whether the last image was one of a system-versioned table's history. */
+    private boolean past;
 
-    /** The schema's columns are among the log's, and in their order. {@code defined} has the type of each. */
-    BinlogRowDecoder(TableMapEvent map, TableSchema schema, List<MysqlColumnType> defined, MysqlCharsets charsets) {
+    /** The schema's columns are among the log's, and in their order. {@code defined} has the type of each. See {@link TableMapEvent#rowEnd}. */
+    BinlogRowDecoder(
+            TableMapEvent map, int rowEnd, TableSchema schema, List<MysqlColumnType> defined, MysqlCharsets charsets) {
         List<String> names = schema.columns().stream().map(Column::name).toList();
         this.schema = schema;
+        this.rowEnd = rowEnd;
         this.places = map.columns().stream()
                 .mapToInt(column -> names.indexOf(column.name()))
                 .toArray();
@@ -49,16 +54,23 @@ final class BinlogRowDecoder {
     private RowBatch read(RowsEvent event, RowBatch out) {
         for (PacketCursor in = event.images(); in.hasMore(); ) {
             int first = image(in, -1, out.data());
-            switch (event.op) {
-                case INSERT -> out.add(Operation.INSERT, schema, RowBatch.NONE, first);
-                case DELETE -> out.add(Operation.DELETE, schema, first, RowBatch.NONE);
-                default -> {
-                    int diffs = event.hasJsonDiffs() && (in.packed() & 1) != 0 ? in.skip((jsonColumns + 7) / 8) : -1;
-                    if (diffs >= 0) {
-                        before.wrap(out.data().array(), first, schema.columns().size());
-                    }
-                    out.addUpdate(schema, first, image(in, diffs, out.data()));
+            boolean wasPast = past;
+            int second = RowBatch.NONE;
+            if (event.op == Operation.UPDATE) {
+                int diffs = event.hasJsonDiffs() && (in.packed() & 1) != 0 ? in.skip((jsonColumns + 7) / 8) : -1;
+                if (diffs >= 0) {
+                    before.wrap(out.data().array(), first, schema.columns().size());
                 }
+                second = image(in, diffs, out.data());
+            }
+            if (wasPast) {
+                out.data().truncate(first);
+            } else if (event.op == Operation.INSERT) {
+                out.add(Operation.INSERT, schema, RowBatch.NONE, first);
+            } else if (event.op == Operation.DELETE || past) {
+                out.add(Operation.DELETE, schema, first, RowBatch.NONE);
+            } else {
+                out.addUpdate(schema, first, second);
             }
         }
         return out;
@@ -72,6 +84,9 @@ final class BinlogRowDecoder {
             BinlogValueDecoder decoder = decoders[column];
             boolean isDiff = diffs >= 0 && decoder.isJson() && isSet(in.data, diffs, json++);
             boolean isNull = isSet(in.data, nulls, column);
+            if (column == rowEnd) {
+                past = !isEndOfTime(in.data, in.at);
+            }
             if (places[column] < 0) {
                 if (!isNull) {
                     decoder.take(in);
@@ -92,6 +107,12 @@ final class BinlogRowDecoder {
             out.setInt(start, out.size() - start - Integer.BYTES);
         }
         return offset;
+    }
+
+    /** The last microsecond that a timestamp holds. Its seconds have a sign before MariaDB 11.5. */
+    private static boolean isEndOfTime(byte[] data, int at) {
+        return (ByteBuilder.intAt(data, at) | Integer.MIN_VALUE) == -1
+                && (ByteBuilder.intAt(data, at + 3) & 0xffffff) == 999_999;
     }
 
     private static boolean isSet(byte[] data, int bits, int bit) {

@@ -28,7 +28,7 @@ final class CascadeChangeEmitter {
     private final Tuple before = new Tuple();
     private final Tuple after = new Tuple();
 
-    CascadeChangeEmitter(TableName parent, TableMapEvent map, List<Link> links, MysqlCharsets charsets) {
+    CascadeChangeEmitter(TableName parent, TableMapEvent map, int rowEnd, List<Link> links, MysqlCharsets charsets) {
         // A column has the type of those that refer to it.
         Map<String, MysqlColumn> referred = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         for (Link link : links) {
@@ -49,7 +49,7 @@ final class CascadeChangeEmitter {
         }
         TableSchema schema = new TableSchema(parent, "", null, MysqlColumn.columns(fields), List.of());
         decoder = new BinlogRowDecoder(
-                map, schema, fields.stream().map(MysqlColumn::type).toList(), charsets);
+                map, rowEnd, schema, fields.stream().map(MysqlColumn::type).toList(), charsets);
         List<String> names = fields.stream()
                 .map(field -> field.name().toLowerCase(Locale.ROOT))
                 .toList();

@@ -2,6 +2,8 @@ package dev.tidemark.mysql.log;
 
 import static dev.tidemark.mysql.value.MysqlNumberFormatter.decimalBytes;
 
+import dev.tidemark.mysql.catalog.MysqlColumn;
+import dev.tidemark.mysql.catalog.MysqlTable;
 import dev.tidemark.mysql.value.MysqlCharsets;
 import dev.tidemark.mysql.value.MysqlColumnType;
 import dev.tidemark.mysql.value.MysqlTimeFormatter;
@@ -17,9 +19,11 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What the log says of a table before its rows: each column's name and type, and the key. */
 record TableMapEvent(List<Logged> columns, Set<String> key) {
+    static final String ROW_END = "row_end";
     private static final int SIGNS = 1;
     private static final int COMMON_CHARSET = 2;
     private static final int CHARSETS = 3;
@@ -42,6 +46,23 @@ record TableMapEvent(List<Logged> columns, Set<String> key) {
      * @param prefix how many bytes give a value's length, or 0 if that is fixed
      */
     record Logged(String name, MysqlColumnType type, String collation, int length, int prefix, boolean compressed) {}
+
+    /**
+     * Where the column is that tells a system-versioned table's current rows from its history, or -1. Without a definition that names one, it
+     * is the hidden one.
+     */
+    int rowEnd(@Nullable MysqlTable table) {
+        List<String> names = columns.stream().map(Logged::name).toList();
+        boolean hidden = table != null && table.known()
+                ? table.field(ROW_END).isEmpty()
+                : key.contains(ROW_END) && names.contains("row_start");
+        return Stream.ofNullable(table)
+                .flatMap(own -> own.fields().stream())
+                .filter(field -> field.is(MysqlColumn.Flag.ROW_END))
+                .map(field -> names.indexOf(field.name()))
+                .findFirst()
+                .orElse(hidden ? names.indexOf(ROW_END) : -1);
+    }
 
     static TableName name(byte[] event) {
         return name(PacketCursor.of(event, BinlogEvent.HEADER + 8));

@@ -167,7 +167,7 @@ final class MysqlDialect implements TargetDialect {
     @Override
     public TableName resolve(TableName table) {
         return catalog.server.foldsCase()
-                ? IdentifierRules.find(table, catalog::find)
+                ? IdentifierRules.find(table, false, catalog::find)
                         .map(MysqlTable::name)
                         .orElse(table)
                 : table;

@@ -68,7 +68,7 @@ final class MysqlTableCompatibility {
     private void columns(MysqlTable found, List<SchemaObject> columns, List<String> key) {
         List<MysqlColumn> extra = new ArrayList<>(found.fields());
         for (SchemaObject column : columns) {
-            MysqlColumn field = found.field(column.name()).orElse(null);
+            MysqlColumn field = found.origin(column.name()).orElse(null);
             MysqlColumnType type =
                     MysqlColumnType.read(MysqlTokenizer.of(column.ddl().type())).orElseThrow();
             String own = name(column.name()) + " " + type.spelling();
@@ -131,7 +131,7 @@ final class MysqlTableCompatibility {
 
     private void key(MysqlTable found, List<String> key) {
         Set<Integer> ids = key.stream()
-                .flatMap(column -> found.field(column).stream())
+                .flatMap(column -> found.origin(column).stream())
                 .map(MysqlColumn::id)
                 .collect(toSet());
         if (!key.isEmpty()

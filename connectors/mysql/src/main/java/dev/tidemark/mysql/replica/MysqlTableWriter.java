@@ -9,6 +9,7 @@ import dev.tidemark.mysql.value.MysqlColumnType;
 import dev.tidemark.mysql.value.MysqlLiteralWriter;
 import dev.tidemark.mysql.value.MysqlSelectExpression;
 import dev.tidemark.mysql.value.MysqlTypeFamily;
+import dev.tidemark.mysql.value.MysqlTypes;
 import dev.tidemark.mysql.value.Utf8Transcoder;
 import dev.tidemark.mysql.wire.MysqlConnection;
 import dev.tidemark.mysql.wire.MysqlTokenizer;
@@ -62,7 +63,7 @@ final class MysqlTableWriter implements TargetTableWriter {
         this.table = table;
         this.name = MysqlConnection.name(table.name());
         this.key = schema.key();
-        this.fields = TargetDialect.fields(table.name(), schema, table::field);
+        this.fields = TargetDialect.fields(table.name(), schema, table::origin);
         schema.collations().forEach((column, collation) -> {
             if (!collation.name().equals(fields.get(column).collation())) {
                 collations.put(column, collation);
@@ -117,6 +118,13 @@ final class MysqlTableWriter implements TargetTableWriter {
     @Override
     public TableName name() {
         return table.name();
+    }
+
+    @Override
+    public List<StoredColumn> stored() {
+        return fields.stream()
+                .map(field -> new StoredColumn(MysqlTypes.toModel(field.type()), field.is(MysqlColumn.Flag.NOT_NULL)))
+                .toList();
     }
 
     @Override

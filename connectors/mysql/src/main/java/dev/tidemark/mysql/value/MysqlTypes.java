@@ -5,6 +5,7 @@ import static dev.tidemark.spi.schema.ColumnType.UNBOUNDED;
 import dev.tidemark.mysql.wire.MysqlTokenizer;
 import dev.tidemark.spi.schema.ColumnType;
 import dev.tidemark.spi.schema.ColumnType.Style;
+import dev.tidemark.spi.schema.DdlInterpreter;
 import dev.tidemark.spi.schema.NativeDdl;
 import dev.tidemark.spi.schema.NonPortableValueKind;
 import dev.tidemark.spi.schema.TypeSystem;
@@ -142,5 +143,10 @@ public final class MysqlTypes implements TypeSystem {
 
     private static MysqlColumnType time(String name, int digits) {
         return new MysqlColumnType(name, Math.min(digits, ColumnType.MICROSECONDS));
+    }
+
+    @Override
+    public Optional<DdlInterpreter> interpreter() {
+        return Optional.of(new MysqlDdlInterpreter());
     }
 }

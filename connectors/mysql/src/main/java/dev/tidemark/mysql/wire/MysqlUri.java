@@ -3,7 +3,6 @@ package dev.tidemark.mysql.wire;
 import dev.tidemark.spi.config.DatabaseUri;
 import dev.tidemark.spi.config.FailoverHosts;
 import dev.tidemark.spi.failure.Failure;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,7 +22,7 @@ public final class MysqlUri {
             "ssl-cert",
             "ssl-key",
             "connect-timeout",
-            "primary");
+            DatabaseUri.PRIMARY);
 
     private final Map<String, String> values;
     final FailoverHosts hosts;
@@ -53,13 +52,7 @@ public final class MysqlUri {
 
     /** The server that takes the writes, if this names a replica of it. */
     public Optional<MysqlUri> primary() {
-        return Optional.ofNullable(values.get("primary")).map(address -> {
-            Map<String, String> given = DatabaseUri.parts(address, "MySQL", FORM, List.of());
-            Map<String, String> other = new HashMap<>(values);
-            other.remove("primary");
-            Stream.of("host", "port").forEach(part -> other.put(part, given.getOrDefault(part, "")));
-            return new MysqlUri(other);
-        });
+        return DatabaseUri.atPrimary(values, "MySQL", FORM).map(MysqlUri::new);
     }
 
     String user() {

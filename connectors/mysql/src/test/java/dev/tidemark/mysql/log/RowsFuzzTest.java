@@ -91,6 +91,7 @@ class RowsFuzzTest {
         TableSchema schema = new TableSchema(new TableName("db", "t"), "1", null, columns, List.of());
         return new BinlogRowDecoder(
                 map,
+                -1,
                 schema,
                 map.columns().stream().map(TableMapEvent.Logged::type).toList(),
                 charsets);

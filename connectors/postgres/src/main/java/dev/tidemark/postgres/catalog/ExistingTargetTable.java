@@ -68,7 +68,14 @@ public record ExistingTargetTable(
             boolean generated,
             boolean settable,
             boolean required,
-            boolean comparesBytes) {}
+            boolean comparesBytes) {
+        private static final long FIRST_USER_OID = 16384;
+
+        /** Whether its type is no built-in one. */
+        public boolean isUsersType() {
+            return type >= FIRST_USER_OID;
+        }
+    }
 
     public static Optional<ExistingTargetTable> of(PostgresConnection sql, TableName name) {
         return Optional.ofNullable(all(sql, List.of(name)).get(name));

@@ -3,6 +3,7 @@ package dev.tidemark.postgres.copy;
 import dev.tidemark.postgres.catalog.PostgresTableSchemas;
 import dev.tidemark.postgres.catalog.SqlAsciiEncodingCheck;
 import dev.tidemark.postgres.wire.PostgresConnection;
+import dev.tidemark.postgres.wire.PostgresUri;
 import dev.tidemark.spi.config.TableSelection;
 import dev.tidemark.spi.source.RemoteRangeReader;
 import dev.tidemark.spi.source.RowRange;
@@ -11,10 +12,18 @@ import dev.tidemark.spi.source.TableReader;
 import dev.tidemark.spi.task.ConnectionPool;
 import dev.tidemark.spi.task.MessageCodec;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Reads ranges for a lane in another process. The lane has already waited for the table's writers. */
-public record PostgresRemoteRangeReader(ConnectionPool<PostgresConnection> pool, TableSelection selection)
+public record PostgresRemoteRangeReader(
+        ConnectionPool<PostgresConnection> pool, @Nullable Standby standby, TableSelection selection)
         implements RemoteRangeReader {
+    public static PostgresRemoteRangeReader of(PostgresUri uri, TableSelection selection) {
+        ConnectionPool<PostgresConnection> primary =
+                PostgresConnection.pool(uri.primary().orElse(uri));
+        return new PostgresRemoteRangeReader(
+                primary, uri.primary().isEmpty() ? null : new Standby(uri, primary), selection);
+    }
     /** @param server see {@link #server} */
     record Terms(SourceTable table, boolean logHasGenerated, SqlAsciiEncodingCheck text, String server) {}
 
@@ -28,8 +37,9 @@ public record PostgresRemoteRangeReader(ConnectionPool<PostgresConnection> pool,
         Terms terms = MessageCodec.fromText(given, Terms.class);
         PostgresTableSchemas schemas = new PostgresTableSchemas(selection, terms.logHasGenerated);
         PostgresTableReader.Factory readers =
-                new PostgresTableReader.Factory(pool, schemas, terms.text, new SourceLockWaits());
-        return pool.with(sql -> server(sql).equals(terms.server)
+                new PostgresTableReader.Factory(pool, standby, schemas, terms.text, new SourceLockWaits());
+        return readers.reads()
+                .with(sql -> server(sql).equals(terms.server)
                         ? readers.open(sql, terms.table, null)
                         : Optional.<TableReader>empty())
                 .flatMap(reader -> reader.read(range, rows, bytes));
@@ -38,5 +48,6 @@ public record PostgresRemoteRangeReader(ConnectionPool<PostgresConnection> pool,
     @Override
     public void close() {
         pool.close();
+        Optional.ofNullable(standby).ifPresent(Standby::close);
     }
 }

@@ -49,7 +49,7 @@ public record PostgresTableReader(
             + " SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_sort = off;";
 
     /** An open transaction that keeps a keyless table's snapshot alive. It holds no lock. */
-    record KeptSnapshot(PostgresConnection holder, String snapshotName) {
+    record KeptSnapshot(PostgresConnection holder, String snapshotName, XidSnapshot snapshot) {
         /** As the server's releases say that a snapshot's transaction has ended. */
         private static final String[] ENDED = {"22023", "42704", "55000"};
 
@@ -67,9 +67,10 @@ public record PostgresTableReader(
         }
     }
 
-    /** What all readers of one source share. */
+    /** What all readers of one source share. The pool is the primary's. */
     public record Factory(
             ConnectionPool<PostgresConnection> pool,
+            @Nullable Standby standby,
             PostgresTableSchemas schemas,
             SqlAsciiEncodingCheck text,
             SourceLockWaits waits) {
@@ -83,15 +84,39 @@ public record PostgresTableReader(
             } finally {
                 waits.end();
             }
-            if (scanned.keyed()) {
-                return pool.with(sql -> open(sql, scanned, null));
+            Optional.ofNullable(standby).ifPresent(Standby::catchUp);
+            return scanned.keyed() ? reads().with(sql -> open(sql, scanned, null)) : openKeyless(scanned);
+        }
+
+        /** Connections to the server that has the rows. */
+        ConnectionPool<PostgresConnection> reads() {
+            return standby == null ? pool : standby.pool;
+        }
+
+        /** Transactions that a read which has yet to begin is sure to see, if its own snapshot will not tell. */
+        private Optional<XidSnapshot> floor() {
+            return Optional.ofNullable(standby).map(Standby::floor);
+        }
+
+        /** Its snapshot must be known exactly, so it is read from the primary if a standby cannot tell that. */
+        private Optional<TableReader> openKeyless(SourceTable scanned) {
+            PostgresConnection holder = reads().take();
+            String begin = BEGIN + PostgresConnection.MAY_IDLE;
+            Optional<XidSnapshot> exact = holder.orAbort(() -> {
+                if (standby != null) {
+                    return standby.beginExactly(holder, begin);
+                }
+                holder.defer(begin);
+                return Optional.of(XidSnapshot.take(holder));
+            });
+            if (exact.isEmpty()) {
+                reads().giveBack(holder);
+                return new Factory(pool, null, schemas, text, waits).openKeyless(scanned);
             }
-            PostgresConnection holder = pool.take();
-            holder.execute(BEGIN + PostgresConnection.MAY_IDLE);
-            KeptSnapshot kept = new KeptSnapshot(holder, holder.value("SELECT pg_export_snapshot()"));
+            KeptSnapshot kept = new KeptSnapshot(holder, holder.value("SELECT pg_export_snapshot()"), exact.get());
             Optional<TableReader> reader = holder.briefly(sql -> open(sql, scanned, kept));
             if (reader.isEmpty()) {
-                pool.drop(holder);
+                reads().drop(holder);
             }
             return reader;
         }
@@ -108,7 +133,15 @@ public record PostgresTableReader(
                         boolean small =
                                 kept == null && !table.partitioned() && Long.parseLong(look.get(1)) < PAGES_PER_RANGE;
                         return new PostgresTableReader(
-                                this, catalog, scanned, table, XidSnapshot.parse(look.get(0)), small, kept);
+                                this,
+                                catalog,
+                                scanned,
+                                table,
+                                kept != null
+                                        ? kept.snapshot()
+                                        : floor().orElseGet(() -> XidSnapshot.parse(look.get(0))),
+                                small,
+                                kept);
                     });
         }
     }
@@ -183,7 +216,7 @@ public record PostgresTableReader(
         return inTransaction(range, (sql, query, seen) -> {
             CopyChunkReader reader = new CopyChunkReader(query.schema(), rows, bytes);
             if (!reader.read(sql.send(query.copy(range, rows) + "; COMMIT"))) {
-                factory.pool.drop(sql);
+                factory.reads().drop(sql);
             }
             Chunk chunk = reader.chunk(range, seen);
             factory.text.require(chunk.rows(), factory.schemas.selection());
@@ -197,7 +230,7 @@ public record PostgresTableReader(
         return known.flatMap(found -> inTransaction(range, (sql, query, seen) -> {
                     Optional<Chunk> chunk = RawChunkReader.read(sql, query, seen, found, range, rows, bytes);
                     if (chunk.isEmpty()) {
-                        factory.pool.drop(sql);
+                        factory.reads().drop(sql);
                     }
                     return chunk;
                 }))
@@ -206,13 +239,14 @@ public record PostgresTableReader(
 
     @Override
     public Optional<RemoteRead> prepareRemoteRead() {
-        return Optional.of(factory.pool.with(sql -> new RemoteRead(
-                MessageCodec.toText(new PostgresRemoteRangeReader.Terms(
-                        scanned,
-                        factory.schemas.logHasGenerated(),
-                        factory.text,
-                        PostgresRemoteRangeReader.server(sql))),
-                XidSnapshot.take(sql))));
+        return Optional.of(factory.reads()
+                .with(sql -> new RemoteRead(
+                        MessageCodec.toText(new PostgresRemoteRangeReader.Terms(
+                                scanned,
+                                factory.schemas.logHasGenerated(),
+                                factory.text,
+                                PostgresRemoteRangeReader.server(sql))),
+                        factory.floor().orElseGet(() -> XidSnapshot.take(sql)))));
     }
 
     /** What is done in a read's transaction. It ends that. */
@@ -232,7 +266,7 @@ public record PostgresTableReader(
     private <T> Optional<T> onceLocked(RowRange range, Work<T> work) {
         while (true) {
             try {
-                return factory.pool.with(sql -> {
+                return factory.reads().with(sql -> {
                     sql.supervise();
                     Optional<T> result = ifUnchanged(sql, range, work);
                     if (result.isEmpty()) {
@@ -252,8 +286,9 @@ public record PostgresTableReader(
                 }
                 Stream<String> relations = Stream.concat(Stream.of(table), catalog.leaves(table).stream())
                         .map(PostgresRelation::id);
-                factory.pool.use(sql ->
-                        factory.waits.note(sql, table.name(), SourceLockWaits.held(relations, "AccessExclusiveLock")));
+                factory.reads()
+                        .use(sql -> factory.waits.note(
+                                sql, table.name(), SourceLockWaits.held(relations, "AccessExclusiveLock")));
             }
         }
     }
@@ -265,11 +300,12 @@ public record PostgresTableReader(
         if (relation == null || (kept != null && !kept.join(sql))) {
             return Optional.empty();
         }
+        Optional<XidSnapshot> floor = kept == null ? factory.floor() : Optional.empty();
         // A keyed read takes its snapshot after the lock, so no rewriting ALTER can come between the two.
         sql.defer((kept == null ? BEGIN : "") + " LOCK TABLE " + relation.from() + " IN ACCESS SHARE MODE");
         List<String> look = sql.rows("SELECT " + isAsSeen(relation, List.of(relation)) + ", pg_current_snapshot()")
                 .get(0);
-        TransactionSnapshot seen = kept == null ? XidSnapshot.parse(look.get(1)) : snapshot;
+        TransactionSnapshot seen = kept == null ? floor.orElseGet(() -> XidSnapshot.parse(look.get(1))) : snapshot;
         PostgresCatalog now = PostgresCatalog.above(sql, table.oid());
         PostgresTableSchemas schemas = factory.schemas;
         return now.find(table.oid())
@@ -296,7 +332,7 @@ public record PostgresTableReader(
     @Override
     public void close() {
         if (kept != null) {
-            factory.pool.drop(kept.holder());
+            factory.reads().drop(kept.holder());
         }
     }
 }

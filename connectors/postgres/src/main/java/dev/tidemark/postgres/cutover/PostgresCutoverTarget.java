@@ -18,6 +18,7 @@ import dev.tidemark.spi.config.PipelineOption;
 import dev.tidemark.spi.cutover.CutoverTarget;
 import dev.tidemark.spi.cutover.SequenceCounter;
 import dev.tidemark.spi.cutover.WriteFence;
+import dev.tidemark.spi.schema.IdentifierRules;
 import dev.tidemark.spi.schema.SchemaObject;
 import dev.tidemark.spi.schema.SchemaObjectGraph;
 import dev.tidemark.spi.schema.SchemaObjectKind;
@@ -112,7 +113,9 @@ public record PostgresCutoverTarget(ConnectionPool<PostgresConnection> pool, Pos
             }
             Map<Sequence, SequenceCounter> goals = new LinkedHashMap<>();
             for (SequenceCounter counter : counters) {
-                Stream.concat(Stream.ofNullable(counter.name()), counter.columns().stream())
+                Stream.concat(
+                                Stream.ofNullable(counter.name()),
+                                counter.columns().stream().map(place -> among(place, sequences.keySet())))
                         .flatMap(use -> sequences.getOrDefault(use, List.of()).stream())
                         .forEach(sequence -> goals.merge(
                                 sequence, counter, (one, other) -> other.isAheadOf(one.next()) ? other : one));
@@ -120,9 +123,20 @@ public record PostgresCutoverTarget(ConnectionPool<PostgresConnection> pool, Pos
             move(sql, goals);
             return counters.stream()
                     .flatMap(counter -> counter.columns().stream())
-                    .filter(place -> !sequences.containsKey(place))
+                    .filter(place -> !sequences.containsKey(among(place, sequences.keySet())))
                     .toList();
         });
+    }
+
+    /** A column under the names that it may have been given here. */
+    private static SequenceCounter.ColumnName among(SequenceCounter.ColumnName place, Set<Object> counted) {
+        return IdentifierRules.candidates(place.table(), true)
+                .flatMap(table -> Stream.of(
+                                IdentifierRules.POSTGRES.column(place.column()), IdentifierRules.folded(place.column()))
+                        .map(column -> new SequenceCounter.ColumnName(table, column)))
+                .filter(counted::contains)
+                .findFirst()
+                .orElse(place);
     }
 
     private static void create(PostgresConnection sql, SequenceCounter counter) {
@@ -154,7 +168,10 @@ public record PostgresCutoverTarget(ConnectionPool<PostgresConnection> pool, Pos
     }
 
     @Override
-    public void advancePastRows(Set<TableName> tables) {
+    public void advancePastRows(Set<TableName> carried) {
+        Set<TableName> tables = carried.stream()
+                .flatMap(table -> IdentifierRules.candidates(table, true))
+                .collect(toSet());
         var unused = advance(pool.with(sql -> PostgresSequences.of(sql).stream()
                 .flatMap(sequence -> sequence.columns().stream()
                         .filter(place -> tables.contains(place.table()))

@@ -101,7 +101,13 @@ record PostgresLiveCatalog(ConnectionPool<PostgresConnection> pool, boolean pass
                     entries.add(entry(row, portable));
                 }
             }
-            return new CatalogListing(product(), database, session.get(1), entries, parents, Map.of());
+            return new CatalogListing(
+                    product(),
+                    database,
+                    session.get(1),
+                    portable ? TranslatedEntries.restore(sql, entries) : entries,
+                    parents,
+                    Map.of());
         });
     }
 
@@ -148,6 +154,8 @@ record PostgresLiveCatalog(ConnectionPool<PostgresConnection> pool, boolean pass
         }
         return NOW.matcher(expression).matches()
                 ? PortableCatalogTerms.NOW
-                : COUNTER.matcher(expression).matches() ? PortableCatalogTerms.COUNTER : expression;
+                : COUNTER.matcher(expression).matches()
+                        ? PortableCatalogTerms.COUNTER
+                        : PortableCatalogTerms.computed(expression);
     }
 }

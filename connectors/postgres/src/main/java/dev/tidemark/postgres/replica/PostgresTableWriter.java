@@ -13,6 +13,7 @@ import dev.tidemark.spi.row.ByteBuilder;
 import dev.tidemark.spi.row.Tuple;
 import dev.tidemark.spi.schema.Collation;
 import dev.tidemark.spi.schema.Column;
+import dev.tidemark.spi.schema.PortableTypes;
 import dev.tidemark.spi.schema.TableName;
 import dev.tidemark.spi.schema.TableSchema;
 import dev.tidemark.spi.sink.TargetTableWriter;
@@ -68,6 +69,13 @@ final class PostgresTableWriter implements TargetTableWriter {
     @Override
     public TableName name() {
         return table.name();
+    }
+
+    @Override
+    public List<StoredColumn> stored() {
+        return fields.stream()
+                .map(field -> new StoredColumn(PortableTypes.parse(field.declared()), field.required()))
+                .toList();
     }
 
     @Override

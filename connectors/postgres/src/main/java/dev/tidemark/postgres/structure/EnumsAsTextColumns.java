@@ -9,7 +9,6 @@ import dev.tidemark.spi.schema.SchemaObjectKind;
 
 /** Columns of the user's own tables that hold an enum's or a composite's values as text, which no change to the type reaches. */
 record EnumsAsTextColumns(PostgresConnection sql, SchemaObjectGraph made, DdlStepScheduler scheduler) {
-    private static final long FIRST_USER_OID = 16384;
 
     /** A statement on a label or an attribute, during which those columns have the source's type. */
     String around(SchemaObject member, String statement) {
@@ -23,7 +22,7 @@ record EnumsAsTextColumns(PostgresConnection sql, SchemaObjectGraph made, DdlSte
                 ExistingTargetTable.Field field = ExistingTargetTable.of(sql, table.fullName())
                         .map(found -> found.fields().get(column.name()))
                         .orElse(null);
-                if (field != null && field.type() < FIRST_USER_OID && !scheduler.isOutdated(table)) {
+                if (field != null && !field.isUsersType() && !scheduler.isOutdated(table)) {
                     String name = PostgresQuoting.name(column.name());
                     String retype =
                             "ALTER TABLE " + PostgresQuoting.name(table.fullName()) + " ALTER " + name + " TYPE ";

@@ -299,7 +299,15 @@ record PostgresDdl(SchemaObjectGraph made, SchemaObjectGraph wanted) {
             return alterParent(column) + "ALTER ATTRIBUTE " + own + " TYPE " + type;
         }
         String alter = alterParent(column) + "ALTER " + own + " ";
-        String using = column.isGenerated() ? "" : empty ? " USING NULL" : " USING " + own + "::" + type;
+        // Nothing but these takes a translated boolean, or one translated enum for another.
+        String via = !PostgresNativeDdl.isForeign(column)
+                ? ""
+                : switch (column.column().type().model().kind()) {
+                    case BOOLEAN -> "::integer";
+                    case ENUMERATION -> "::text";
+                    default -> "";
+                };
+        String using = column.isGenerated() ? "" : empty ? " USING NULL" : " USING " + own + via + "::" + type;
         return (column.column().defaultValue().exists() ? alter + "DROP DEFAULT; " : "") + alter + "TYPE " + type
                 + using;
     }

@@ -2,6 +2,8 @@ package dev.tidemark.postgres.structure;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.tidemark.postgres.translate.SchemaTranslator;
+import dev.tidemark.postgres.wire.PostgresConnection;
 import dev.tidemark.replica.ReplicaSchemaState;
 import dev.tidemark.replica.setting.ExcludedSettings;
 import dev.tidemark.spi.config.PipelineConfig;
@@ -32,7 +34,9 @@ final class PostgresDesiredSchema {
             Pattern.compile("(?<=\\)|DISTINCT) WITH \\((?:" + PARAMETER + "(?:, )?)+\\)");
 
     private final ReplicaSchemaState model;
-    private final SchemaObjectGraph source;
+    final SchemaObjectGraph source;
+    final SchemaTranslator.Result translation;
+    private final String owner;
     private final TableSelection selection;
     private final TargetPrivileges privileges;
     private final TablespaceMapping tablespaces;
@@ -45,18 +49,22 @@ final class PostgresDesiredSchema {
     final SchemaObjectGraph chosen = new SchemaObjectGraph();
     final Map<SchemaObject, String> leftOut = new TreeMap<>(SchemaObjectKind.ORDER);
 
-    PostgresDesiredSchema(ReplicaSchemaState model, PipelineConfig pipeline, TargetPrivileges privileges) {
+    PostgresDesiredSchema(
+            PostgresConnection sql, ReplicaSchemaState model, PipelineConfig pipeline, TargetPrivileges privileges) {
         this.model = model;
-        this.source = model.source;
         this.selection = pipeline.selection();
-        this.tablespaces = new TablespaceMapping(pipeline, privileges, source);
+        this.tablespaces = new TablespaceMapping(pipeline, privileges, model.source);
         this.exclusions = new ExcludedSettings(pipeline);
         this.trustsTypes = pipeline.get(PipelineOption.EXISTING_TYPES) == PipelineOption.ExistingTypes.TRUST;
+        this.owner = pipeline.get(PipelineOption.OWNER);
         this.privileges = privileges;
-        List<SchemaObject> all = source.all();
-        source.all(SchemaObjectKind.TABLE)
-                .filter(table -> source.lineage(table).anyMatch(above -> isCarriedWith(table, above)))
+        model.source
+                .all(SchemaObjectKind.TABLE)
+                .filter(table -> model.source.lineage(table).anyMatch(above -> isCarriedWith(table, above)))
                 .forEach(table -> tables.add(table.id()));
+        this.translation = SchemaTranslator.translate(sql, model, pipeline, tables, privileges.suppressesTriggers());
+        this.source = translation.objects();
+        List<SchemaObject> all = source.all();
         findImpossible(all);
         all.stream().filter(this::isWantedByItself).forEach(this::choose);
         model.shards.stream()
@@ -69,15 +77,29 @@ final class PostgresDesiredSchema {
     /** The source's objects that are chosen, or would be if the target had their owner. */
     Stream<SchemaObject> needingRoles() {
         return Stream.concat(
-                chosen.all().stream().map(object -> source.require(object.id())),
+                chosen.all().stream().map(object -> owned(source.require(object.id()))),
                 leftOut.keySet().stream().filter(object -> object.is(Modifier.SECURITY_DEFINER)));
     }
 
     /** The chosen objects as the target is to have them. */
     SchemaObjectGraph wanted() {
-        SchemaObjectGraph wanted = SchemaObjectRenamer.apply(chosen, source, selection);
+        SchemaObjectGraph wanted = SchemaObjectRenamer.apply(chosen, source, selection, translation.names());
+        if (!owner.isEmpty()) {
+            wanted.all().forEach(object -> wanted.put(privileges.limit(owned(object))));
+        }
+        SchemaTranslator.record(model.made).ifPresent(wanted::put);
         wanted.all(SchemaObjectKind.SCHEMA).map(privileges::limit).forEach(wanted::put);
         return wanted;
+    }
+
+    /** With the pipeline's owner, if its source has no owners. */
+    private SchemaObject owned(SchemaObject object) {
+        boolean ownable = object.is(SchemaObjectKind.TABLE, SchemaObjectKind.ENUM, SchemaObjectKind.FUNCTION)
+                ? !object.schema().equals("tidemark")
+                : object.is(SchemaObjectKind.SCHEMA) && !object.name().matches("public|tidemark");
+        return ownable && object.privileges().owner().isEmpty()
+                ? object.with(object.privileges().ownedBy(owner))
+                : object;
     }
 
     /** A table that is no longer carried keeps following its name and its end, so that it is in no one's way. */
@@ -87,7 +109,7 @@ final class PostgresDesiredSchema {
     }
 
     private boolean isFilledAtCutover(SchemaObject table) {
-        return source.family(table).anyMatch(member -> member.is(Modifier.UNLOGGED))
+        return model.source.family(table).anyMatch(member -> member.is(Modifier.UNLOGGED))
                 && !table.is(Modifier.BARE)
                 && selection.matches(table.fullName())
                 && !selection.isShard(table.fullName());

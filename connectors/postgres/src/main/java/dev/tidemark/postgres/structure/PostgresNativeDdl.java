@@ -36,7 +36,7 @@ final class PostgresNativeDdl {
         ColumnDefinition.DataType type = column.type();
         SchemaObject result = object.with(new NativeDdl(
                         PortableTypes.ENGINE, "", own ? object.ddl().type() : PortableTypes.name(type.model()), ""))
-                .with(column.with(type.with(isForeign(object) ? "" : type.collation(), type.id())));
+                .with(column.with(type.with(isForeign(object) && !own ? "" : type.collation(), type.id())));
         // A domain's base type never changes, and its name may.
         return type.id().isEmpty() && !object.is(SchemaObjectKind.DOMAIN)
                 ? result.with(column.with(type.with(result.column().type().collation(), collatedType(result))))

@@ -104,10 +104,10 @@ public final class PostgresSchemaApplier extends SchemaApplier {
     }
 
     private void choose(boolean makesRoles) {
-        PostgresDesiredSchema first = new PostgresDesiredSchema(model, pipeline, privileges);
+        PostgresDesiredSchema first = new PostgresDesiredSchema(sql, model, pipeline, privileges);
         boolean newRoles = makesRoles && TargetRoles.provide(sql, first.needingRoles(), privileges);
         privileges = newRoles ? TargetPrivileges.of(sql) : privileges;
-        PostgresDesiredSchema choice = newRoles ? new PostgresDesiredSchema(model, pipeline, privileges) : first;
+        PostgresDesiredSchema choice = newRoles ? new PostgresDesiredSchema(sql, model, pipeline, privileges) : first;
         wanted = choice.wanted();
         omissions = choice.leftOut.keySet().stream()
                 .filter(object -> PostgresDesiredSchema.actsOnWrites(object) && !privileges.suppressesTriggers())

@@ -9,6 +9,7 @@ import dev.tidemark.replica.SchemaApplier;
 import dev.tidemark.replica.setting.ExcludedSettings;
 import dev.tidemark.replica.setting.SettingFix;
 import dev.tidemark.spi.config.PipelineConfig;
+import dev.tidemark.spi.config.PipelineOption;
 import dev.tidemark.spi.failure.PreflightFinding;
 import dev.tidemark.spi.schema.Definition;
 import dev.tidemark.spi.schema.Modifier;
@@ -40,7 +41,7 @@ final class PostgresSchemaDryRun {
     List<PreflightFinding> run(Set<String> copied, SchemaApplier applier) {
         // So that what would wait for the copies is tried too.
         model.statuses.replaceAll((id, status) -> ReplicaTableStatus.LIVE);
-        PostgresDesiredSchema choice = new PostgresDesiredSchema(model, pipeline, privileges);
+        PostgresDesiredSchema choice = new PostgresDesiredSchema(sql, model, pipeline, privileges);
         SchemaObjectGraph wanted = choice.wanted();
         if (feedsItself(wanted)) {
             return List.of(PreflightFinding.obstacle(
@@ -56,13 +57,28 @@ final class PostgresSchemaDryRun {
                 .map(SchemaObject::fullName)
                 .toList()));
         choice.leftOut.forEach(this::leftOut);
+        findings.addAll(choice.translation.omissions());
+        owner();
         settings();
         differences(choice.chosen.all().stream()
-                .map(object -> model.source.require(object.id()))
+                .map(object -> choice.source.require(object.id()))
                 .sorted(SchemaObjectKind.ORDER)
                 .toList());
         sql.execute("ROLLBACK");
         return findings;
+    }
+
+    private void owner() {
+        String owner = pipeline.get(PipelineOption.OWNER);
+        String self = PostgresQuoting.name(privileges.role());
+        if (!owner.isEmpty() && !privileges.roles().getOrDefault(owner, false)) {
+            String grant = "GRANT " + PostgresQuoting.name(owner) + " TO " + self + ";";
+            findings.add(PreflightFinding.lacking(
+                    "The role " + self + " cannot give tables to " + owner + ", the `owner`, on the target.",
+                    privileges.roles().containsKey(owner)
+                            ? new String[] {grant}
+                            : new String[] {"CREATE ROLE " + PostgresQuoting.name(owner) + ";", grant}));
+        }
     }
 
     /** They are not tried, since moving a table that is there may take hours. */

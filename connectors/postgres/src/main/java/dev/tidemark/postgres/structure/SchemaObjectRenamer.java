@@ -35,6 +35,7 @@ final class SchemaObjectRenamer {
 
     private final SchemaObjectGraph chosen;
     private final TableSelection selection;
+    private final Map<String, TableName> given;
 
     /** The name of each object on the target, by its id. */
     private final Map<String, TableName> names = new HashMap<>();
@@ -44,14 +45,19 @@ final class SchemaObjectRenamer {
 
     private final Map<String, String> renamedColumns = new HashMap<>();
 
-    private SchemaObjectRenamer(SchemaObjectGraph chosen, TableSelection selection) {
+    private SchemaObjectRenamer(SchemaObjectGraph chosen, TableSelection selection, Map<String, TableName> given) {
+        this.given = given;
         this.chosen = chosen;
         this.selection = selection;
     }
 
-    /** The chosen objects in the target's names, and the schemas that hold them there. */
-    static SchemaObjectGraph apply(SchemaObjectGraph chosen, SchemaObjectGraph source, TableSelection selection) {
-        SchemaObjectRenamer renamer = new SchemaObjectRenamer(chosen, selection);
+    /** The chosen objects in the target's names, and the schemas that hold them there. Some have been {@code given} theirs, by id. */
+    static SchemaObjectGraph apply(
+            SchemaObjectGraph chosen,
+            SchemaObjectGraph source,
+            TableSelection selection,
+            Map<String, TableName> given) {
+        SchemaObjectRenamer renamer = new SchemaObjectRenamer(chosen, selection, given);
         renamer.assignNames();
         SchemaObjectGraph wanted = new SchemaObjectGraph();
         chosen.all().forEach(object -> wanted.put(renamer.rename(object)));
@@ -120,7 +126,9 @@ final class SchemaObjectRenamer {
 
     private TableName nameOf(SchemaObject object) {
         TableName own = object.fullName();
-        if (PostgresNativeDdl.isForeign(object)) {
+        if (given.containsKey(object.id())) {
+            return given.get(object.id());
+        } else if (PostgresNativeDdl.isForeign(object)) {
             return new TableName(object.schema(), IdentifierRules.POSTGRES.column(object.name()));
         } else if (object.schema().isEmpty() || object.is(SchemaObjectKind.EXTENSION)) {
             return own;
@@ -138,7 +146,9 @@ final class SchemaObjectRenamer {
     private TableName follow(SchemaObject part, SchemaObject whole) {
         TableName to = nameOf(whole);
         String schema = part.schema().equals(whole.schema()) ? to.schema() : part.schema();
-        if (to.table().equals(whole.name()) || PostgresDdl.isNamedInParent(part)) {
+        if (to.table().equals(whole.name())
+                || PostgresDdl.isNamedInParent(part)
+                || (part.is(SchemaObjectKind.TRIGGER) && given.containsKey(whole.id()))) {
             return new TableName(schema, part.name());
         }
         String rest = part.name().startsWith(whole.name())

@@ -64,17 +64,29 @@ public final class PostgresUri {
     private final String database;
 
     public PostgresUri(String uri, Map<String, String> environment) {
+        this(parts(uri, environment));
+    }
+
+    private static Map<String, String> parts(String uri, Map<String, String> environment) {
         List<String> used =
                 Stream.concat(DRIVER_NAMES.keySet().stream(), OWN.stream()).toList();
-        List<String> known = Stream.concat(used.stream(), IGNORED.stream()).toList();
-        values.putAll(DatabaseUri.parts(uri.substring(uri.indexOf("://") + 3), "PostgreSQL", FORM, known));
+        List<String> known = Stream.of(used, IGNORED, List.of(DatabaseUri.PRIMARY))
+                .flatMap(List::stream)
+                .toList();
+        Map<String, String> parts =
+                new HashMap<>(DatabaseUri.parts(uri.substring(uri.indexOf("://") + 3), "PostgreSQL", FORM, known));
         for (String name : used) {
             String usual = "PG" + name.replace("_", "").toUpperCase(Locale.ROOT);
             String value = environment.get(ODD_VARIABLES.getOrDefault(name, usual));
             if (value != null && !value.isEmpty()) {
-                values.putIfAbsent(name, value);
+                parts.putIfAbsent(name, value);
             }
         }
+        return parts;
+    }
+
+    private PostgresUri(Map<String, String> parts) {
+        values.putAll(parts);
         String ports = values.getOrDefault("port", "5432");
         String names = values.getOrDefault("host", values.getOrDefault("hostaddr", defaultHost(ports)));
         hosts = FailoverHosts.of(names, ports, 5432, "PostgreSQL", FORM);
@@ -91,6 +103,11 @@ public final class PostgresUri {
                 .filter(folder -> port.matches("\\d+") && Files.exists(Path.of(folder, ".s.PGSQL." + port)))
                 .findFirst()
                 .orElse("localhost");
+    }
+
+    /** The same database on the server that this one is a standby of, if the URI names that. */
+    public Optional<PostgresUri> primary() {
+        return DatabaseUri.atPrimary(values, "PostgreSQL", FORM).map(PostgresUri::new);
     }
 
     public FailoverHosts hosts() {
