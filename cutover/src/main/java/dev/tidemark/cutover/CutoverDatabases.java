@@ -29,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
 /** A pipeline that can be cut over, with its sources and its replica. */
@@ -39,6 +40,9 @@ final class CutoverDatabases {
     final ReplicaSink replica;
     final CutoverTarget target;
     final Map<String, CutoverSource> sources = new LinkedHashMap<>();
+
+    /** They are looked up once, since that must not add to the pause. */
+    private final Map<String, Set<TableName>> splitTables = new ConcurrentHashMap<>();
 
     CutoverDatabases(ConfiguredPipeline setup) {
         this.setup = setup;
@@ -84,12 +88,16 @@ final class CutoverDatabases {
         return requireNonNull(sources.get(source)).unloggedData(target);
     }
 
-    /** Some of a source's tables, and those that are fenced with them and copied during the pause. */
+    /** Some of a source's tables, and those that are fenced with them: copied during the pause, or carried by way of their partitions. */
     Set<TableName> withUnlogged(String source, Set<TableName> tables) {
         Stream<TableName> unlogged = unlogged(source).stream()
                 .filter(UnloggedData::isFenced)
                 .map(some -> requireNonNull(some.object().name()));
-        return Stream.concat(tables.stream(), unlogged).collect(toCollection(TreeSet::new));
+        Set<TableName> split = splitTables.computeIfAbsent(
+                source, name -> requireNonNull(sources.get(name)).splitTables());
+        return Stream.of(tables.stream(), unlogged, split.stream())
+                .flatMap(some -> some)
+                .collect(toCollection(TreeSet::new));
     }
 
     /** All tables that the target takes over from each source. */

@@ -150,7 +150,7 @@ public abstract class DialectReplicaSink<C extends ConnectionPool.Connection> im
     public final ReplicaPlan plan(ReplicaSchemaUpdate first) {
         return dryRun(ddl -> {
             ddl.model.take(first, (id, status) -> {});
-            return new ReplicaPlan(ddl.engine(), ddl.model.source, ddl.plan());
+            return new ReplicaPlan(ddl.engine(), ddl.model.source, ddl.plan(), this::describe);
         });
     }
 

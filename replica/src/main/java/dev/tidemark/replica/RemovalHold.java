@@ -24,9 +24,13 @@ final class RemovalHold {
         this.state = state;
     }
 
+    boolean holds(Removal kind) {
+        return held.contains(kind);
+    }
+
     /** {@code path} names a table or a column, and {@code effect} says what would be done to it. */
     void admit(Removal kind, String path, String effect) {
-        if (held.contains(kind)) {
+        if (holds(kind)) {
             String name = kind.name().toLowerCase(Locale.ROOT) + ":" + path;
 
             used.add(AllowedChanges.in(state)

@@ -179,7 +179,7 @@ public final class ReplicaSchemaState {
     private void release(String id) {
         made.get(id).stream()
                 .flatMap(made::family)
-                .filter(table -> made.root(table).id().equals(id))
+                .filter(table -> table.id().equals(id) || made.root(table).id().equals(id))
                 .toList()
                 .forEach(table -> made.remove(table.id()));
     }

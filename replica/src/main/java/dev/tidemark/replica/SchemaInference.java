@@ -68,6 +68,7 @@ public final class SchemaInference {
         Set<String> names = columns.stream().map(SchemaObject::name).collect(toSet());
         // The ids in the log's schemas come from a later look at the catalog, so equal names count for more.
         boolean byId = !schema.columnIds().contains(0)
+                && table.id().equals(schema.id())
                 && (table.is(Modifier.INFERRED) || !names.equals(Set.copyOf(schema.columnNames())));
         List<Column> added = new ArrayList<>();
         for (Column column : schema.columns()) {

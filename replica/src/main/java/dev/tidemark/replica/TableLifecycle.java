@@ -297,6 +297,14 @@ final class TableLifecycle implements ReplicaLaneConnection {
      * not fit the new columns.
      */
     private void swap(String id, TableName table, TableName shadow, boolean keepsOthers) {
+        // This is how a replica without partitions follows the truncate or the drop of one.
+        if (model.source.get(id).filter(SchemaObject::isPartitioned).isPresent()
+                && !model.made.require(id).isPartitioned()) {
+            hold.admit(
+                    hold.holds(Removal.TRUNCATE) ? Removal.TRUNCATE : Removal.DROP,
+                    table.toString(),
+                    "replace the rows of the table " + table + ", whose partitions may have been emptied or dropped,");
+        }
         if (!ddl.isTransactional() && !ddl.tryReshape(id)) {
             ddl.discardRows(table);
             ddl.reshape(id);

@@ -5,6 +5,7 @@ import dev.tidemark.postgres.view.PostgresSnapshotOpener;
 import dev.tidemark.postgres.wire.PostgresUri;
 import dev.tidemark.spi.config.Locations;
 import dev.tidemark.spi.config.PipelineConfig;
+import dev.tidemark.spi.config.PipelineOption;
 import dev.tidemark.spi.config.TableSelection;
 import dev.tidemark.spi.schema.IdentifierRules;
 import dev.tidemark.spi.sink.Sink;
@@ -39,7 +40,13 @@ public final class PostgresConnector implements ReadableConnector, SinkConnector
         TableSelection selection = pipeline.selection().homesInPublic();
         boolean fits = selection.renamings().isEmpty()
                 && pipeline.sources().values().stream().allMatch(PostgresConnector::serves);
-        return pipeline.with(fits ? selection : selection.with(IdentifierRules.POSTGRES));
+        if (!fits) {
+            return pipeline.with(selection.with(IdentifierRules.POSTGRES));
+        }
+        return pipeline.with(
+                pipeline.get(PipelineOption.KEYLESS) == PipelineOption.Keyless.STOP
+                        ? selection.splittingPartitions()
+                        : selection);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.tidemark.postgres;
 
+import dev.tidemark.postgres.catalog.PostgresRelation;
 import dev.tidemark.postgres.catalog.SinkEngineKind;
 import dev.tidemark.postgres.wire.PostgresConnection;
 import dev.tidemark.postgres.wire.PostgresErrors;
@@ -22,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The preflight of one PostgreSQL source. It changes nothing. */
@@ -93,7 +95,11 @@ final class PostgresPreflight {
         }
         TableSelection selection = pipeline.selection();
         PreflightTables tables = new PreflightTables(
-                candidates.columns.stream().map(SourceTableColumns::name).toList(),
+                Stream.concat(
+                                candidates.columns.stream().map(SourceTableColumns::name),
+                                candidates.catalog.split(selection).stream().map(PostgresRelation::name))
+                        .distinct()
+                        .toList(),
                 all.stream()
                         .filter(candidate -> !candidate.skipped() || selection.names(candidate.table.name()))
                         .map(candidate -> candidate.table.name())

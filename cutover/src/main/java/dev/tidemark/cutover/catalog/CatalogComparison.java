@@ -47,6 +47,9 @@ public final class CatalogComparison {
     private final TableSelection selection;
     private final CatalogMender mender;
     private final boolean sameEngine;
+    /** In lower case, the names that two columns of one table have but for their case. */
+    private final Set<String> ambiguous = new HashSet<>();
+
     private final Map<Key, List<CatalogEntry>> present;
 
     /** The roles that Tidemark connects as. */
@@ -71,9 +74,10 @@ public final class CatalogComparison {
         return new Key(entry.kind(), subject, column(entry), entry.is(Trait.ANONYMOUS) ? "" : entry.name());
     }
 
-    /** Between engines, a column's name may have been translated. */
+    /** Between engines, a column's name may differ in letter case. */
     private String column(CatalogEntry entry) {
-        return sameEngine ? entry.column() : IdentifierRules.folded(entry.column());
+        String lower = IdentifierRules.unquoted(entry.column());
+        return sameEngine || ambiguous.contains(lower) ? entry.column() : lower;
     }
 
     CatalogComparison(List<CatalogListing> sources, CatalogListing target, CatalogMender mender) {
@@ -82,6 +86,13 @@ public final class CatalogComparison {
         this.target = target;
         this.selection = mender.selection();
         this.sameEngine = sources.get(0).product().sharesEngineWith(target.product());
+        for (CatalogListing source : sameEngine ? List.<CatalogListing>of() : sources) {
+            Set<List<Object>> met = new HashSet<>();
+            source.entries().stream()
+                    .filter(entry -> entry.is(CatalogEntryKind.COLUMN))
+                    .filter(column -> !met.add(List.of(column.subject(), IdentifierRules.unquoted(column.column()))))
+                    .forEach(column -> ambiguous.add(IdentifierRules.unquoted(column.column())));
+        }
         this.present = target.entries().stream().collect(groupingBy(entry -> key(entry, plain(entry.subject()))));
         this.selves = Stream.concat(sources.stream(), Stream.of(target))
                 .map(CatalogListing::self)

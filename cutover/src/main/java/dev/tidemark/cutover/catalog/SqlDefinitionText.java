@@ -53,7 +53,7 @@ final class SqlDefinitionText {
         }
 
         Token folded() {
-            return new Token(text, parts.stream().map(IdentifierRules::folded).toList());
+            return new Token(text, parts.stream().map(IdentifierRules::unquoted).toList());
         }
 
         /** PostgreSQL puts its table before a column's name only up to version 15. */

@@ -176,9 +176,9 @@ final class OriginalValueKeeper implements TargetTableWriter {
     }
 
     private boolean isUnchanged(Tuple row, Tuple sent, int column) {
-        return documents.contains(column) && row.length(column) > 0 && sent.length(column) > 0
+        return (documents.contains(column) && row.length(column) > 0 && sent.length(column) > 0)
                 ? JsonDocuments.areEqual(row.text(column), sent.text(column))
-                : replaced.stream().anyMatch(value -> value.column() == column) && row.same(sent, column);
+                : (replaced.stream().anyMatch(value -> value.column() == column) && row.same(sent, column));
     }
 
     private void addNew(Tuple row, int column, ByteBuilder out) {

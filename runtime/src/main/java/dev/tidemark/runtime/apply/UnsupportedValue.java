@@ -25,7 +25,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A kind of value that one column may have and a target cannot hold, and what the user's rule makes of it. */
-record UnsupportedValue(NonPortableValueKind kind, int column, ValueEncoding encoding) {
+record UnsupportedValue(NonPortableValueKind kind, int column, ValueEncoding encoding) implements SoughtValue {
     private static final String LARGEST_BIGINT = Long.toString(Long.MAX_VALUE);
     private static final Pattern FRACTION = Pattern.compile("(\\.\\d{6})\\d+");
     private static final Pattern LAST_ZEROS = Pattern.compile("\\.0*(?=\\+)|(\\.\\d*[1-9])0+(?=\\+)");
@@ -93,8 +93,8 @@ record UnsupportedValue(NonPortableValueKind kind, int column, ValueEncoding enc
         return option().map(pipeline::get).orElse(PipelineOption.Rule.STOP);
     }
 
-    /** The setting that lets it pass, as the start of a remedy. */
-    String setting(TableSchema table) {
+    @Override
+    public String remedy(TableSchema table) {
         return option().map(option -> "Set `" + option.key() + "` to " + kind.rules)
                 .orElseGet(() -> "Add " + table.name().table() + "."
                         + table.columns().get(column).name() + " to `verbatim`");
@@ -106,7 +106,13 @@ record UnsupportedValue(NonPortableValueKind kind, int column, ValueEncoding enc
         return new UnsupportedValue(kind, 0, encoding).isIn(new Tuple().wrap(packed.array(), 0, 1));
     }
 
-    boolean isIn(Tuple row) {
+    @Override
+    public String description() {
+        return kind.description;
+    }
+
+    @Override
+    public boolean isIn(Tuple row) {
         byte[] data = row.data();
         int from = row.start(column);
         int length = row.length(column);
@@ -208,7 +214,7 @@ record UnsupportedValue(NonPortableValueKind kind, int column, ValueEncoding enc
         return Failure.fatal(
                 "In %s, %s has %s in the column %s, which the target cannot hold."
                         .formatted(schema.name(), row.identify(schema), kind.description, name),
-                setting(schema)
+                remedy(schema)
                         + (kind == NonPortableValueKind.REPEATED_KEY
                                 ? " and `tidemark recopy` the table, so that all its documents get their own texts"
                                 : "; or mend the row at the source and `tidemark recopy` the table")

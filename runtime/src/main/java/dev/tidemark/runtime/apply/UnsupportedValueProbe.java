@@ -20,6 +20,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Looks through a source's tables, ahead of a run, for the values that would stop it. It reads only the columns that can have one. */
 public final class UnsupportedValueProbe {
@@ -43,11 +45,24 @@ public final class UnsupportedValueProbe {
 
     private List<UnsupportedValue> stopping(TableSchema table) {
         List<ColumnType> stored = table.columns().stream()
-                .map(column -> plan.type(table.name(), column))
+                .map(column -> column.engine().equals(plan.engine()) ? column.type() : plan.type(table.name(), column))
                 .toList();
         return UnsupportedValue.of(table.columns(), plan.engine(), stored).stream()
                 .filter(value -> value.rule(pipeline) == PipelineOption.Rule.STOP)
                 .toList();
+    }
+
+    private List<SoughtValue> sought(TableSchema table) {
+        Stream<ValueLimit> limits = IntStream.range(0, table.columns().size())
+                .boxed()
+                .filter(place -> !table.columns().get(place).engine().equals(plan.engine()))
+                .flatMap(place ->
+                        ValueLimit.of(
+                                table.columns().get(place),
+                                place,
+                                plan.type(table.name(), table.columns().get(place)))
+                                .stream());
+        return Stream.<SoughtValue>concat(stopping(table).stream(), limits).toList();
     }
 
     /** Such a default will be in a row sooner or later. */
@@ -60,7 +75,7 @@ public final class UnsupportedValueProbe {
                     .ifPresent(given -> findings.add(obstacle(
                             "The default of the column %s of %s is %s"
                                     .formatted(column, table.name(), value.kind().description),
-                            value.setting(table),
+                            value.remedy(table),
                             "change that default")));
         }
     }
@@ -74,7 +89,7 @@ public final class UnsupportedValueProbe {
 
     /** The view is of no more use once the time is up. */
     public void inspectRows(TableSchema whole, SnapshotView view) {
-        Set<String> columns = stopping(whole).stream()
+        Set<String> columns = sought(whole).stream()
                 .map(value -> whole.columns().get(value.column()).name())
                 .collect(toSet());
         if (columns.isEmpty()) {
@@ -84,7 +99,7 @@ public final class UnsupportedValueProbe {
             return;
         }
         TableSchema table = whole.keeping(columns::contains);
-        List<UnsupportedValue> sought = stopping(table);
+        List<SoughtValue> sought = sought(table);
         long[] counts = new long[sought.size()];
         String[] examples = new String[sought.size()];
         try {
@@ -102,7 +117,7 @@ public final class UnsupportedValueProbe {
             unread.add(table.name());
         }
         for (int at = 0; at < counts.length; at++) {
-            UnsupportedValue value = sought.get(at);
+            SoughtValue value = sought.get(at);
             if (counts[at] > 0) {
                 String rows = examples[at] + (counts[at] == 1 ? " has" : " and " + (counts[at] - 1) + " more have");
                 findings.add(obstacle(
@@ -110,17 +125,17 @@ public final class UnsupportedValueProbe {
                                 .formatted(
                                         table.name(),
                                         rows,
-                                        value.kind().description,
+                                        value.description(),
                                         table.columns().get(value.column()).name()),
-                        value.setting(table),
+                        value.remedy(table),
                         "mend those rows"));
             }
         }
     }
 
-    private static PreflightFinding obstacle(String start, String setting, String otherwise) {
+    private static PreflightFinding obstacle(String start, String remedy, String otherwise) {
         return PreflightFinding.obstacle(
-                start + ", which the target cannot hold.", setting + "; or " + otherwise + " at the source.");
+                start + ", which the target cannot hold.", remedy + "; or " + otherwise + " at the source.");
     }
 
     public List<PreflightFinding> findings() {

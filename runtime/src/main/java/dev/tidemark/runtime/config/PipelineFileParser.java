@@ -141,7 +141,8 @@ public final class PipelineFileParser {
         mergings.replaceAll(
                 rule -> rule.when() != MergeRule.When.NEVER && merges(rule.tables(), renamings) ? rule.shared() : rule);
         PrivacyRules privacy = new PrivacyRules(List.of(), exclusions, rowFilters);
-        return new TableSelection(patterns, privacy, renamings, mergings, true, Set.of(), IdentifierRules.ANY, null);
+        return new TableSelection(
+                patterns, privacy, renamings, mergings, true, Set.of(), IdentifierRules.ANY, false, null);
     }
 
     private FilterRule filterRule(TablePattern tables, Map<String, Node> rule) {

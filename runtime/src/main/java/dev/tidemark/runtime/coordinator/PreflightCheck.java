@@ -90,6 +90,8 @@ public record PreflightCheck(
                     findings.add(inspection.gap());
                 }
                 tables.addAll(found.selected());
+                // Such as one whose partitions are carried in its place.
+                found.all().stream().filter(selection::matches).forEach(tables::add);
                 found.all().stream().filter(selection::excludes).forEach(excluded::add);
                 count += found.selected().size();
                 findings.addAll(nameOwners.claim(name, found.selected()));

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param explicit false if the user chose no tables, and so all
  * @param homes the schemas that sources' URIs name
  * @param naming which names the sink can have
+ * @param splitsPartitions whether partitions that have keys which their table lacks are tables of their own
  * @param tracker knows the earlier names of what is hidden; null until the runtime has attached one, and if nothing is hidden
  */
 public record TableSelection(
@@ -29,10 +30,11 @@ public record TableSelection(
         boolean explicit,
         Set<String> homes,
         IdentifierRules naming,
+        boolean splitsPartitions,
         @JsonIgnore @Nullable PrivacyTracker tracker) {
     private static final TablePattern ALL = new TablePattern("*.*");
     public static final TableSelection EVERYTHING = new TableSelection(
-            List.of(ALL), PrivacyRules.NONE, List.of(), List.of(), false, Set.of(), IdentifierRules.ANY, null);
+            List.of(ALL), PrivacyRules.NONE, List.of(), List.of(), false, Set.of(), IdentifierRules.ANY, false, null);
 
     /** The same, where a pattern without a schema also means the given ones. */
     public TableSelection at(Set<String> schemas) {
@@ -49,6 +51,7 @@ public record TableSelection(
                 explicit,
                 schemas,
                 naming,
+                splitsPartitions,
                 null);
     }
 
@@ -70,20 +73,36 @@ public record TableSelection(
         Stream<TableRenameRule> moves =
                 rest.map(pattern -> new TableRenameRule(new TablePattern(pattern), schema, "{table}"));
         return new TableSelection(
-                patterns, privacy, Stream.concat(first, moves).toList(), mergings, explicit, homes, naming, tracker);
+                patterns,
+                privacy,
+                Stream.concat(first, moves).toList(),
+                mergings,
+                explicit,
+                homes,
+                naming,
+                splitsPartitions,
+                tracker);
     }
 
     /** The same for a sink that cannot have every name. */
     public TableSelection with(IdentifierRules other) {
-        return new TableSelection(patterns, privacy, renamings, mergings, explicit, homes, other, tracker);
+        return new TableSelection(
+                patterns, privacy, renamings, mergings, explicit, homes, other, splitsPartitions, tracker);
+    }
+
+    /** The same for a sink that puts partitions together again. */
+    public TableSelection splittingPartitions() {
+        return new TableSelection(patterns, privacy, renamings, mergings, explicit, homes, naming, true, tracker);
     }
 
     TableSelection with(PrivacyRules other) {
-        return new TableSelection(patterns, other, renamings, mergings, explicit, homes, naming, null);
+        return new TableSelection(
+                patterns, other, renamings, mergings, explicit, homes, naming, splitsPartitions, null);
     }
 
     public TableSelection trackedBy(@Nullable PrivacyTracker other) {
-        return new TableSelection(patterns, privacy, renamings, mergings, explicit, homes, naming, other);
+        return new TableSelection(
+                patterns, privacy, renamings, mergings, explicit, homes, naming, splitsPartitions, other);
     }
 
     /** The same, with a shard column for each rule that names none. */
@@ -93,7 +112,15 @@ public record TableSelection(
 
     private TableSelection merging(UnaryOperator<MergeRule> change) {
         return new TableSelection(
-                patterns, privacy, renamings, mergings.stream().map(change).toList(), explicit, homes, naming, tracker);
+                patterns,
+                privacy,
+                renamings,
+                mergings.stream().map(change).toList(),
+                explicit,
+                homes,
+                naming,
+                splitsPartitions,
+                tracker);
     }
 
     /** Reads a pattern as this selection's own are read. */
@@ -107,7 +134,7 @@ public record TableSelection(
             throw Failure.input("The list of tables is empty.", "Name some tables, or leave the list out for all.");
         }
         List<TablePattern> chosen = tables.stream().map(TablePattern::new).toList();
-        return new TableSelection(chosen, privacy, renamings, mergings, true, Set.of(), naming, null);
+        return new TableSelection(chosen, privacy, renamings, mergings, true, Set.of(), naming, splitsPartitions, null);
     }
 
     /** The same without some columns, in whatever table. */
@@ -158,7 +185,8 @@ public record TableSelection(
 
     /** The same for tables that have their names and columns of the output already. */
     public TableSelection verbatim() {
-        return new TableSelection(patterns, PrivacyRules.NONE, List.of(), List.of(), true, homes, naming, null);
+        return new TableSelection(
+                patterns, PrivacyRules.NONE, List.of(), List.of(), true, homes, naming, splitsPartitions, null);
     }
 
     public boolean merges() {

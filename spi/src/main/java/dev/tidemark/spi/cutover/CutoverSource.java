@@ -22,6 +22,11 @@ public interface CutoverSource {
         return List.of();
     }
 
+    /** The selected tables that hold no rows but those of others, which are carried in their place. */
+    default Set<TableName> splitTables() {
+        return Set.of();
+    }
+
     /** The counters of some tables, and the sequences that belong to no table and are selected. */
     List<SequenceCounter> counters(Set<TableName> tables);
 

@@ -70,11 +70,14 @@ public enum IdentifierRules {
         return start + "_" + ShortHash.of(table + name, DIGITS);
     }
 
-    /** The name by which PostgreSQL finds something without quotes. It lowers only the letters of ASCII. */
+    /** As PostgreSQL reads a name without quotes. It lowers only the letters of ASCII. */
+    public static String unquoted(String name) {
+        return UPPER_CASE.matcher(name).replaceAll(letters -> letters.group().toLowerCase(Locale.ROOT));
+    }
+
+    /** The same, as PostgreSQL can have it. */
     public static String folded(String name) {
-        return POSTGRES.column(UPPER_CASE
-                .matcher(POSTGRES.column(name))
-                .replaceAll(letters -> letters.group().toLowerCase(Locale.ROOT)));
+        return POSTGRES.column(unquoted(POSTGRES.column(name)));
     }
 
     /** Looks for what a sink has made of a column. The suffixed name goes first, since the plain one may be another's. */
@@ -111,8 +114,12 @@ public enum IdentifierRules {
                         .distinct();
     }
 
-    /** What a table is called among those of a replica. If it is not there, its name stays. */
+    /** What a table is called among those of a replica, but for a suffix. If it is not there, its name stays. */
     public static TableName among(TableName table, Set<TableName> present) {
-        return candidates(table, true).filter(present::contains).findFirst().orElse(table);
+        return candidates(table, true)
+                .skip(1)
+                .filter(present::contains)
+                .findFirst()
+                .orElse(table);
     }
 }

@@ -9,11 +9,14 @@ import dev.tidemark.spi.schema.SchemaObject;
 import dev.tidemark.spi.schema.SchemaObjectGraph;
 import dev.tidemark.spi.schema.SchemaObjectKind;
 import dev.tidemark.spi.schema.TableName;
+import dev.tidemark.spi.schema.TableSchema;
+import dev.tidemark.spi.schema.TypeSystem;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
 
 /** What a replica's first run would make of a source's objects. */
 public final class ReplicaPlan {
@@ -23,11 +26,18 @@ public final class ReplicaPlan {
     private final String engine;
     private final SchemaObjectGraph source;
     private final SchemaObjectGraph wanted;
+    private final Function<TableName, Optional<TableSchema>> describer;
+    private final Map<TableName, Optional<TableSchema>> existing = new HashMap<>();
     private final Map<TableName, String> tableIds = new HashMap<>();
 
-    /** An object has the same id in both graphs. */
-    public ReplicaPlan(String engine, SchemaObjectGraph source, SchemaObjectGraph wanted) {
+    /** An object has the same id in both graphs. {@code describer} finds a table that the replica has already. */
+    public ReplicaPlan(
+            String engine,
+            SchemaObjectGraph source,
+            SchemaObjectGraph wanted,
+            Function<TableName, Optional<TableSchema>> describer) {
         this.engine = engine;
+        this.describer = describer;
         this.source = source;
         this.wanted = wanted;
         source.tables().forEach(table -> tableIds.put(table.fullName(), table.id()));
@@ -56,11 +66,19 @@ public final class ReplicaPlan {
         return source.member(tableIds.getOrDefault(table, ""), column);
     }
 
-    /** The type that a source's column is translated to, or else its own. */
+    /** The type that a source's column has on the replica, or will have there. */
     public ColumnType type(TableName table, Column column) {
+        Optional<TableSchema> there =
+                existing.computeIfAbsent(table, own -> name(own).flatMap(describer));
         return sourceColumn(table, column.name())
                 .flatMap(own -> wanted.get(own.id()))
-                .map(want -> want.column().type().model())
+                .map(want -> there.stream()
+                        .flatMap(found -> found.columns().stream())
+                        .filter(found -> found.name().equalsIgnoreCase(want.name()))
+                        .map(Column::type)
+                        .findFirst()
+                        .orElseGet(() -> TypeSystem.of(engine)
+                                .parse(want.ddl().type(), want.column().type().model())))
                 .orElse(column.type());
     }
 }

@@ -123,4 +123,22 @@ class HeldChangeTest extends VerifyFixture {
         replicate();
         assertCopied("t");
     }
+
+    @Test
+    void soIsTheNewCopyByWhichAReplicaWithoutPartitionsFollowsTheLossOfOne() {
+        use(Route.POSTGRES_TO_MYSQL);
+        db.execute(
+                "CREATE TABLE p (id int PRIMARY KEY) PARTITION BY LIST (id)",
+                "CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1)",
+                "CREATE TABLE p2 PARTITION OF p DEFAULT",
+                "INSERT INTO p VALUES (1), (2)");
+        flags("--hold", "truncate");
+        replicate();
+        db.execute("TRUNCATE p1");
+        assertHeld("truncate:" + replica.name() + ".p");
+        assertThat(replica.values("SELECT id FROM p")).containsExactlyInAnyOrder("1", "2");
+        start("allow", "truncate:*").succeeds();
+        replicate();
+        assertCopied("p");
+    }
 }

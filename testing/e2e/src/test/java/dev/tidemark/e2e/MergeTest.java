@@ -289,11 +289,16 @@ class MergeTest extends MergeFixture {
                         "source: " + SharedServers.mysqlSource().uri("") + "\nsink: " + to + "\ntables: [" + rules
                                 + "]")
                 .toString();
-        TidemarkProcess run = tidemark("run", file, "--resolved", "200ms");
+        TidemarkProcess run = tidemark("run", file, "--resolved", "200ms", "--hold", "truncate");
         awaitMarker(run);
         tenants.get(0).execute("DELETE FROM visit WHERE page = 1 LIMIT 1");
         tenants.get(1).execute("DROP DATABASE " + tenants.get(1).name());
-        awaitMarker(run);
+        run.fails(1, "held back", "truncate:public.visit");
+        assertThat(replica.values("SELECT page FROM visit WHERE origin ~ '"
+                        + tenants.get(1).name() + "'"))
+                .hasSize(3);
+        tidemark("allow", file, "truncate:public.visit").succeeds();
+        awaitMarker(tidemark("run", file, "--resolved", "200ms", "--hold", "truncate"));
         assertThat(replica.values("SELECT origin || ' ' || page FROM visit ORDER BY 1"))
                 .containsExactly(
                         "source/" + tenants.get(0).name() + ".visit 1",

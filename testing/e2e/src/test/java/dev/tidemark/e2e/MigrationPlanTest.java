@@ -96,7 +96,18 @@ class MigrationPlanTest extends VerifyFixture {
                     "INSERT INTO wide" + length + " VALUES (1)");
         }
         start("check").fails(2, "(id)=(1) has NaN", "non_finite");
-        db.execute("UPDATE t SET size = 1");
+        db.execute(
+                "UPDATE t SET size = 1",
+                "CREATE TABLE far (name text PRIMARY KEY, day date, at timestamptz, n numeric)",
+                "INSERT INTO far VALUES (repeat('é', 751), '0044-03-15 BC', '10000-01-01', 1e35), ('b', '9999-12-31', now(), 1e-31)");
+        start("check")
+                .fails(
+                        2,
+                        "more than 750 characters in the column name",
+                        "after 9999 in the column day",
+                        "after 9999 in the column at",
+                        "and 1 more have a number with more digits");
+        db.execute("UPDATE far SET name = left(name, 750), day = '0001-01-01', at = NULL, n = 1e34 + 1e-30");
         start("check").succeeds();
         replicate();
         db.execute("ALTER TABLE wide255 ADD more varchar(255)", "UPDATE wide255 SET more = c1");

@@ -283,15 +283,17 @@ class MysqlSchemaTest extends AnyEngineFixture {
         db.execute(
                 "CREATE TABLE a (id int AUTO_INCREMENT PRIMARY KEY, lang varchar(5) NOT NULL DEFAULT 'en', made timestamp NULL DEFAULT CURRENT_TIMESTAMP, KEY by_lang (lang DESC))",
                 "CREATE TABLE b (id bigint unsigned AUTO_INCREMENT PRIMARY KEY, a int, lang text, KEY by_lang (lang(3)), FOREIGN KEY (a) REFERENCES a (id))");
-        assertThat(start("check").succeeds().out()).contains("Not carried: the index by_lang of " + db.name() + ".b");
+        assertThat(start("check").succeeds().out()).doesNotContain("the index");
 
         replicate();
 
         assertThat(replica.lines("INSERT INTO a DEFAULT VALUES RETURNING id, lang, made IS NOT NULL"))
                 .containsExactly("[1, en, t]");
         assertThat(replica.lines("INSERT INTO b (a) VALUES (1) RETURNING id")).containsExactly("[1]");
-        assertThat(replica.values("SELECT indexdef FROM pg_indexes WHERE indexname = 'a_by_lang'"))
-                .containsExactly("CREATE INDEX a_by_lang ON public.a USING btree (lang DESC)");
+        assertThat(replica.values("SELECT indexdef FROM pg_indexes WHERE indexname ~ 'by_lang' ORDER BY 1"))
+                .containsExactly(
+                        "CREATE INDEX a_by_lang ON public.a USING btree (lang DESC)",
+                        "CREATE INDEX b_by_lang ON public.b USING btree (substr((lang)::text, 1, 3))");
         assertThatThrownBy(() -> replica.execute("INSERT INTO b (a) VALUES (2)"))
                 .hasMessageContaining("foreign key");
     }

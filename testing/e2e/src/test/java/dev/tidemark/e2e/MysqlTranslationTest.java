@@ -70,8 +70,9 @@ class MysqlTranslationTest extends CutoverFixture {
                 .startsWith(
                         "id bigint", "email citext", "active boolean", "mood users_mood", "tags text", "extra jsonb");
         assertThat(types("posts")).containsExactly("id integer", "userid bigint", "hash numeric(20,0)");
-        assertProven();
-        cutover("--reverse", "back.yaml");
+        assertThat(verify(0).path("schema").findValuesAsText("name"))
+                .containsExactly("column:" + db.name() + ".Users." + LONG_NAME);
+        cutover("--reverse", "back.yaml", "--accept", "column:*.L*");
 
         replica.execute(
                 "SET ROLE owner_" + db.name(),
@@ -102,7 +103,8 @@ class MysqlTranslationTest extends CutoverFixture {
         if (isMaria()) {
             assertThat(db.value("SELECT Extra FROM Users WHERE ID = 1")).isEqualTo("{\"b\":1,  \"a\":2.0}");
         }
-        tidemark("cutover", "back.yaml", "--reverse", "again.yaml").succeeds();
+        tidemark("cutover", "back.yaml", "--reverse", "again.yaml", "--accept", "column:*.l*")
+                .succeeds();
         db.execute(
                 "INSERT INTO Users (Email, Active) VALUES ('cy@x', 0)",
                 "ALTER TABLE Users MODIFY Mood enum('sad', 'ok', 'new') NOT NULL DEFAULT 'ok'",
@@ -246,7 +248,7 @@ class MysqlTranslationTest extends CutoverFixture {
                         "the function crc32",
                         "abs(`n`)",
                         "computed from another column",
-                        "`s` > 'm'",
+                        "`s` > ",
                         "the order of texts",
                         "--accept view:" + db.name() + ".v",
                         "<> '…'")

@@ -95,9 +95,8 @@ class ReplicaNamesTest extends AnyEngineFixture {
                         .size());
         assertThat(replica.value("SELECT confrelid::regclass FROM pg_constraint WHERE contype = 'f'"))
                 .isEqualTo("account_id_seq");
-        assertThat(replica.value(
-                        "SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = 'account'::regclass"))
-                .matches("nextval\\(.account_id_seq_\\w{8}.::regclass\\)");
+        assertThat(replica.value("SELECT pg_get_serial_sequence('account', 'id')"))
+                .matches("public\\.account_id_seq_\\w{8}");
     }
 
     @Test

@@ -125,6 +125,15 @@ class UpgradeTest {
             assertThat(status().toString()).doesNotContain("needless DDL");
             assertThat(replica.values("SELECT code FROM part")).containsExactly("y");
             assertThat(replica.values("SELECT name FROM maker ORDER BY id")).containsExactly("a", "b");
+            if (route == Route.MYSQL_TO_POSTGRES) {
+                replica.execute("DROP EVENT TRIGGER refuse");
+                db.execute(
+                        "CREATE TABLE Later (ID int PRIMARY KEY, Paid tinyint(1))", "INSERT INTO Later VALUES (1, 5)");
+                replicate();
+                assertThat(replica.values("SELECT \"Paid\" FROM \"Later\""))
+                        .as("it keeps its mapping")
+                        .containsExactly("5");
+            }
         }
 
         /** The source is fenced, and the replica has yet to get its last row. */

@@ -398,6 +398,7 @@ final class Simulation {
                     true,
                     Set.of(),
                     IdentifierRules.ANY,
+                    false,
                     null));
         }
         PipelineConfig pipeline = builder.build();

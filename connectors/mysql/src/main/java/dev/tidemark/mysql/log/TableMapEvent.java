@@ -53,9 +53,9 @@ record TableMapEvent(List<Logged> columns, Set<String> key) {
      */
     int rowEnd(@Nullable MysqlTable table) {
         List<String> names = columns.stream().map(Logged::name).toList();
-        boolean hidden = table != null && table.known()
+        boolean hidden = (table != null && table.known())
                 ? table.field(ROW_END).isEmpty()
-                : key.contains(ROW_END) && names.contains("row_start");
+                : (key.contains(ROW_END) && names.contains("row_start"));
         return Stream.ofNullable(table)
                 .flatMap(own -> own.fields().stream())
                 .filter(field -> field.is(MysqlColumn.Flag.ROW_END))

@@ -29,7 +29,11 @@ public final class PostgresCatalog {
               row_security_active(c.oid), greatest(c.reltuples, 0)::bigint,
               c.relfilenode, coalesce(g.version, ''), c.relnatts, g.dropped, coalesce(g.filled, '{}'),
               coalesce(g.names, '{}'), coalesce(g.numbers, '{}'), coalesce(g.types, '{}'),
-              coalesce(g.modifiers, '{}'), coalesce(g.kinds, '{}'), (SELECT rolname FROM pg_roles WHERE oid = c.relowner AND NOT rolsuper)
+              coalesce(g.modifiers, '{}'), coalesce(g.kinds, '{}'), (SELECT rolname FROM pg_roles WHERE oid = c.relowner AND NOT rolsuper),
+                   CASE WHEN c.relkind = 'p' AND k.names IS NULL THEN EXISTS (
+                     WITH RECURSIVE tree(oid) AS (SELECT c.oid UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = tree.oid)
+                     SELECT FROM tree JOIN pg_class l USING (oid) JOIN pg_index ON indrelid = l.oid
+                     WHERE l.relkind = 'r' AND indimmediate AND CASE l.relreplident WHEN 'i' THEN indisreplident WHEN 'd' THEN indisprimary END) END
             FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace,
             LATERAL (
               SELECT array_agg(a.attname::text ORDER BY p.place) AS names, bool_or(a.attgenerated <> '') AS generated,
@@ -138,6 +142,7 @@ public final class PostgresCatalog {
                 row.getString(8),
                 row.getString(10),
                 row.getBoolean(9),
+                row.getBoolean(30),
                 row.getBoolean(11),
                 List.of((Long[]) row.getArray(12).getArray()),
                 row.getString(13),
@@ -176,9 +181,20 @@ public final class PostgresCatalog {
     /** The tables that a selection means. A table that inherits from one of them is a table of its own. */
     public List<PostgresRelation> selected(TableSelection selection) {
         return relations.values().stream()
-                .filter(relation -> relation.kind() != 'f' && matches(relation, selection))
+                .filter(relation -> relation.kind() != 'f' && isWhole(relation, selection))
                 .filter(relation -> holder(relation, selection).equals(relation))
                 .toList();
+    }
+
+    /** The partitioned tables that a selection means by way of their partitions, since only those have keys. */
+    public List<PostgresRelation> split(TableSelection selection) {
+        return relations.values().stream()
+                .filter(relation -> matches(relation, selection) && !isWhole(relation, selection))
+                .toList();
+    }
+
+    private boolean isWhole(PostgresRelation relation, TableSelection selection) {
+        return matches(relation, selection) && !(relation.keyedByPartitions() && selection.splitsPartitions());
     }
 
     private boolean matches(PostgresRelation relation, TableSelection selection) {
@@ -195,7 +211,7 @@ public final class PostgresCatalog {
         PostgresRelation holder = relation;
         if (relation.partition()) {
             for (PostgresRelation above : lineage(relation)) {
-                holder = matches(above, selection) ? above : holder;
+                holder = isWhole(above, selection) ? above : holder;
             }
         }
         return holder;

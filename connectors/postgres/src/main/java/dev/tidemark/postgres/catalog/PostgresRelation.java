@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param full whether its replica identity is FULL
  * @param key the columns of its identity index or else its primary key; none if that is deferrable or switched off
  * @param keyShape changes with the key's columns and their types, but not with their names
+ * @param keyedByPartitions whether it has no key, and the log tells the rows of some of its partitions only by theirs
  * @param attachment changes when it is attached to a parent again
  * @param extension whether an extension made it
  * @param keyOperators the schemas of the operators that order its keys, as a search path; empty if all are built in
@@ -31,6 +32,7 @@ public record PostgresRelation(
         String keyShape,
         String keyOperators,
         boolean keyGenerated,
+        boolean keyedByPartitions,
         boolean partition,
         List<Long> parents,
         String attachment,

@@ -77,7 +77,9 @@ final class LargeObjectCopy implements UnloggedData {
     public List<PreflightFinding> inspect() {
         List<PreflightFinding> findings = new ArrayList<>();
         source.with(sql -> sql.values("""
-                        SELECT DISTINCT format('GRANT %s TO %I;', lomowner::regrole, current_user) FROM pg_largeobject_metadata
+                        SELECT DISTINCT CASE WHEN rolsuper THEN format('GRANT SELECT ON LARGE OBJECT … TO %I; for each of those of %I.', current_user, rolname)
+                          ELSE format('GRANT %I TO %I;', rolname, current_user) END
+                        FROM pg_largeobject_metadata JOIN pg_roles r ON r.oid = lomowner
                         WHERE NOT pg_has_role(lomowner, 'USAGE') AND NOT EXISTS (
                           SELECT FROM aclexplode(lomacl) WHERE privilege_type = 'SELECT' AND (grantee = 0 OR pg_has_role(grantee, 'USAGE')))"""))
                 .forEach(grant -> findings.add(PreflightFinding.obstacle(

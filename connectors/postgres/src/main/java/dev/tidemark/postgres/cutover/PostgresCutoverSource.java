@@ -18,13 +18,25 @@ import dev.tidemark.spi.cutover.WriteFence;
 import dev.tidemark.spi.schema.TableName;
 import dev.tidemark.spi.task.ConnectionPool;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** A PostgreSQL database that an application leaves. {@code owner} tells the pipeline from others. */
-public record PostgresCutoverSource(ConnectionPool<PostgresConnection> pool, PipelineConfig pipeline, String owner)
-        implements CutoverSource {
+public final class PostgresCutoverSource implements CutoverSource {
+    private final ConnectionPool<PostgresConnection> pool;
+    private final PipelineConfig pipeline;
+    private final String owner;
+    private final Map<List<Object>, String> digests = new HashMap<>();
+
+    public PostgresCutoverSource(ConnectionPool<PostgresConnection> pool, PipelineConfig pipeline, String owner) {
+        this.pool = pool;
+        this.pipeline = pipeline;
+        this.owner = owner;
+    }
+
     @Override
     public List<DataHoldingObject> dataObjects() {
         TableSelection selection = pipeline.selection();
@@ -62,6 +74,13 @@ public record PostgresCutoverSource(ConnectionPool<PostgresConnection> pool, Pip
     }
 
     @Override
+    public Set<TableName> splitTables() {
+        return pool.with(PostgresCatalog::whole).split(pipeline.selection()).stream()
+                .map(PostgresRelation::name)
+                .collect(toSet());
+    }
+
+    @Override
     public LiveCatalog catalog() {
         return PostgresLiveCatalog.of(pool, pipeline, false);
     }
@@ -76,7 +95,7 @@ public record PostgresCutoverSource(ConnectionPool<PostgresConnection> pool, Pip
         if (!(target instanceof PostgresCutoverTarget postgres)) {
             return List.of();
         }
-        List<UnloggedData> data = new ArrayList<>(UnloggedTableCopy.all(pool, postgres.pool(), pipeline.selection()));
+        List<UnloggedData> data = new ArrayList<>(UnloggedTableCopy.all(pool, postgres.pool(), pipeline, digests));
         if (pipeline.sources().size() == 1 && pool.with(LargeObjectCopy::hasAny)) {
             data.add(new LargeObjectCopy(pool, postgres.pool()));
         }

@@ -174,9 +174,20 @@ public record PostgresCutoverTarget(ConnectionPool<PostgresConnection> pool, Pos
                 .collect(toSet());
         var unused = advance(pool.with(sql -> PostgresSequences.of(sql).stream()
                 .flatMap(sequence -> sequence.columns().stream()
-                        .filter(place -> tables.contains(place.table()))
+                        .filter(place ->
+                                tables.contains(place.table()) || hasPartitionAmong(sql, place.table(), carried))
                         .flatMap(place -> last(sql, sequence, place).stream()))
                 .toList()));
+    }
+
+    private static boolean hasPartitionAmong(PostgresConnection sql, TableName table, Set<TableName> others) {
+        return sql
+                .query(
+                        "SELECT nspname, relname FROM pg_partition_tree(" + ExistingTargetTable.oid(table)
+                                + ") JOIN pg_class c ON c.oid = relid JOIN pg_namespace n ON n.oid = relnamespace",
+                        row -> new TableName(row.getString(1), row.getString(2)))
+                .stream()
+                .anyMatch(others::contains);
     }
 
     private static Optional<SequenceCounter> last(

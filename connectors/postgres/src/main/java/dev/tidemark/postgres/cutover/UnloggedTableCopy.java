@@ -6,17 +6,21 @@ import dev.tidemark.postgres.structure.SearchPath;
 import dev.tidemark.postgres.wire.CopyProtocol;
 import dev.tidemark.postgres.wire.PostgresConnection;
 import dev.tidemark.postgres.wire.PostgresQuoting;
+import dev.tidemark.spi.config.PipelineConfig;
+import dev.tidemark.spi.config.PipelineOption;
 import dev.tidemark.spi.config.TableSelection;
 import dev.tidemark.spi.cutover.DataHoldingObject;
 import dev.tidemark.spi.cutover.UnloggedData;
+import dev.tidemark.spi.cutover.WriteFence;
 import dev.tidemark.spi.failure.PreflightFinding;
 import dev.tidemark.spi.row.ByteBuilder;
 import dev.tidemark.spi.schema.TableName;
 import dev.tidemark.spi.task.ConnectionPool;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
-/** An unlogged table, or the rows that an extension declares to be its user's in one of its own tables. Those cannot be fenced, so they are hashed. */
+/** An unlogged table, or the rows that an extension declares to be its user's in one of its own tables. Those cannot be fenced, so a write can only be noticed. */
 final class UnloggedTableCopy implements UnloggedData {
     private static final int PIECE = 256 << 10;
     private static final String QUERY = """
@@ -32,6 +36,10 @@ final class UnloggedTableCopy implements UnloggedData {
     private final ConnectionPool<PostgresConnection> target;
     private final Table table;
     private final TableName into;
+    /** Lets it through the fence that the target has when an application comes back to it. */
+    private final String pass;
+
+    private final Map<List<Object>, String> digests;
     private String copied = "";
 
     /** {@code condition} is a WHERE clause, or empty. */
@@ -42,18 +50,25 @@ final class UnloggedTableCopy implements UnloggedData {
             ConnectionPool<PostgresConnection> source,
             ConnectionPool<PostgresConnection> target,
             Table table,
-            TableName into) {
+            TableName into,
+            String pass,
+            Map<List<Object>, String> digests) {
+        this.digests = digests;
+        this.pass = pass;
         this.source = source;
         this.target = target;
         this.table = table;
         this.into = into;
     }
 
-    /** Those that a selection means. An extension's table that is named in full is carried by the pipeline. */
+    /** Those that a selection means. An extension's table that is named in full is carried by the pipeline. {@code digests} keeps what has been hashed before the pause for use in it. */
     static List<UnloggedTableCopy> all(
             ConnectionPool<PostgresConnection> source,
             ConnectionPool<PostgresConnection> target,
-            TableSelection selection) {
+            PipelineConfig pipeline,
+            Map<List<Object>, String> digests) {
+        TableSelection selection = pipeline.selection();
+        String pass = WriteFence.pass(pipeline.get(PipelineOption.NAME));
         List<Table> tables = source.with(sql -> sql.query(QUERY, row -> {
             TableName name = new TableName(row.getString(1), row.getString(2));
             String columns = Stream.of((String[]) row.getArray(7).getArray())
@@ -68,7 +83,12 @@ final class UnloggedTableCopy implements UnloggedData {
                         && !table.columns.isEmpty()
                         && !(table.ofExtension && selection.names(table.name)))
                 .map(table -> new UnloggedTableCopy(
-                        source, target, table, table.ofExtension ? table.name : selection.into(table.name)))
+                        source,
+                        target,
+                        table,
+                        table.ofExtension ? table.name : selection.into(table.name),
+                        pass,
+                        digests))
                 .toList();
     }
 
@@ -116,33 +136,45 @@ final class UnloggedTableCopy implements UnloggedData {
         return " FROM ONLY " + PostgresQuoting.name(name) + " " + table.condition;
     }
 
-    private String digest(PostgresConnection sql, TableName name) {
-        return sql.value("SELECT concat(count(*), ' ', sum(hashtextextended(ROW(" + table.columns
-                + ")::text COLLATE \"C\", 0)))" + rows(name));
+    /** Changes with every write. It takes far less time than an extension's condition may. */
+    private static String version(ConnectionPool<PostgresConnection> side, TableName name) {
+        return side.with(sql -> sql.value(
+                "SELECT concat(count(*), ' ', sum(xmin::text::bigint)) FROM ONLY " + PostgresQuoting.name(name)));
+    }
+
+    /** It starts with the number of rows. */
+    private String digest(ConnectionPool<PostgresConnection> side, TableName name) {
+        return digests.computeIfAbsent(
+                List.of(side, name, version(side, name)),
+                unused -> side.with(sql -> sql.value("SELECT concat(count(*), ' ', sum(hashtextextended(ROW("
+                        + table.columns + ")::text COLLATE \"C\", 0)))" + rows(name))));
     }
 
     private boolean isEqual() {
-        return table.ofExtension
-                && source.with(sql -> digest(sql, table.name)).equals(target.with(sql -> digest(sql, into)));
+        return table.ofExtension && digest(source, table.name).equals(digest(target, into));
     }
 
     @Override
     public boolean isOccupied() {
-        return exists() && target.with(sql -> sql.holds("EXISTS (SELECT" + rows(into) + ")")) && !isEqual();
+        return exists()
+                && !isEqual()
+                && (table.ofExtension
+                        ? !digest(target, into).startsWith("0 ")
+                        : target.with(sql -> sql.holds("EXISTS (SELECT" + rows(into) + ")")));
     }
 
     @Override
     public void copy() {
-        copied = table.ofExtension ? source.with(sql -> digest(sql, table.name)) : "";
+        copied = table.ofExtension ? version(source, table.name) : "";
         if (isEqual()) {
             return;
         }
         target.use(to -> source.use(from -> {
-            to.execute("BEGIN");
+            to.execute("BEGIN; SET LOCAL " + PostgresConnection.PASS + " = " + PostgresQuoting.text(pass));
             var unused = to.attempt("SET LOCAL session_replication_role = replica");
             SearchPath.follow(to);
-            to.execute("DELETE" + rows(into));
             CopyProtocol wire = from.send("COPY (SELECT " + table.columns + rows(table.name) + ") TO STDOUT");
+            to.execute("DELETE" + rows(into));
             to.pipeline().copy("COPY " + PostgresQuoting.name(into) + " (" + table.columns + ") FROM STDIN", out -> {
                 ByteBuilder piece = new ByteBuilder(PIECE);
                 while (wire.next()) {
@@ -160,6 +192,6 @@ final class UnloggedTableCopy implements UnloggedData {
 
     @Override
     public boolean hasChanged() {
-        return table.ofExtension && !copied.equals(source.with(sql -> digest(sql, table.name)));
+        return table.ofExtension && !copied.equals(version(source, table.name));
     }
 }

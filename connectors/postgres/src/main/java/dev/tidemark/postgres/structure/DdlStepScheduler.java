@@ -63,6 +63,14 @@ record DdlStepScheduler(ReplicaSchemaState model, SchemaObjectGraph wanted) {
                 .orElse(true);
     }
 
+    /** Whether a table's partitions are carried in its place. */
+    boolean isSplit(SchemaObject table) {
+        return table.isPartitioned()
+                && model.status(wanted, table.id()).isEmpty()
+                && wanted.family(table)
+                        .anyMatch(member -> model.status(member.id()).isPresent());
+    }
+
     private boolean isLive(SchemaObject object) {
         return phases(object).allMatch(Phase.LIVE::equals);
     }
@@ -72,6 +80,8 @@ record DdlStepScheduler(ReplicaSchemaState model, SchemaObjectGraph wanted) {
         return wanted.get(object.is(SchemaObjectKind.TABLE) ? object.id() : object.parent()).stream()
                 .filter(SchemaObjectKind.TABLE::is)
                 .flatMap(table -> object.is(Modifier.NOT_VALID) ? wanted.kin(table) : Stream.of(table))
+                .flatMap(table ->
+                        isSplit(table) ? wanted.family(table).filter(member -> !isSplit(member)) : Stream.of(table))
                 .map(table -> model.status(wanted, table.id())
                         .map(ReplicaTableStatus::phase)
                         .orElseGet(

@@ -62,6 +62,9 @@ final class PostgresDesiredSchema {
                 .all(SchemaObjectKind.TABLE)
                 .filter(table -> model.source.lineage(table).anyMatch(above -> isCarriedWith(table, above)))
                 .forEach(table -> tables.add(table.id()));
+        List.copyOf(tables)
+                .forEach(
+                        id -> model.source.partitioned(model.source.require(id)).ifPresent(this::carryAbove));
         this.translation = SchemaTranslator.translate(sql, model, pipeline, tables, privileges.suppressesTriggers());
         this.source = translation.objects();
         List<SchemaObject> all = source.all();
@@ -106,6 +109,16 @@ final class PostgresDesiredSchema {
     private boolean isCarriedWith(SchemaObject table, SchemaObject above) {
         return (model.isKnown(above.id()) || isFilledAtCutover(above))
                 && (above.equals(table) || above.isPartitioned());
+    }
+
+    /** A selected table whose partitions are carried as tables of their own is made all the same. */
+    private void carryAbove(SchemaObject table) {
+        if (selection.splitsPartitions()
+                && !table.is(Modifier.BARE)
+                && model.source.lineage(table).anyMatch(above -> selection.matches(above.fullName()))
+                && tables.add(table.id())) {
+            model.source.partitioned(table).ifPresent(this::carryAbove);
+        }
     }
 
     private boolean isFilledAtCutover(SchemaObject table) {

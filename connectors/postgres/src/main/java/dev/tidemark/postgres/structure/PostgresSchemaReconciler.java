@@ -325,7 +325,9 @@ final class PostgresSchemaReconciler {
             return change + inheritance(have);
         }
         boolean joinsEmpty = !have.table().parents().containsKey(parent)
-                && wanted.partitioned(want).isPresent()
+                && wanted.partitioned(want)
+                        .filter(above -> !scheduler.isSplit(above))
+                        .isPresent()
                 && !scheduler.isOutdated(want);
         return (joinsEmpty ? "DELETE FROM " + name(have.fullName()) + "; " : "") + change;
     }
