@@ -72,8 +72,11 @@ public final class PipelineFileParser {
                 case "sink" -> pipeline.sink(text(value));
                 case "tables" -> pipeline.selection(selection(value));
                 case "tablespaces" -> set(pipeline, key, pairs(value), value);
-                case "exclude_settings", "exclude_tables" -> set(pipeline, key, String.join(",", texts(value)), value);
-                default -> set(pipeline, key, text(value), value);
+                default -> {
+                    boolean list = PipelineOption.all().containsKey(key)
+                            && PipelineOption.all().get(key).isList();
+                    set(pipeline, key, list ? String.join(",", texts(value)) : text(value), value);
+                }
             }
         });
         return pipeline;

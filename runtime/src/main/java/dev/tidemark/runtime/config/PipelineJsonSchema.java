@@ -34,8 +34,7 @@ public final class PipelineJsonSchema {
     private static ObjectNode of(PipelineOption<?> option) {
         if (option.equals(PipelineOption.TABLESPACES)) {
             return anyOf(scalar(), map());
-        } else if (List.of(PipelineOption.EXCLUDE_SETTINGS, PipelineOption.EXCLUDE_TABLES, PipelineOption.HOLD)
-                .contains(option)) {
+        } else if (option.isList()) {
             return oneOrMore(scalar());
         }
         return option.choices().isEmpty() ? scalar() : choice(option.choices());

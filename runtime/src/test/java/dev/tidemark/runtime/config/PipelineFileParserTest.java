@@ -129,4 +129,13 @@ class PipelineFileParserTest {
         assertThat(failure.getMessage()).contains(cause).doesNotContain("hunter2");
         assertThat(failure.remedy()).contains(remedy);
     }
+
+    @Test
+    void everyListMayBeWrittenAsOne() {
+        PipelineConfig pipeline = PipelineFileParser.parse(
+                        "source: a\nsink: b\nhold: [drop, truncate]\nverbatim:\n  - Names\n  - Orders.status\n")
+                .build();
+        assertThat(pipeline.get(PipelineOption.HOLD)).containsExactly(PipelineOption.Removal.values());
+        assertThat(pipeline.get(PipelineOption.VERBATIM)).containsExactly("NAMES", "orders.status");
+    }
 }

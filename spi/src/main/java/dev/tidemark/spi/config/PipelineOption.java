@@ -322,6 +322,11 @@ public final class PipelineOption<T> {
         return label;
     }
 
+    /** Whether it takes several values, with commas between them or as a file's list. */
+    public boolean isList() {
+        return label.equals("LIST");
+    }
+
     /** The words that it takes, if it is a choice. */
     public List<String> choices() {
         return label.matches("[a-z|-]+") ? List.of(label.split("\\|", -1)) : List.of();

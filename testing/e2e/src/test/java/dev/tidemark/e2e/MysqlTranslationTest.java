@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.tidemark.testkit.PostgresDatabase;
 import dev.tidemark.testkit.TestDatabase;
 import java.util.ArrayList;
 import java.util.List;
@@ -305,6 +306,20 @@ class MysqlTranslationTest extends CutoverFixture {
                         "4|0000-00-00",
                         "0000-00-00|1");
         tidemark("verify", "back.yaml").succeeds();
+    }
+
+    @Test
+    void lettersBeyondAsciiAreFoldedIfTheTargetsLocaleKnowsThem() {
+        db.execute(
+                "CREATE TABLE t (name varchar(9) PRIMARY KEY) COLLATE utf8mb4_general_ci",
+                "INSERT INTO t VALUES ('Ärger')");
+        for (String locale : List.of("C", "C.UTF-8")) {
+            replica = closing(new PostgresDatabase(
+                    ReplicaFixture.targetServer(), "TEMPLATE template0 ENCODING UTF8 LOCALE '" + locale + "'"));
+            to = replica.uri();
+            boolean warned = replicate().err().contains("knows only the letters of ASCII");
+            assertThat(warned).isEqualTo(locale.equals("C")).isNotEqualTo(replica.holds("name = 'äRGER' FROM t"));
+        }
     }
 
     @Test

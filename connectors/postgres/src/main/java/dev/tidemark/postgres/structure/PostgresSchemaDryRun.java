@@ -71,7 +71,7 @@ final class PostgresSchemaDryRun {
     private void owner() {
         String owner = pipeline.get(PipelineOption.OWNER);
         String self = PostgresQuoting.name(privileges.role());
-        if (!owner.isEmpty() && !privileges.roles().getOrDefault(owner, false)) {
+        if (!owner.isEmpty() && !privileges.roles().getOrDefault(owner, privileges.createsRoles())) {
             String grant = "GRANT " + PostgresQuoting.name(owner) + " TO " + self + ";";
             findings.add(PreflightFinding.lacking(
                     "The role " + self + " cannot give tables to " + owner + ", the `owner`, on the target.",

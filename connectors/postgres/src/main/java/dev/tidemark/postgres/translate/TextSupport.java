@@ -16,7 +16,7 @@ record TextSupport(String citextSchema, String collation, boolean knowsAllLetter
         List<String> row = sql.rows("""
                 SELECT coalesce((SELECT nspname FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace WHERE extname = 'citext'),
                     (SELECT 'public' FROM pg_available_extensions WHERE name = 'citext' AND has_database_privilege(current_database(), 'CREATE'))),
-                  getdatabaseencoding() <> 'UTF8' OR lower(convert_from('\\xc384', getdatabaseencoding())) <> convert_from('\\xc384', getdatabaseencoding()),
+                  getdatabaseencoding() <> 'UTF8' OR lower(convert_from('\\xc384', getdatabaseencoding()) COLLATE "default") <> convert_from('\\xc384', getdatabaseencoding()),
                   (SELECT name FROM unnest('{pg_c_utf8,C.utf8,und-x-icu}'::text[]) name WHERE to_regcollation(quote_ident(name)) IS NOT NULL LIMIT 1)""").get(0);
         boolean knowsAll = row.get(1).equals("t");
         return new TextSupport(
