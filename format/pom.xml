@@ -8,7 +8,7 @@
   </parent>
 
   <artifactId>tidemark-format</artifactId>
-  <description>JSON, Parquet, CSV and the Debezium envelope</description>
+  <description>JSON, Parquet, Avro, CSV and the Debezium envelope</description>
 
   <dependencies>
     <dependency>
@@ -18,6 +18,11 @@
     <dependency>
       <groupId>com.github.luben</groupId>
       <artifactId>zstd-jni</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.avro</groupId>
+      <artifactId>avro</artifactId>
+      <version>1.12.2</version>
     </dependency>
     <dependency>
       <groupId>org.apache.parquet</groupId>

@@ -66,7 +66,16 @@ final class ExpectedRows {
 
     /** Debezium writes some types in forms of its own, so only the ids and the updated column are compared. It deletes the file. */
     void checkDebezium(Path file) throws IOException {
-        check(List.of(file), "/before/id", "/after/k", counters);
+        checkCounters(file, "/before/id");
+    }
+
+    /** As Avro's reader prints them, which also has forms of its own. */
+    void checkAvro(Path file) throws IOException {
+        checkCounters(file, "/key/id");
+    }
+
+    private void checkCounters(Path file, String deletedId) throws IOException {
+        check(List.of(file), deletedId, "/after/k", counters);
         Files.delete(file);
     }
 

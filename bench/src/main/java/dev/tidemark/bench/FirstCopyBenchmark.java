@@ -25,6 +25,7 @@ record FirstCopyBenchmark(BenchmarkEnvironment env) {
         "shop-clone-30ms",
         "shop-json",
         "shop-parquet",
+        "shop-avro",
         "tables-20-30ms",
         "tables-500-30ms",
         "tables-2000"
@@ -42,7 +43,7 @@ record FirstCopyBenchmark(BenchmarkEnvironment env) {
                 env.source("template").create(shop ? ShopWorkload.creation(env.records()) : creation(tables));
         BenchmarkResults results = new BenchmarkResults(env.label());
         for (int round = 0; round < env.rounds(); round++) {
-            if (env.label().matches(".*(json|parquet)")) {
+            if (env.label().matches(".*(json|parquet|avro)")) {
                 toFeed(template, tables, results);
             } else if (env.label().endsWith("busy")) {
                 results.add(TIDEMARK, toServer(template, tables, this::underWrites));

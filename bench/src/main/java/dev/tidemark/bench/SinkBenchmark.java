@@ -1,7 +1,10 @@
 package dev.tidemark.bench;
 
 import static dev.tidemark.bench.BenchmarkResults.TIDEMARK;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.function.UnaryOperator.identity;
 
+import dev.tidemark.testkit.FakeSchemaRegistry;
 import dev.tidemark.testkit.FaultyProxy;
 import dev.tidemark.testkit.ServerProcess;
 import dev.tidemark.testkit.TestServers;
@@ -16,7 +19,11 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.IntFunction;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -27,7 +34,7 @@ import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
 import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.services.s3.S3Client;
 
-/** A backlog into a slow bucket against a local folder, and into Kafka against Debezium. */
+/** A backlog into a slow bucket against a local folder, into Kafka against Debezium, and there as Avro against JSON. */
 final class SinkBenchmark {
 
     private static final Duration ROUND_TRIP = Duration.ofMillis(50);
@@ -58,7 +65,12 @@ final class SinkBenchmark {
             }
         } else {
             try (ServerProcess broker = TestServers.kafka(Map.of())) {
-                toKafka("127.0.0.1:" + broker.port());
+                String address = "127.0.0.1:" + broker.port();
+                if (env.label().equals("kafka")) {
+                    toKafka(address);
+                } else {
+                    asAvro(address);
+                }
             }
         }
         backlog.database.drop();
@@ -95,14 +107,64 @@ final class SinkBenchmark {
         ExpectedRows expected = backlog.write();
         for (int round = 0; round < env.rounds(); round++) {
             results.add(TIDEMARK, backlog.tidemark(sink.apply(round)));
-            expected.checkRecords(drain(broker, "ours" + round + ".t"));
+            expected.checkRecords(drain(broker, "ours" + round + ".t", identity()));
             ProcessMeasurement peer =
                     backlog.debezium(round, "topic.prefix=peer" + round, DebeziumPeer.BROKER + "=" + broker);
             results.add(PostgresBacklog.DEBEZIUM, peer);
             enveloped.add(PostgresBacklog.DEBEZIUM, peer);
-            expected.checkDebezium(drain(broker, "peer" + round + ".public.t"));
+            expected.checkDebezium(drain(broker, "peer" + round + ".public.t", identity()));
             enveloped.add(TIDEMARK, inEnvelope(sink.apply(round)));
-            expected.checkDebezium(drain(broker, "same" + round + ".public.t"));
+            expected.checkDebezium(drain(broker, "same" + round + ".public.t", identity()));
+        }
+        enveloped.print(env.records());
+    }
+
+    private void asAvro(String broker) throws IOException {
+        BenchmarkResults enveloped = new BenchmarkResults(env.label() + ", in Debezium's envelope");
+        try (FakeSchemaRegistry registry = new FakeSchemaRegistry()) {
+            Function<List<String>, ProcessMeasurement> run = pipeline -> env.catchUp(
+                    backlog.database.uri(),
+                    "kafka://" + broker + "?topic_prefix=" + String.join("-", pipeline) + "."
+                            + (pipeline.contains("avro")
+                                    ? "&schema_registry=" + registry.address() + "&schema_registry_token="
+                                            + TestServers.SECRET
+                                    : ""),
+                    "--initial-scan",
+                    "no",
+                    "--envelope",
+                    pipeline.get(0),
+                    "--format",
+                    pipeline.get(1));
+            List<List<String>> pipelines = IntStream.range(0, env.rounds())
+                    .boxed()
+                    .flatMap(round -> Stream.of("wrapped", "debezium")
+                            .flatMap(envelope -> Stream.of("avro", "json")
+                                    .map(format -> List.of(envelope, format, round.toString()))))
+                    .toList();
+            pipelines.forEach(pipeline -> {
+                var unused = run.apply(pipeline);
+            });
+            ExpectedRows expected = backlog.write();
+            for (List<String> pipeline : pipelines) {
+                boolean wrapped = pipeline.contains("wrapped");
+                boolean avro = pipeline.contains("avro");
+                (wrapped ? results : enveloped).add(avro ? TIDEMARK : "as JSON", run.apply(pipeline));
+                String topic = String.join("-", pipeline) + (wrapped ? ".t" : ".public.t");
+                Path records = drain(
+                        broker,
+                        topic,
+                        value -> avro
+                                ? String.valueOf(registry.decode(topic + "-value", value))
+                                        .getBytes(UTF_8)
+                                : value);
+                if (!wrapped) {
+                    expected.checkDebezium(records);
+                } else if (avro) {
+                    expected.checkAvro(records);
+                } else {
+                    expected.checkRecords(records);
+                }
+            }
         }
         enveloped.print(env.records());
     }
@@ -113,7 +175,7 @@ final class SinkBenchmark {
     }
 
     /** Writes a topic's committed changes to a file. */
-    private Path drain(String broker, String topic) throws IOException {
+    private Path drain(String broker, String topic, UnaryOperator<byte[]> asJson) throws IOException {
         Path file = env.debeziumOutput();
         List<TopicPartition> only = List.of(new TopicPartition(topic, 0));
         Map<String, Object> settings = Map.of(
@@ -125,7 +187,7 @@ final class SinkBenchmark {
                     consumer.position(only.get(0)) < end; ) {
                 for (ConsumerRecord<byte[], byte[]> message : consumer.poll(Duration.ofMillis(100))) {
                     if (message.key() != null && message.value() != null) {
-                        out.write(message.value());
+                        out.write(asJson.apply(message.value()));
                         out.write('\n');
                     }
                 }

@@ -8,7 +8,7 @@ import dev.tidemark.spi.sink.ReadableSink;
 import dev.tidemark.spi.view.SnapshotOpener;
 import java.util.Map;
 
-/** A feed of JSON or Parquet files, which can be read back. */
+/** A feed of JSON, Parquet or Avro files, which can be read back. */
 public final class FeedSink extends ObjectStoreSink implements ReadableSink {
     public FeedSink(ObjectStore root, PipelineConfig pipeline) {
         super(root, root, pipeline);

@@ -120,7 +120,7 @@ final class FeedWriter implements NonBlockingWriter {
         this.staging = staging;
         this.publisher = publisher;
         this.format = format;
-        this.holds = staging.holds() || format.parquet();
+        this.holds = staging.holds() || format.holds();
         this.author = author;
         this.reach = reach;
         this.tasks = tasks;

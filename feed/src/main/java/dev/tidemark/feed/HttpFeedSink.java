@@ -43,7 +43,8 @@ final class HttpFeedSink implements RecordSink, StagingArea {
 
     @Override
     public OutputFormats formats() {
-        return new OutputFormats(Set.of(Format.JSON, Format.PARQUET), Set.of(PipelineOption.Envelope.WRAPPED), true);
+        return new OutputFormats(
+                Set.of(Format.JSON, Format.PARQUET, Format.AVRO), Set.of(PipelineOption.Envelope.WRAPPED), true);
     }
 
     @Override

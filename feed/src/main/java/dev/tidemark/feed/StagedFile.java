@@ -75,7 +75,7 @@ final class StagedFile {
         Fingerprint lines = records.get(0);
         return FeedFileNames.data(draft.name())
                 .filter(file -> !last.equals(Stamp.ZERO))
-                .map(file -> new Seal.Entry(file, last, file.isParquet() ? out.fingerprint(lines.rows()) : lines));
+                .map(file -> new Seal.Entry(file, last, file.isBinary() ? out.fingerprint(lines.rows()) : lines));
     }
 
     /** Starts to write the buffer out, and replaces it. {@code written} is told how many more bytes are held since. */

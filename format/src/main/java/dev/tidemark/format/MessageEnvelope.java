@@ -1,10 +1,9 @@
 package dev.tidemark.format;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tidemark.spi.row.ChangeBatch;
+import dev.tidemark.spi.row.OutputTable;
 import dev.tidemark.spi.row.Stamp;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -15,20 +14,15 @@ public interface MessageEnvelope {
     String WHOLE_ROWS =
             "Give the table REPLICA IDENTITY FULL. To pass the updates that are logged already, run once with the column in exclude_columns, and then `tidemark recopy` the table.";
 
-    /** Begins no row's key. Kafka Connect reads such a key with or without schemas. */
-    String PLACEHOLDER_KEY = "{\"schema\":null,\"payload\":\"";
-
-    /** For a message that has no key, on a compacted topic, which takes none without. */
-    static byte[] placeholderKey(String name) {
-        return (PLACEHOLDER_KEY + name + "\"}").getBytes(UTF_8);
-    }
-
     /** The part of a message that has {@code before} and {@code after}, in either envelope. */
     static JsonNode payload(JsonNode message) {
         return message.has("payload") ? message.get("payload") : message;
     }
 
-    void encode(ChangeBatch batch, int change, Messages out);
+    /** Before a table's first change, which need not be a record. */
+    default void open(OutputTable table, String topic) {}
+
+    void encode(ChangeBatch batch, int change, String topic, Messages out);
 
     /** What chooses the partition of the change that was just encoded, if its key does not. */
     default byte @Nullable [] partitionKey(ChangeBatch batch, int change) {

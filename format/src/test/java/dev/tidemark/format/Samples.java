@@ -2,6 +2,7 @@ package dev.tidemark.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.tidemark.format.json.JsonRecordEncoder;
 import dev.tidemark.spi.row.ByteBuilder;
 import dev.tidemark.spi.row.ChangeBatch;
 import dev.tidemark.spi.row.Operation;
@@ -17,6 +18,7 @@ import dev.tidemark.spi.schema.PortableTypes;
 import dev.tidemark.spi.schema.TableName;
 import dev.tidemark.spi.schema.TableSchema;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -209,5 +211,26 @@ public final class Samples {
         ByteBuilder out = new ByteBuilder(0);
         IntStream.range(0, batch.size()).forEach(change -> encoder.add(batch, change, out));
         return out;
+    }
+
+    public static List<String> json(ChangeBatch batch, boolean diff) {
+        return encode(new JsonRecordEncoder(batch.table(0), diff, "{", new JsonRecordEncoder.Views()), batch)
+                .toString()
+                .lines()
+                .toList();
+    }
+
+    public static RandomAccessBytes stored(byte[] file) {
+        return new RandomAccessBytes() {
+            @Override
+            public long size() {
+                return file.length;
+            }
+
+            @Override
+            public byte[] read(long offset, int length) {
+                return Arrays.copyOfRange(file, (int) offset, (int) Math.min(file.length, offset + length));
+            }
+        };
     }
 }

@@ -16,6 +16,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublisher;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
+import java.net.http.HttpTimeoutException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.format.DateTimeFormatter;
@@ -27,6 +28,10 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +46,7 @@ public final class HttpEndpoint {
     private static final Duration LONGEST_RETRY_AFTER = Duration.ofHours(1);
 
     private final ServiceUri uri;
+    private final String prefix;
     private final String base;
     private final String query;
     private final Optional<String> authorization;
@@ -51,7 +57,14 @@ public final class HttpEndpoint {
 
     /** Parameters that are not {@code own} go to the server. */
     public HttpEndpoint(ServiceUri uri, List<String> own, Optional<String> authorization, Duration timeout) {
+        this(uri, own, "", authorization, timeout);
+    }
+
+    /** The names of the parameters for TLS begin with a {@code prefix}. */
+    public HttpEndpoint(
+            ServiceUri uri, List<String> own, String prefix, Optional<String> authorization, Duration timeout) {
         this.uri = uri;
+        this.prefix = prefix;
         this.timeout = timeout;
         this.base = (uri.scheme().endsWith("https") ? "https://" : "http://") + uri.host() + "/" + uri.path();
         this.query = uri.parameters().entrySet().stream()
@@ -64,7 +77,8 @@ public final class HttpEndpoint {
                 .map(user -> "Basic " + Base64.getEncoder().encodeToString(user.getBytes(UTF_8))));
         HttpClient.Builder builder =
                 HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(timeout);
-        this.client = (base.startsWith("https") ? builder.sslContext(HttpTlsSettings.of(uri)) : builder).build();
+        this.client =
+                (base.startsWith("https") ? builder.sslContext(HttpTlsSettings.of(uri, prefix)) : builder).build();
         try {
             var unused = request("");
         } catch (IllegalArgumentException e) {
@@ -120,6 +134,18 @@ public final class HttpEndpoint {
         lastError = null;
     }
 
+    /** Returns a whole answer, also one that refuses. It tries a few times while the server is away or busy. */
+    public HttpResponse<String> ask(String method, String file, String type, UploadBody body) {
+        return RETRIES.withAttempts(TRIES).call(again -> {
+            HttpResponse<String> response =
+                    exchange(request(method, file, type, body), HttpResponse.BodyHandlers.ofString());
+            if (isPassing(response.statusCode())) {
+                throw refusal(response.statusCode());
+            }
+            return response;
+        });
+    }
+
     /** What stands in the way of such requests. A server that objects only to this body, or is busy, passes. */
     public Optional<PreflightFinding> probe(String method, String file, String type, UploadBody body) {
         try {
@@ -133,31 +159,56 @@ public final class HttpEndpoint {
     }
 
     private int attempt(String method, String file, String type, UploadBody body) {
+        // The status is the answer. A body that never ends must not hold it up.
+        HttpResponse<InputStream> response =
+                exchange(request(method, file, type, body), HttpResponse.BodyHandlers.ofInputStream());
+        try {
+            response.body().close();
+        } catch (IOException e) {
+            throw unreachable(e);
+        }
+        return response.statusCode();
+    }
+
+    private HttpRequest request(String method, String file, String type, UploadBody body) {
         BodyPublisher contents = body.size() == 0
                 ? BodyPublishers.noBody()
                 : BodyPublishers.fromPublisher(BodyPublishers.ofByteArrays(body.pieces()), body.size());
-        HttpRequest request = request(file)
+        return request(file)
                 .header("Content-Type", type)
                 .method(method, contents)
                 .build();
+    }
+
+    /** A request's own timeout ends with the headers of its answer. The body gets as long again. */
+    private <T> HttpResponse<T> exchange(HttpRequest request, HttpResponse.BodyHandler<T> handler) {
         try {
             awaitRetryAfter();
-            // The status is the answer. A body that never ends must not hold it up.
-            HttpResponse<InputStream> response = client.send(request, HttpResponse.BodyHandlers.ofInputStream());
-            response.body().close();
-            if (response.statusCode() / 100 != 2) {
-                response.headers().firstValue("Retry-After").ifPresent(this::respect);
+            Future<HttpResponse<T>> pending = client.sendAsync(request, handler);
+            try {
+                HttpResponse<T> response = pending.get(2 * timeout.toMillis(), TimeUnit.MILLISECONDS);
+                if (response.statusCode() / 100 != 2) {
+                    response.headers().firstValue("Retry-After").ifPresent(this::respect);
+                }
+                return response;
+            } finally {
+                pending.cancel(true);
             }
-            return response.statusCode();
         } catch (InterruptedException e) {
             throw Failure.cancelled(e);
-        } catch (IOException e) {
-            String said = Objects.toString(e.getMessage(), "no connection").replaceFirst("(?s)^.*Exception: ", "");
-            String remedy = e instanceof SSLException
-                    ? "Give its authority's certificate as ca_cert, in base64."
-                    : "Check that it is running. Nothing is lost while it is away.";
-            throw Failure.passing("Cannot reach " + address() + ": " + said + ".", remedy, e);
+        } catch (ExecutionException e) {
+            throw unreachable(Objects.requireNonNullElse(e.getCause(), e));
+        } catch (TimeoutException e) {
+            throw unreachable(new HttpTimeoutException("its answer does not end"));
         }
+    }
+
+    private Failure unreachable(Throwable e) {
+        String said = Objects.toString(e.getMessage(), "no connection").replaceFirst("(?s)^.*Exception: ", "");
+        String remedy = e instanceof SSLException
+                ? "Give its authority's certificate as " + prefix + "ca_cert, in base64."
+                : "Check that it is running. Nothing is lost while it is away.";
+        return Failure.passing("Cannot reach " + address() + ": " + said + ".", remedy, e);
     }
 
     private void awaitRetryAfter() throws InterruptedException {
@@ -185,9 +236,13 @@ public final class HttpEndpoint {
         }
     }
 
+    private static boolean isPassing(int status) {
+        return status == 408 || status == 425 || status == 429 || status >= 500;
+    }
+
     private Failure refusal(int status) {
         String cause = address() + " answers with status " + status + ".";
-        if (status == 408 || status == 425 || status == 429 || status >= 500) {
+        if (isPassing(status)) {
             return Failure.passing(cause, "Nothing is lost while it is away.");
         }
         return Failure.input(

@@ -15,15 +15,17 @@ final class HttpTlsSettings {
 
     private HttpTlsSettings() {}
 
-    static SSLContext of(ServiceUri uri) {
+    static SSLContext of(ServiceUri uri, String prefix) {
         try {
-            KeyManager[] keys = new PemCertificates(file(uri, "client_cert")).keyManagers(file(uri, "client_key"));
+            KeyManager[] keys = new PemCertificates(file(uri, prefix + "client_cert"))
+                    .keyManagers(file(uri, prefix + "client_key"));
             SSLContext context = SSLContext.getInstance("TLS");
-            context.init(keys, new PemCertificates(file(uri, "ca_cert")).trustManagers(), null);
+            context.init(keys, new PemCertificates(file(uri, prefix + "ca_cert")).trustManagers(), null);
             return context;
         } catch (GeneralSecurityException | IOException | IllegalArgumentException e) {
             throw Failure.input(
-                    "The URI's ca_cert, client_cert or client_key cannot be read.",
+                    "The URI's " + prefix + "ca_cert, " + prefix + "client_cert or " + prefix
+                            + "client_key cannot be read.",
                     "Give each PEM file in base64, and the key as PKCS #8 without a password.");
         }
     }

@@ -18,22 +18,25 @@ import org.apache.kafka.clients.producer.ProducerConfig;
 
 /** The clients' properties that a URI gives. A parameter with a dot is a producer's property. */
 final class KafkaClientProperties {
-    private static final List<String> PARAMETERS = List.of(
-            "topic_prefix",
-            "partitions",
-            "replication_factor",
-            "tls_enabled",
-            "ca_cert",
-            "client_cert",
-            "client_key",
-            "sasl_enabled",
-            "sasl_user",
-            "sasl_password",
-            "sasl_mechanism",
-            "schemas",
-            "decimal_handling",
-            "tombstones",
-            "truncates");
+    private static final List<String> PARAMETERS = Stream.concat(
+                    HttpSchemaRegistry.PARAMETERS.stream(),
+                    Stream.of(
+                            "topic_prefix",
+                            "partitions",
+                            "replication_factor",
+                            "tls_enabled",
+                            "ca_cert",
+                            "client_cert",
+                            "client_key",
+                            "sasl_enabled",
+                            "sasl_user",
+                            "sasl_password",
+                            "sasl_mechanism",
+                            "schemas",
+                            "decimal_handling",
+                            "tombstones",
+                            "truncates"))
+            .toList();
 
     /** The promises rest on these. */
     private static final Map<String, String> FIXED = Map.of(

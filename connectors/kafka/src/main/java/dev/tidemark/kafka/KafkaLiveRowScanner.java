@@ -3,14 +3,10 @@ package dev.tidemark.kafka;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
-import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
-import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tidemark.format.MessageEnvelope;
-import dev.tidemark.format.json.JsonRecordParser;
+import dev.tidemark.format.MessageFormat;
 import dev.tidemark.spi.failure.Failure;
 import dev.tidemark.spi.row.ByteBuilder;
 import dev.tidemark.spi.spill.ExternalGrouper;
@@ -34,12 +30,9 @@ import org.jspecify.annotations.Nullable;
 final class KafkaLiveRowScanner {
     private static final int MEMORY = 8 << 20;
     private static final List<Step> STEPS = List.of(Step.values());
-    private static final ObjectMapper JSON = JsonMapper.builder(JsonRecordParser.JSON.copy())
-            .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
-            .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
-            .build();
 
     private final KafkaClusterClient brokers;
+    private final MessageFormat format;
     private final String topic;
     private final StateDocument<Offsets> truncated;
     private final List<TopicPartition> partitions;
@@ -56,7 +49,8 @@ final class KafkaLiveRowScanner {
         void accept(int partition, byte @Nullable [] key, ObjectNode message);
     }
 
-    KafkaLiveRowScanner(KafkaClusterClient brokers, StateStore state, String topic) {
+    KafkaLiveRowScanner(KafkaClusterClient brokers, StateStore state, MessageFormat format, String topic) {
+        this.format = format;
         this.brokers = brokers;
         this.topic = topic;
         TopicDescription described = brokers.describe(topic);
@@ -110,16 +104,24 @@ final class KafkaLiveRowScanner {
     private void add(ConsumerRecord<byte[], byte[]> message, ExternalGrouper<Row> grouper) {
         byte[] key = message.key();
         byte[] value = message.value() == null ? new byte[0] : message.value();
-        if (key != null && !new String(key, UTF_8).startsWith(MessageEnvelope.PLACEHOLDER_KEY)) {
+        if (key != null && !isPlaceholder(key)) {
             add(grouper, key, Step.PUT, value);
             return;
         }
         JsonNode event = MessageEnvelope.payload(parse(value));
         if (event.hasNonNull("before")) {
-            add(grouper, (shard(event) + " " + event.get("before")).getBytes(UTF_8), Step.REMOVE, new byte[0]);
+            add(
+                    grouper,
+                    (shard(event) + " " + event.get("before") + event.path("exact_before")).getBytes(UTF_8),
+                    Step.REMOVE,
+                    new byte[0]);
         }
         if (event.hasNonNull("after")) {
-            add(grouper, (shard(event) + " " + event.get("after")).getBytes(UTF_8), Step.ADD, value);
+            add(
+                    grouper,
+                    (shard(event) + " " + event.get("after") + event.path("exact")).getBytes(UTF_8),
+                    Step.ADD,
+                    value);
         }
     }
 
@@ -172,12 +174,25 @@ final class KafkaLiveRowScanner {
 
     private JsonNode parse(byte[] value) {
         try {
-            return JSON.readTree(value);
+            return format.read(value);
         } catch (IOException e) {
-            throw Failure.fatal(
-                    "The topic " + topic + " has a message that is not JSON, so a truncate cannot delete its rows.",
-                    "Give the table a topic of its own with `into`, or skip the truncate with truncates=no in the URI.");
+            throw unreadable();
         }
+    }
+
+    private boolean isPlaceholder(byte[] key) {
+        try {
+            return format.isPlaceholder(key);
+        } catch (IOException e) {
+            throw unreadable();
+        }
+    }
+
+    private Failure unreadable() {
+        return Failure.fatal(
+                "The topic " + topic
+                        + " has a message that is not in the pipeline's format, so a truncate cannot delete its rows.",
+                "Give the table a topic of its own with `into`, or skip the truncate with truncates=no in the URI.");
     }
 
     /** Whose row it is, in a merged table without a shard column. Otherwise empty. */

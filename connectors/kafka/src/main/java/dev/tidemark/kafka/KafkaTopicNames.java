@@ -76,9 +76,11 @@ final class KafkaTopicNames {
 
     /** All topics that get resolved stamps. */
     Set<String> ofStamps(StateStore state) {
-        return debezium
-                ? Set.of(own("resolved"))
-                : known(state).read().map(Known::tables).orElse(Map.of()).keySet();
+        return debezium ? Set.of(own("resolved")) : ofTables(state);
+    }
+
+    Set<String> ofTables(StateStore state) {
+        return known(state).read().map(Known::tables).orElse(Map.of()).keySet();
     }
 
     NewTopic plan(String topic) {

@@ -1,8 +1,7 @@
 package dev.tidemark.kafka;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.tidemark.format.MessageEnvelope;
+import dev.tidemark.format.MessageFormat;
 import dev.tidemark.format.json.RecordEncoderCache;
 import dev.tidemark.spi.config.UnitParser;
 import dev.tidemark.spi.failure.Failure;
@@ -19,11 +18,11 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.InvalidRecordException;
@@ -42,6 +41,7 @@ final class KafkaTransactionalWriter implements RecoveringWriter {
 
     private final KafkaClusterClient brokers;
     private final KafkaProducer<byte[], byte[]> producer;
+    private final MessageFormat format;
     private final MessageEnvelope envelope;
     private final KafkaTopicNames names;
     private final KafkaStateStore state;
@@ -57,18 +57,20 @@ final class KafkaTransactionalWriter implements RecoveringWriter {
     private long saved;
     private long deletes;
     /** The first record that the brokers will never take. */
-    private volatile @Nullable Failure refusal;
+    private volatile @Nullable Supplier<Failure> refusal;
 
     KafkaTransactionalWriter(
             KafkaClusterClient brokers,
             KafkaTopicNames names,
             KafkaStateStore state,
             KafkaProducer<byte[], byte[]> producer,
+            MessageFormat format,
             MessageEnvelope envelope,
             KafkaTruncateWriter truncates,
             int node) {
         this.brokers = brokers;
         this.producer = producer;
+        this.format = format;
         this.envelope = envelope;
         this.names = names;
         this.state = state;
@@ -118,7 +120,9 @@ final class KafkaTransactionalWriter implements RecoveringWriter {
     private String open(OutputTable table) {
         boolean keepsRows =
                 truncates == KafkaTruncateWriter.DELETES && table.shown().keyed();
-        return names.open(table.name(), keepsRows, brokers, state);
+        String topic = names.open(table.name(), keepsRows, brokers, state);
+        envelope.open(table, topic);
+        return topic;
     }
 
     private boolean isCompacted(String topic) {
@@ -158,7 +162,7 @@ final class KafkaTransactionalWriter implements RecoveringWriter {
         }
         commit();
         boolean evicts = batch.rows().op(batch.row(change)) == Operation.EVICT;
-        KafkaLiveRowScanner held = new KafkaLiveRowScanner(brokers, state, topic);
+        KafkaLiveRowScanner held = new KafkaLiveRowScanner(brokers, state, format, topic);
         KafkaTruncateWriter.Plan plan = truncates.plan(table, evicts, isCompacted(topic), held);
         if (plan.deletes()) {
             delete(topic, held, evicts, batch, change);
@@ -204,7 +208,7 @@ final class KafkaTransactionalWriter implements RecoveringWriter {
     private void send(String topic, int partitions, ChangeBatch batch, int change) {
         TableName table = batch.table(change).name();
         Stamp stamp = LastWrittenStamps.stamp(batch, change);
-        envelope.encode(batch, change, (key, value, headers) -> {
+        envelope.encode(batch, change, topic, (key, value, headers) -> {
             if (key != null) {
                 Integer partition = partition(topic, envelope.partitionKey(batch, change));
                 send(new ProducerRecord<>(topic, partition, key, value, headers(headers)), table, stamp);
@@ -228,7 +232,7 @@ final class KafkaTransactionalWriter implements RecoveringWriter {
 
     private byte @Nullable [] noKey(String topic) {
         return isCompacted(topic)
-                ? MessageEnvelope.placeholderKey(UUID.randomUUID().toString())
+                ? format.placeholderKey(topic, UUID.randomUUID().toString())
                 : null;
     }
 
@@ -241,28 +245,29 @@ final class KafkaTransactionalWriter implements RecoveringWriter {
 
     private void send(ProducerRecord<byte[], byte[]> record, TableName table, Stamp stamp) {
         begin();
-        String topic = record.topic();
-        byte[] key = record.key();
-        int size = record.value() == null ? 0 : record.value().length;
         var unused = producer.send(record, (metadata, error) -> {
             if (refusal == null
                     && (error instanceof RecordTooLargeException || error instanceof InvalidRecordException)) {
-                String row = "The change at " + stamp + " to " + (key == null ? "" : "the row " + shown(key) + " of ")
-                        + table;
-                refusal = error instanceof RecordTooLargeException
-                        ? Failure.fatal(
-                                row + " is too large for the topic " + topic + ": it has " + UnitParser.printSize(size)
-                                        + ".",
-                                "Raise the topic's max.message.bytes, and above 32 MiB also `memory`; or leave the column out with exclude_columns. Nothing is lost.")
-                        : Failure.fatal(
-                                row + " is refused by the topic " + topic + ": " + error.getMessage(),
-                                "If the topic is compacted, allow DescribeConfigs on it and run again. Nothing is lost.");
+                refusal = () -> explain(error, record, "The change at " + stamp + " to " + shown(record.key()) + table);
             }
         });
     }
 
-    private static String shown(byte[] key) {
-        return new String(key, Math.max(0, key.length - LONGEST_SHOWN), Math.min(key.length, LONGEST_SHOWN), UTF_8);
+    private static Failure explain(Exception error, ProducerRecord<byte[], byte[]> record, String change) {
+        int size = record.value() == null ? 0 : record.value().length;
+        return error instanceof RecordTooLargeException
+                ? Failure.fatal(
+                        change + " is too large for the topic " + record.topic() + ": it has "
+                                + UnitParser.printSize(size) + ".",
+                        "Raise the topic's max.message.bytes, and above 32 MiB also `memory`; or leave the column out with exclude_columns. Nothing is lost.")
+                : Failure.fatal(
+                        change + " is refused by the topic " + record.topic() + ": " + error.getMessage(),
+                        "If the topic is compacted, allow DescribeConfigs on it and run again. Nothing is lost.");
+    }
+
+    private String shown(byte @Nullable [] key) {
+        String text = key == null ? "" : format.show(key);
+        return key == null ? "" : "the row " + text.substring(Math.max(0, text.length() - LONGEST_SHOWN)) + " of ";
     }
 
     @Override
@@ -288,7 +293,7 @@ final class KafkaTransactionalWriter implements RecoveringWriter {
         } catch (KafkaException | IllegalStateException e) {
             // The producer fails a transaction before it tells which record was at fault.
             close();
-            throw Objects.requireNonNullElseGet(refusal, () -> brokers.explain(e));
+            throw refusal == null ? brokers.explain(e) : refusal.get();
         }
     }
 

@@ -1,9 +1,6 @@
 package dev.tidemark.kafka;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.tidemark.format.MessageEnvelope;
-import dev.tidemark.format.json.JsonRecordEncoder;
+import dev.tidemark.format.MessageFormat;
 import dev.tidemark.spi.row.Stamp;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -21,15 +18,16 @@ import org.apache.kafka.common.InvalidRecordException;
 
 /** Sends resolved stamps to every partition of some topics. A stamp follows the commits that it covers, so a reader has met those first (P2). */
 final class ResolvedStampPublisher implements Consumer<Stamp> {
-    private static final byte[] KEY = MessageEnvelope.placeholderKey("resolved");
 
     private final KafkaClusterClient brokers;
+    private final MessageFormat format;
     private final Supplier<Collection<String>> topics;
     private final KafkaProducer<byte[], byte[]> producer;
     /** Those that have refused a stamp without a key. That tells it without a request for each topic's settings. */
     private final Set<String> compacted = new HashSet<>();
 
-    ResolvedStampPublisher(KafkaClusterClient brokers, Supplier<Collection<String>> topics) {
+    ResolvedStampPublisher(KafkaClusterClient brokers, MessageFormat format, Supplier<Collection<String>> topics) {
+        this.format = format;
         this.brokers = brokers;
         this.topics = topics;
         this.producer = brokers.keptProducer(brokers.settings.records());
@@ -37,21 +35,23 @@ final class ResolvedStampPublisher implements Consumer<Stamp> {
 
     @Override
     public void accept(Stamp stamp) {
-        byte[] message = JsonRecordEncoder.resolved(stamp).getBytes(UTF_8);
+
         for (Collection<String> due = topics.get(); !due.isEmpty(); compacted.addAll(due)) {
-            due = send(message, due);
+            due = send(stamp, due);
         }
     }
 
     /** Returns the topics that want a key. */
-    private Set<String> send(byte[] message, Collection<String> names) {
+    private Set<String> send(Stamp stamp, Collection<String> names) {
         List<Map.Entry<String, Future<RecordMetadata>>> sent = new ArrayList<>();
-        brokers.partitions(names).forEach((topic, count) -> {
-            for (int partition = 0; partition < count; partition++) {
-                var record = new ProducerRecord<>(topic, partition, compacted.contains(topic) ? KEY : null, message);
-                sent.add(Map.entry(topic, brokers.call(() -> producer.send(record))));
-            }
-        });
+        brokers.partitions(names)
+                .forEach((topic, count) -> format.resolved(topic, stamp).ifPresent(message -> {
+                    byte[] key = compacted.contains(topic) ? format.placeholderKey(topic, "resolved") : null;
+                    for (int partition = 0; partition < count; partition++) {
+                        var record = new ProducerRecord<>(topic, partition, key, message);
+                        sent.add(Map.entry(topic, brokers.call(() -> producer.send(record))));
+                    }
+                }));
         brokers.run(producer::flush);
         Set<String> refused = new HashSet<>();
         for (var answer : sent) {

@@ -5,6 +5,7 @@ import dev.tidemark.feed.store.ObjectStore;
 import dev.tidemark.feed.store.SpillableBytes;
 import dev.tidemark.format.Compressor;
 import dev.tidemark.format.RandomAccessBytes;
+import dev.tidemark.format.avro.AvroToJsonReader;
 import dev.tidemark.format.json.JsonRecordEncoder;
 import dev.tidemark.format.parquet.ParquetToJsonReader;
 import dev.tidemark.spi.failure.Failure;
@@ -59,7 +60,7 @@ public final class FeedDataFile implements AutoCloseable {
         if (file.isCsv()) {
             throw Failure.fatal(
                     "The feed's file " + file.path() + " is CSV, which has no stamps and cannot be read.",
-                    "Load it with your database's own command, or write the feed as JSON or Parquet.");
+                    "Load it with your database's own command, or write the feed as JSON, Parquet or Avro.");
         }
         lines = lines != null ? lines : file.path().endsWith(".ndjson") ? stored() : unpack(stored());
         return lines;
@@ -69,8 +70,10 @@ public final class FeedDataFile implements AutoCloseable {
         Compressor compressor = Compressor.of(file.path());
         SpillableBytes plain = new SpillableBytes();
         try {
-            if (file.isParquet()) {
+            if (file.path().endsWith(FeedFile.PARQUET)) {
                 ParquetToJsonReader.read(packed, file.stamp(), plain);
+            } else if (file.path().endsWith(FeedFile.AVRO)) {
+                AvroToJsonReader.read(packed, plain);
             } else {
                 try (InputStream in = compressor.expand(packed.stream())) {
                     in.transferTo(plain);
@@ -81,7 +84,7 @@ public final class FeedDataFile implements AutoCloseable {
             plain.close();
             String kind = compressor.kind().toString().toLowerCase(Locale.ROOT);
             throw RecordCursor.damaged(
-                    file, file.isParquet() ? String.valueOf(e.getMessage()) : "it is not whole " + kind);
+                    file, file.isBinary() ? String.valueOf(e.getMessage()) : "it is not whole " + kind);
         } catch (RuntimeException e) {
             plain.close();
             throw e;
@@ -103,7 +106,7 @@ public final class FeedDataFile implements AutoCloseable {
         });
     }
 
-    /** The count of its lines, and the sum of their hashes. Of Parquet it is the hash of its bytes. */
+    /** The count of its lines, and the sum of their hashes. Of a binary file it is the hash of its bytes. */
     public Fingerprint fingerprint() {
         FingerprintAccumulator sum = new FingerprintAccumulator(1);
         long offset = 0;
@@ -119,7 +122,7 @@ public final class FeedDataFile implements AutoCloseable {
                     sum.add(0, data, line, data.length);
                 }
                 Fingerprint all = sum.get(0);
-                return file.isParquet() ? StagedOutputStream.fingerprint(all.rows(), stored()) : all;
+                return file.isBinary() ? StagedOutputStream.fingerprint(all.rows(), stored()) : all;
             }
             offset += line;
             length = line == 0 ? Math.multiplyExact(length, 2) : USUAL_READ;

@@ -13,7 +13,7 @@ import java.io.OutputStream;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Writes to a draft, and counts what it writes. Those of a Parquet file are hashed as well. */
+/** Writes to a draft, and counts what it writes. Those of a binary file are hashed as well. */
 public final class StagedOutputStream extends OutputStream {
     private final StagingArea.Draft draft;
     private final @Nullable HashStream128 hash;
@@ -21,7 +21,7 @@ public final class StagedOutputStream extends OutputStream {
 
     public StagedOutputStream(StagingArea.Draft draft) {
         this.draft = draft;
-        this.hash = draft.name().endsWith(FeedFile.PARQUET) ? Hashing.xxh3_128().hashStream() : null;
+        this.hash = FeedFile.isBinary(draft.name()) ? Hashing.xxh3_128().hashStream() : null;
     }
 
     @Override

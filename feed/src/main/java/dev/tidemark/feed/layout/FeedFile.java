@@ -7,9 +7,15 @@ import java.util.stream.Stream;
 /** A data file or a marker, by what its name says. */
 public sealed interface FeedFile {
     String PARQUET = ".parquet";
+    String AVRO = ".avro";
 
     /** Files sort by name, whichever folders they are in. */
     Comparator<FeedFile> ORDER = Comparator.comparing(FeedFile::name);
+
+    /** Whether a file has no lines, so that its seal has the hash of its bytes. */
+    static boolean isBinary(String path) {
+        return path.endsWith(PARQUET) || path.endsWith(AVRO);
+    }
 
     /** From the feed's root. */
     String path();
@@ -27,8 +33,8 @@ public sealed interface FeedFile {
             return FeedFileNames.tableId(node, topic);
         }
 
-        public boolean isParquet() {
-            return path.endsWith(PARQUET);
+        public boolean isBinary() {
+            return FeedFile.isBinary(path);
         }
 
         public boolean isCsv() {

@@ -28,7 +28,7 @@ public final class FeedFileNames {
             DateTimeFormatter.ofPattern("uuuuMMddHHmmss", Locale.ROOT).withZone(ZoneOffset.UTC);
     private static final Pattern NAME = Pattern.compile(
             "(\\d{14})(\\d{9})(\\d{10})(?:\\.RESOLVED"
-                    + "|-([0-9a-f]{16})-(\\d{1,9})-\\d+-[0-9a-f]{8,}-(.+)-([0-9a-f]{1,7})\\.(?:ndjson|csv|parquet)(?:\\.gz|\\.zst)?)");
+                    + "|-([0-9a-f]{16})-(\\d{1,9})-\\d+-[0-9a-f]{8,}-(.+)-([0-9a-f]{1,7})\\.(?:ndjson|csv|parquet|avro)(?:\\.gz|\\.zst)?)");
     private static final HexFormat HEX = HexFormat.of();
 
     private FeedFileNames() {}

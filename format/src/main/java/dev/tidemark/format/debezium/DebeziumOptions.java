@@ -34,6 +34,10 @@ public record DebeziumOptions(
                         "Set `envelope: debezium`, or leave it out.");
             }
         }
+        if (uri.isOn("schemas") && pipeline.get(PipelineOption.FORMAT) == PipelineOption.Format.AVRO) {
+            throw Failure.input(
+                    "The parameter schemas is for JSON.", "Leave it out: Avro's schemas are in the registry.");
+        }
         return new DebeziumOptions(
                 name,
                 uri.isOn("schemas"),

@@ -7,8 +7,11 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tidemark.format.OutputFormatVersion;
 import dev.tidemark.format.json.JsonStringWriter;
+import dev.tidemark.spi.failure.Failure;
+import dev.tidemark.spi.row.ByteBuilder;
 import dev.tidemark.spi.row.OutputShardRole;
 import dev.tidemark.spi.row.OutputTable;
+import dev.tidemark.spi.row.Tuple;
 import dev.tidemark.spi.schema.Column;
 import dev.tidemark.spi.schema.TableName;
 import dev.tidemark.spi.schema.TableSchema;
@@ -22,13 +25,16 @@ import java.util.stream.Stream;
 /** The parts that all of Debezium's events for one table at one schema share. An opening is the text before a payload. */
 final class DebeziumTable {
     static final byte[] NO_SCHEMA = {};
+    static final byte[] NULL = "null".getBytes(UTF_8);
     private static final List<String> TIMES = List.of("ts_ms", "ts_us", "ts_ns");
 
+    final String topic;
     final TableSchema rowSchema;
     final TableSchema schema;
     final boolean namesShard;
     final List<Field> fields;
     final List<Field> keyFields;
+    final ObjectNode keySchema;
     final byte[] keyOpening;
     final byte[] valueOpening;
 
@@ -37,8 +43,11 @@ final class DebeziumTable {
 
     final boolean retyped;
 
-    /** The start of the block that tells where an event comes from. */
+    /** The fields that all events have in the block that tells where they come from, and the text that begins it. */
+    final ObjectNode origin;
+
     final byte[] source;
+    private final String prefix;
 
     /** A column in a row or a key. */
     final class Field {
@@ -54,20 +63,48 @@ final class DebeziumTable {
             this.type = types.apply(schema.columns().get(column));
         }
 
+        boolean isOptional() {
+            return !schema.key().contains(column);
+        }
+
+        /** A value that the log has left out is {@code unchanged}, or else unknown. */
+        void addJson(Tuple row, boolean unchanged, ByteBuilder out) {
+            int from = row.start(column);
+            int length = row.length(column);
+            try {
+                if (length >= 0) {
+                    type.value().add(row.data(), from, from + length, out);
+                } else {
+                    out.add(
+                            length == Tuple.ABSENT && unchanged
+                                    ? type.unchanged().getBytes(UTF_8)
+                                    : NULL);
+                }
+            } catch (DebeziumType.UnsupportedValue e) {
+                throw unsupported(row, String.valueOf(e.getMessage()));
+            }
+        }
+
+        Failure unsupported(Tuple row, String remedy) {
+            return Failure.fatal(
+                    "Debezium's envelope has no form for the value of " + name + " in " + row.identify(schema) + " of "
+                            + schema.name() + ".",
+                    remedy + " Nothing is lost.");
+        }
+
         private ObjectNode describe() {
-            return type.schema()
-                    .deepCopy()
-                    .put("optional", !schema.key().contains(column))
-                    .put("field", name);
+            return type.schema().deepCopy().put("optional", isOptional()).put("field", name);
         }
     }
 
     DebeziumTable(
             OutputTable table,
+            String topic,
             DebeziumOptions options,
             String database,
             OutputFormatVersion version,
             DebeziumKeyMetadata keys) {
+        this.topic = topic;
         rowSchema = table.schema();
         schema = table.shown();
         namesShard = table.sharding() == OutputShardRole.HIDDEN;
@@ -81,21 +118,21 @@ final class DebeziumTable {
                 .map(place -> exactKeys ? new Field(place, inKey) : fields.get(place))
                 .toList();
 
-        ObjectNode block = source(table.name(), options.name(), database);
-        String fixed = block.toString();
+        origin = source(table.name(), options.name(), database);
+        String fixed = origin.toString();
         source = (",\"source\":" + fixed.substring(0, fixed.length() - 1)).getBytes(UTF_8);
 
-        String name = String.join(
+        prefix = String.join(
                 ".", options.name(), table.name().schema(), table.name().table());
         Stream<ObjectNode> described = keyFields.stream().map(Field::describe);
-        String opening = opening(
-                struct(name + ".Key", exactKeys ? described.map(DebeziumKeySchema::ordered) : described, false));
+        keySchema = struct(prefix + ".Key", exactKeys ? described.map(DebeziumKeySchema::ordered) : described, false);
+        String opening = opening(keySchema);
         keyOpening = options.schemas() ? opening.getBytes(UTF_8) : NO_SCHEMA;
         firstKeyOpening = options.schemas() && schema.keyed()
                 ? keys.firstOpening(table, opening).getBytes(UTF_8)
                 : keyOpening;
         retyped = !Arrays.equals(firstKeyOpening, keyOpening);
-        valueOpening = options.schemas() ? opening(envelope(name, block)).getBytes(UTF_8) : NO_SCHEMA;
+        valueOpening = options.schemas() ? opening(envelope(false)).getBytes(UTF_8) : NO_SCHEMA;
     }
 
     private ObjectNode source(TableName table, String name, String database) {
@@ -122,20 +159,20 @@ final class DebeziumTable {
                 name, Stream.concat(fields, TIMES.stream().map(time -> field(time, "int64", optionalTime))), false);
     }
 
-    private ObjectNode envelope(String name, ObjectNode block) {
-        ObjectNode row = struct(name + ".Value", fields.stream().map(Field::describe), true);
+    ObjectNode envelope(boolean optionalSourceTime) {
+        ObjectNode row = struct(prefix + ".Value", fields.stream().map(Field::describe), true);
         Stream<String> texts = Stream.concat(
-                block.propertyStream().map(Map.Entry::getKey),
+                origin.propertyStream().map(Map.Entry::getKey),
                 namesShard ? Stream.of("shard", "snapshot", "stamp") : Stream.of("snapshot", "stamp"));
-        String origin = "io.debezium.connector." + block.path("connector").asText() + ".Source";
+        String connector = "io.debezium.connector." + origin.path("connector").asText() + ".Source";
         Stream<ObjectNode> parts = Stream.of(
                 row.deepCopy().put("field", "before"),
                 row.put("field", "after"),
-                timed(origin, texts.map(text -> field(text, "string", true)), false)
+                timed(connector, texts.map(text -> field(text, "string", true)), optionalSourceTime)
                         .put("field", "source"),
                 struct("event.block", Stream.of(field("id", "string", false)), true)
                         .put("field", "transaction"),
                 field("op", "string", false));
-        return timed(name + ".Envelope", parts, true);
+        return timed(prefix + ".Envelope", parts, true);
     }
 }

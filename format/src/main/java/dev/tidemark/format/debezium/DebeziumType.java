@@ -28,6 +28,7 @@ import java.util.UUID;
  */
 record DebeziumType(ObjectNode schema, ValueWriter value, String placeholder) {
     private static final String UNAVAILABLE = "__debezium_unavailable_value";
+    private static final ValueWriter QUOTED = JsonStringWriter::add;
     private static final ColumnType.Decimal MONEY = new ColumnType.Decimal(19, 2, false);
     private static final ColumnType.Decimal ANY_DECIMAL = new ColumnType.Decimal(ColumnType.UNBOUNDED, 0, false);
 
@@ -47,6 +48,11 @@ record DebeziumType(ObjectNode schema, ValueWriter value, String placeholder) {
                     "The log has left this large value out of an update. " + MessageEnvelope.WHOLE_ROWS);
         }
         return placeholder;
+    }
+
+    /** Whether a value is a string of its canonical text. */
+    boolean isPlainText() {
+        return value.equals(QUOTED);
     }
 
     /** Whether Debezium's connector for MySQL would read it, and not the one for PostgreSQL. */
@@ -102,7 +108,7 @@ record DebeziumType(ObjectNode schema, ValueWriter value, String placeholder) {
     }
 
     private static DebeziumType string(String name) {
-        return of("string", name, JsonStringWriter::add);
+        return of("string", name, QUOTED);
     }
 
     private static DebeziumType flag(String set) {

@@ -2,6 +2,7 @@ package dev.tidemark.format.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.util.RawValue;
 import dev.tidemark.format.MessageEnvelope;
@@ -27,7 +28,7 @@ public final class WrappedJsonEnvelope implements MessageEnvelope {
     }
 
     @Override
-    public void encode(ChangeBatch batch, int change, Messages out) {
+    public void encode(ChangeBatch batch, int change, String topic, Messages out) {
         JsonRecordEncoder encoder = encoders.of(batch.table(change));
         text.truncate(0);
         byte[] key = encoder.addKey(batch.rows(), batch.row(change), text) ? text.toArray() : null;
@@ -39,15 +40,21 @@ public final class WrappedJsonEnvelope implements MessageEnvelope {
 
     @Override
     public void delete(byte @Nullable [] key, ObjectNode message, Stamp stamp, Messages out) {
-        ObjectNode record = message.objectNode().putNull("after");
+        JsonNode raw = key == null ? null : message.rawValueNode(new RawValue(new String(key, UTF_8)));
+        out.add(key, deletion(message, raw, diff, stamp).toString().getBytes(UTF_8), Map.of());
+    }
+
+    /** The record that deletes the row which another has written. */
+    public static ObjectNode deletion(ObjectNode written, @Nullable JsonNode key, boolean diff, Stamp stamp) {
+        ObjectNode record = written.objectNode().putNull("after");
         if (diff || key == null) {
-            record.set("before", message.get("after"));
-            Optional.ofNullable(message.get("exact")).ifPresent(exact -> record.set("exact_before", exact));
+            record.set("before", written.get("after"));
+            Optional.ofNullable(written.get("exact")).ifPresent(exact -> record.set("exact_before", exact));
         }
         if (key != null) {
-            record.putRawValue("key", new RawValue(new String(key, UTF_8)));
+            record.set("key", key);
         }
-        Optional.ofNullable(message.get("shard")).ifPresent(shard -> record.set("shard", shard));
-        out.add(key, record.put("updated", stamp.toString()).toString().getBytes(UTF_8), Map.of());
+        Optional.ofNullable(written.get("shard")).ifPresent(shard -> record.set("shard", shard));
+        return record.put("updated", stamp.toString());
     }
 }

@@ -1,8 +1,10 @@
 package dev.tidemark.format.parquet;
 
 import dev.tidemark.format.OutputFormatVersion;
+import dev.tidemark.format.ScalarType;
 import dev.tidemark.spi.row.ByteBuilder;
 import dev.tidemark.spi.schema.ColumnType;
+import dev.tidemark.spi.schema.ValueEncoding;
 import java.time.DateTimeException;
 import java.util.List;
 import org.apache.parquet.schema.Type;
@@ -34,7 +36,9 @@ abstract sealed class ParquetColumn permits ParquetLeafColumn, ParquetListColumn
                 && !composite.fields().isEmpty()) {
             return new ParquetStructColumn(name, composite, version, definition, lists);
         }
-        return new ParquetLeafColumn(name, ParquetScalarType.of(type, version), definition);
+        // Spark refuses a whole file for a column of the type UUID or TIME.
+        boolean plain = type.encoding() == ValueEncoding.TEXT && version != OutputFormatVersion.V1;
+        return new ParquetLeafColumn(name, plain ? ScalarType.TEXT : ScalarType.of(type), definition);
     }
 
     abstract Type type();

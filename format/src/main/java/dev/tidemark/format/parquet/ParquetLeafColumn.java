@@ -2,13 +2,15 @@ package dev.tidemark.format.parquet;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.tidemark.format.ValueWriter;
+import dev.tidemark.format.ScalarType;
 import dev.tidemark.spi.row.ByteBuilder;
-import java.util.Arrays;
 import java.util.List;
+import java.util.UUID;
 import org.apache.parquet.column.ColumnReader;
 import org.apache.parquet.column.ColumnWriter;
 import org.apache.parquet.io.api.Binary;
+import org.apache.parquet.schema.LogicalTypeAnnotation;
+import org.apache.parquet.schema.LogicalTypeAnnotation.TimeUnit;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.apache.parquet.schema.Type;
 import org.apache.parquet.schema.Types;
@@ -17,8 +19,8 @@ import org.jspecify.annotations.Nullable;
 /** A column without parts. Each row group gives it another of the library's writers or readers. */
 final class ParquetLeafColumn extends ParquetColumn {
 
-    private final ParquetScalarType scalar;
-    private final boolean verbatim;
+    private final ScalarType scalar;
+    private final PrimitiveTypeName primitive;
     private final List<ParquetLeafColumn> leaves = List.of(this);
     private final ByteBuilder stored = new ByteBuilder(0);
     private final ByteBuilder printed = new ByteBuilder(0);
@@ -29,19 +31,41 @@ final class ParquetLeafColumn extends ParquetColumn {
     @Nullable
     ColumnReader reader;
 
-    ParquetLeafColumn(String name, ParquetScalarType scalar, int definition) {
+    ParquetLeafColumn(String name, ScalarType scalar, int definition) {
         super(name, definition);
         this.scalar = scalar;
-        this.verbatim = scalar.parse().equals(ValueWriter.VERBATIM);
+        this.primitive = switch (scalar.kind()) {
+            case BOOLEAN -> PrimitiveTypeName.BOOLEAN;
+            case INT, DATE -> PrimitiveTypeName.INT32;
+            case LONG, DECIMAL, TIME, TIMESTAMP, INSTANT -> PrimitiveTypeName.INT64;
+            case FLOAT -> PrimitiveTypeName.FLOAT;
+            case DOUBLE -> PrimitiveTypeName.DOUBLE;
+            case WIDE_DECIMAL, UUID -> PrimitiveTypeName.FIXED_LEN_BYTE_ARRAY;
+            case BYTES, TEXT, JSON -> PrimitiveTypeName.BINARY;
+        };
     }
 
     @Override
     Type type() {
-        boolean fixed = scalar.stored() == PrimitiveTypeName.FIXED_LEN_BYTE_ARRAY;
-        return Types.optional(scalar.stored())
-                .length(fixed ? ParquetScalarType.FIXED_BYTES : 0)
-                .as(scalar.meaning())
+        boolean fixed = primitive == PrimitiveTypeName.FIXED_LEN_BYTE_ARRAY;
+        return Types.optional(primitive)
+                .length(fixed ? ScalarType.FIXED_BYTES : 0)
+                .as(meaning())
                 .named(name);
+    }
+
+    private @Nullable LogicalTypeAnnotation meaning() {
+        return switch (scalar.kind()) {
+            case BOOLEAN, INT, LONG, FLOAT, DOUBLE, BYTES -> null;
+            case DECIMAL, WIDE_DECIMAL -> LogicalTypeAnnotation.decimalType(scalar.scale(), scalar.precision());
+            case DATE -> LogicalTypeAnnotation.dateType();
+            case TIME -> LogicalTypeAnnotation.timeType(false, TimeUnit.MICROS);
+            case TIMESTAMP, INSTANT ->
+                LogicalTypeAnnotation.timestampType(scalar.kind() == ScalarType.Kind.INSTANT, TimeUnit.MICROS);
+            case UUID -> LogicalTypeAnnotation.uuidType();
+            case TEXT -> LogicalTypeAnnotation.stringType();
+            case JSON -> LogicalTypeAnnotation.jsonType();
+        };
     }
 
     @Override
@@ -55,7 +79,7 @@ final class ParquetLeafColumn extends ParquetColumn {
 
     @Override
     boolean write(byte[] data, int from, int end, int repetition, boolean dryRun) {
-        if (verbatim) {
+        if (scalar.isVerbatim()) {
             if (!dryRun) {
                 requireNonNull(writer)
                         .write(Binary.fromReusedByteArray(data, from, end - from), repetition, definition);
@@ -67,16 +91,11 @@ final class ParquetLeafColumn extends ParquetColumn {
         if (!dryRun) {
             store(requireNonNull(writer), repetition);
         }
-        if (scalar.stored() == PrimitiveTypeName.BINARY) {
-            return true;
-        }
-        printed.truncate(0);
-        scalar.print().add(stored.array(), 0, stored.size(), printed);
-        return Arrays.equals(data, from, end, printed.array(), 0, printed.size());
+        return scalar.isExact(stored, data, from, end, printed);
     }
 
     private void store(ColumnWriter out, int repetition) {
-        switch (scalar.stored()) {
+        switch (primitive) {
             case BOOLEAN -> out.write(number() == 1, repetition, definition);
             case INT32 -> out.write(Math.toIntExact(number()), repetition, definition);
             case INT64 -> out.write(number(), repetition, definition);
@@ -100,7 +119,7 @@ final class ParquetLeafColumn extends ParquetColumn {
     void readValue(ByteBuilder out) {
         ColumnReader in = reader();
         stored.truncate(0);
-        switch (scalar.stored()) {
+        switch (primitive) {
             case BOOLEAN -> stored.addLong(in.getBoolean() ? 1 : 0);
             case INT32 -> stored.addLong(in.getInteger());
             case INT64 -> stored.addLong(in.getLong());

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.tidemark.format.MessageEnvelope;
 import dev.tidemark.format.OutputFormatVersion;
 import dev.tidemark.format.Samples;
+import dev.tidemark.format.json.JsonMessageFormat;
 import dev.tidemark.spi.config.PipelineOption;
 import dev.tidemark.spi.row.ChangeBatch;
 import dev.tidemark.spi.row.OutputShardRole;
@@ -108,12 +109,14 @@ class DebeziumEnvelopeTest {
     /** Each message's key, its headers' values, and its value up to the source block. */
     private static List<String> messages(ChangeBatch batch) {
         DebeziumKeyMetadata keys = new DebeziumKeyMetadata(new MemoryStateStore(), List::of);
-        MessageEnvelope envelope = new DebeziumEnvelope(OPTIONS, "db", OutputFormatVersion.LATEST, keys);
+        MessageEnvelope envelope =
+                new DebeziumEnvelope(OPTIONS, new JsonMessageFormat(), "db", OutputFormatVersion.LATEST, keys);
         List<String> messages = new ArrayList<>();
         for (int change = 0; change < batch.size(); change++) {
             envelope.encode(
                     batch,
                     change,
+                    "t",
                     (key, value, headers) -> messages.add(new String(key, UTF_8)
                             + headers.values().stream()
                                     .map(header -> new String(header, UTF_8))

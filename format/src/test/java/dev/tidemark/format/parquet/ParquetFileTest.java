@@ -1,5 +1,7 @@
 package dev.tidemark.format.parquet;
 
+import static dev.tidemark.format.Samples.json;
+import static dev.tidemark.format.Samples.stored;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -7,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.tidemark.format.Compressor;
 import dev.tidemark.format.DataFileWriter;
 import dev.tidemark.format.OutputFormatVersion;
-import dev.tidemark.format.RandomAccessBytes;
 import dev.tidemark.format.Samples;
 import dev.tidemark.format.json.JsonRecordEncoder;
 import dev.tidemark.spi.config.PipelineOption;
@@ -42,20 +43,6 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ParquetFileTest {
     private static final Compressor ZSTD = new Compressor(PipelineOption.Compression.ZSTD);
 
-    private static RandomAccessBytes stored(byte[] file) {
-        return new RandomAccessBytes() {
-            @Override
-            public long size() {
-                return file.length;
-            }
-
-            @Override
-            public byte[] read(long offset, int length) {
-                return Arrays.copyOfRange(file, (int) offset, (int) Math.min(file.length, offset + length));
-            }
-        };
-    }
-
     private static byte[] write(ChangeBatch batch, OutputFormatVersion version, boolean diff) {
         ByteArrayOutputStream file = new ByteArrayOutputStream();
         DataFileWriter writer = ParquetDataFileWriter.ofChanges(batch.table(0), version, diff, ZSTD, file);
@@ -68,13 +55,6 @@ class ParquetFileTest {
         ByteArrayOutputStream lines = new ByteArrayOutputStream();
         ParquetToJsonReader.read(stored(file), new Stamp(1773480380000000000L, 0), lines);
         return lines.toString(UTF_8).lines().toList();
-    }
-
-    private static List<String> json(ChangeBatch batch, boolean diff) {
-        return Samples.encode(new JsonRecordEncoder(batch.table(0), diff, "{", new JsonRecordEncoder.Views()), batch)
-                .toString()
-                .lines()
-                .toList();
     }
 
     private static ParquetFileReader open(byte[] file) throws IOException {

@@ -105,10 +105,11 @@ public final class PipelineOption<T> {
         FLAT
     }
 
-    /** How data files are stored. */
+    /** How data files and messages are stored. */
     public enum Format {
         JSON,
         PARQUET,
+        AVRO,
         CSV
     }
 
@@ -229,7 +230,8 @@ public final class PipelineOption<T> {
             oneOf("non_finite", "For NaN and infinity, into MySQL: refuse, or write NULL.", Rule.STOP, Rule.NULL);
     public static final PipelineOption<Boolean> DIFF = new PipelineOption<>(
             "diff", "yes|no", "no", PipelineOption::yesOrNo, "Add the row as it was to each record.");
-    public static final PipelineOption<Format> FORMAT = oneOf("format", "The format of data files.", Format.values());
+    public static final PipelineOption<Format> FORMAT =
+            oneOf("format", "The format of data files, or of Kafka's messages.", Format.values());
     public static final PipelineOption<Envelope> ENVELOPE =
             oneOf("envelope", "The form of a record in Kafka.", Envelope.values());
     public static final PipelineOption<Compression> COMPRESSION = oneOf(

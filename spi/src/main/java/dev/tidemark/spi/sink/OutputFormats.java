@@ -19,7 +19,11 @@ public record OutputFormats(
                     sink,
                     PipelineOption.FORMAT,
                     pipeline,
-                    format == PipelineOption.Format.CSV ? "a folder or a bucket" : "a feed of files");
+                    switch (format) {
+                        case CSV -> "a folder or a bucket";
+                        case AVRO -> "a feed of files or Kafka";
+                        case JSON, PARQUET -> "a feed of files";
+                    });
         } else if (!envelopes.contains(pipeline.get(PipelineOption.ENVELOPE))) {
             throw refusal(sink, PipelineOption.ENVELOPE, pipeline, "Kafka");
         } else if (!compresses && pipeline.get(PipelineOption.COMPRESSION) != PipelineOption.Compression.NONE) {
@@ -28,7 +32,7 @@ public record OutputFormats(
                 && pipeline.get(PipelineOption.INITIAL_SCAN) != PipelineOption.InitialScan.ONLY) {
             throw Failure.input(
                     "CSV cannot carry updates and deletes.",
-                    "Set `initial_scan: only` to export the rows, or choose json or parquet.");
+                    "Set `initial_scan: only` to export the rows, or choose json, parquet or avro.");
         }
     }
 

@@ -27,6 +27,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
 
 /** The Kafka broker that tests share. Beside its plain listener it has one behind a proxy, and one with SASL and TLS. */
@@ -80,6 +81,11 @@ final class KafkaBroker {
 
     /** The committed messages of each partition of the topics whose names match. */
     Map<TopicPartition, List<ConsumerRecord<String, String>>> read(String topics) {
+        return read(topics, new StringDeserializer(), new StringDeserializer());
+    }
+
+    Map<TopicPartition, List<ConsumerRecord<String, String>>> read(
+            String topics, Deserializer<String> keys, Deserializer<String> values) {
         try (KafkaConsumer<String, String> consumer = new KafkaConsumer<>(
                 Map.of(
                         "bootstrap.servers",
@@ -92,8 +98,8 @@ final class KafkaBroker {
                         0,
                         "max.poll.records",
                         100_000),
-                new StringDeserializer(),
-                new StringDeserializer())) {
+                keys,
+                values)) {
             Map<TopicPartition, List<ConsumerRecord<String, String>>> messages = new HashMap<>();
             consumer.listTopics().values().stream()
                     .flatMap(List::stream)

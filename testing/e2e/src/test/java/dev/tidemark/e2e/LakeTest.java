@@ -75,6 +75,8 @@ class LakeTest extends AnyEngineFixture {
                 List.of("--compression", "gzip"),
                 "feed",
                 List.of("--format", "parquet"),
+                "avro",
+                List.of("--format", "avro"),
                 "zstd",
                 List.of("--compression", "zstd"));
         Runnable writeAll = () -> formats.forEach((name, more) -> {
@@ -95,7 +97,7 @@ class LakeTest extends AnyEngineFixture {
         writeAll.run();
 
         List<String> plain = read(folder.resolve("plain").toString());
-        Stream.of("gzip", "zstd", "feed")
+        Stream.of("gzip", "zstd", "feed", "avro")
                 .forEach(name -> assertSame(read(folder.resolve(name).toString()), plain));
         assertSameRows(
                 FeedReplay.of(folder.resolve("zstd")).rows("bag"),
@@ -125,9 +127,11 @@ class LakeTest extends AnyEngineFixture {
         assertThat(duck("SELECT c68.n FROM 'feed/*/*-v-*.parquet' WHERE id = 2"))
                 .containsExactly("[1]");
 
-        to = feed.toString();
-        tidemark("compact", to, "--prune").succeeds();
-        VerifyFixture.assertFinds(VerifyFixture.verify(this, 0));
+        for (String name : List.of("feed", "avro")) {
+            to = folder.resolve(name).toString();
+            tidemark("compact", to, "--prune").succeeds();
+            VerifyFixture.assertFinds(VerifyFixture.verify(this, 0));
+        }
     }
 
     @Test

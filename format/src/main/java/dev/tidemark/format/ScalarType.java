@@ -1,46 +1,51 @@
-package dev.tidemark.format.parquet;
+package dev.tidemark.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.apache.parquet.schema.LogicalTypeAnnotation.dateType;
-import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.BINARY;
-import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.BOOLEAN;
-import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.DOUBLE;
-import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.FIXED_LEN_BYTE_ARRAY;
-import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.FLOAT;
-import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.INT32;
-import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.INT64;
 
 import com.fasterxml.jackson.core.io.NumberInput;
-import dev.tidemark.format.NumberText;
-import dev.tidemark.format.OutputFormatVersion;
-import dev.tidemark.format.TimeText;
-import dev.tidemark.format.ValueWriter;
 import dev.tidemark.spi.row.ByteBuilder;
 import dev.tidemark.spi.row.FloatFormatter;
 import dev.tidemark.spi.schema.ColumnType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.temporal.ChronoField;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.UUID;
-import org.apache.parquet.schema.LogicalTypeAnnotation;
-import org.apache.parquet.schema.LogicalTypeAnnotation.TimeUnit;
-import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
-import org.jspecify.annotations.Nullable;
 
 /**
- * How Parquet stores a type without parts. A stored value is given as its bytes, or as a long if it is a number or a boolean.
+ * How a binary format stores a type without parts. A stored value is given as its bytes, or as a long if it is a number or a boolean.
  *
+ * @param precision of a decimal, as is the {@code scale}
  * @param parse makes the stored value of canonical text, and throws if there is none
  * @param print does the opposite
  */
-record ParquetScalarType(
-        PrimitiveTypeName stored, @Nullable LogicalTypeAnnotation meaning, ValueWriter parse, ValueWriter print) {
-    /** The length of every value of fixed length. */
-    static final int FIXED_BYTES = 16;
+public record ScalarType(Kind kind, int precision, int scale, ValueWriter parse, ValueWriter print) {
+    /** The length of a wide decimal and of a UUID. */
+    public static final int FIXED_BYTES = 16;
 
+    public static final ScalarType TEXT = text(Kind.TEXT);
     private static final int MOST_DIGITS = 38;
-    private static final ParquetScalarType TEXT = text(LogicalTypeAnnotation.stringType());
+
+    /** Times are in microseconds. */
+    public enum Kind {
+        BOOLEAN,
+        INT,
+        LONG,
+        FLOAT,
+        DOUBLE,
+        DECIMAL,
+        /** One with more digits than a long holds. */
+        WIDE_DECIMAL,
+        DATE,
+        TIME,
+        TIMESTAMP,
+        INSTANT,
+        UUID,
+        BYTES,
+        TEXT,
+        JSON
+    }
 
     private interface LongParser {
         long parse(byte[] data, int from, int end);
@@ -50,34 +55,49 @@ record ParquetScalarType(
         void print(long value, ByteBuilder out);
     }
 
-    static ParquetScalarType of(ColumnType type, OutputFormatVersion version) {
+    private ScalarType(Kind kind, ValueWriter parse, ValueWriter print) {
+        this(kind, 0, 0, parse, print);
+    }
+
+    public static ScalarType of(ColumnType type) {
         return switch (type.encoding()) {
             case BOOLEAN ->
-                number(BOOLEAN, null, (data, from, end) -> data[from] == 't' ? 1 : 0, ParquetScalarType::printBoolean);
+                number(Kind.BOOLEAN, (data, from, end) -> data[from] == 't' ? 1 : 0, ScalarType::printBoolean);
             case INTEGER -> integer(type);
             case DECIMAL -> type instanceof ColumnType.Decimal sized ? decimal(sized.precision(), sized.scale()) : TEXT;
             case FLOAT -> real(type instanceof ColumnType.Real sized && sized.bits() <= Float.SIZE);
-            // Spark refuses a whole file for a column of the type UUID or TIME.
-            case TEXT -> version == OutputFormatVersion.V1 ? annotated(type) : TEXT;
-            case BYTES ->
-                new ParquetScalarType(BINARY, null, ParquetScalarType::parseBytes, ParquetScalarType::printBytes);
-            case DATE -> number(INT32, dateType(), ParquetScalarType::parseDate, TimeText::addDate);
-            case TIMESTAMP -> timestamp("");
-            case INSTANT -> timestamp("+00");
-            case JSON -> text(LogicalTypeAnnotation.jsonType());
+            case TEXT -> timeOrUuid(type);
+            case BYTES -> new ScalarType(Kind.BYTES, ScalarType::parseBytes, ScalarType::printBytes);
+            case DATE -> number(Kind.DATE, ScalarType::parseDate, TimeText::addDate);
+            case TIMESTAMP -> timestamp(Kind.TIMESTAMP, "");
+            case INSTANT -> timestamp(Kind.INSTANT, "+00");
+            case JSON -> text(Kind.JSON);
             case ARRAY, COMPOSITE -> TEXT;
         };
     }
 
-    private static ParquetScalarType text(LogicalTypeAnnotation meaning) {
-        return new ParquetScalarType(BINARY, meaning, ValueWriter.VERBATIM, ValueWriter.VERBATIM);
+    /** Whether the stored value is the text itself. */
+    public boolean isVerbatim() {
+        return kind == Kind.TEXT || kind == Kind.JSON;
     }
 
-    private static ParquetScalarType number(
-            PrimitiveTypeName stored, @Nullable LogicalTypeAnnotation meaning, LongParser parser, LongPrinter printer) {
-        return new ParquetScalarType(
-                stored,
-                meaning,
+    /** Whether a stored value gives back the text that it was made of. */
+    public boolean isExact(ByteBuilder stored, byte[] text, int from, int end, ByteBuilder scratch) {
+        if (kind == Kind.BYTES) {
+            return true;
+        }
+        scratch.truncate(0);
+        print.add(stored.array(), 0, stored.size(), scratch);
+        return Arrays.equals(text, from, end, scratch.array(), 0, scratch.size());
+    }
+
+    private static ScalarType text(Kind kind) {
+        return new ScalarType(kind, ValueWriter.VERBATIM, ValueWriter.VERBATIM);
+    }
+
+    private static ScalarType number(Kind kind, LongParser parser, LongPrinter printer) {
+        return new ScalarType(
+                kind,
                 (data, from, end, out) -> out.addLong(parser.parse(data, from, end)),
                 (data, from, end, out) -> printer.print(ByteBuilder.longAt(data, from), out));
     }
@@ -86,32 +106,30 @@ record ParquetScalarType(
         out.add(value == 1 ? 't' : 'f');
     }
 
-    private static ParquetScalarType integer(ColumnType type) {
+    private static ScalarType integer(ColumnType type) {
         int unsized = type == ColumnType.Simple.YEAR ? Short.SIZE : Long.SIZE;
         int bits = type instanceof ColumnType.Int sized ? sized.bits() + (sized.unsigned() ? 1 : 0) : unsized;
         LongParser parser = (data, from, end) -> NumberText.unscaled(data, from, end, 0);
         return bits > Long.SIZE
                 ? decimal(20, 0)
-                : number(bits <= Integer.SIZE ? INT32 : INT64, null, parser, NumberText::addLong);
+                : number(bits <= Integer.SIZE ? Kind.INT : Kind.LONG, parser, NumberText::addLong);
     }
 
     /** Text, without a precision and a scale that query engines have. */
-    private static ParquetScalarType decimal(int precision, int scale) {
+    private static ScalarType decimal(int precision, int scale) {
         if (precision <= 0 || precision > MOST_DIGITS || scale < 0 || scale > precision) {
             return TEXT;
         }
-        LogicalTypeAnnotation meaning = LogicalTypeAnnotation.decimalType(scale, precision);
-        return precision <= NumberText.LONG_DIGITS
+        ScalarType sized = precision <= NumberText.LONG_DIGITS
                 ? number(
-                        INT64,
-                        meaning,
+                        Kind.DECIMAL,
                         (data, from, end) -> NumberText.unscaled(data, from, end, scale),
                         (value, out) -> NumberText.addDecimal(value, scale, out))
-                : new ParquetScalarType(
-                        FIXED_LEN_BYTE_ARRAY,
-                        meaning,
+                : new ScalarType(
+                        Kind.WIDE_DECIMAL,
                         (data, from, end, out) -> parseWide(data, from, end, scale, out),
                         (data, from, end, out) -> printWide(data, from, scale, out));
+        return new ScalarType(sized.kind, precision, scale, sized.parse, sized.print);
     }
 
     private static void parseWide(byte[] data, int from, int end, int scale, ByteBuilder out) {
@@ -137,7 +155,7 @@ record ParquetScalarType(
     }
 
     /** The long holds the number's bits. */
-    private static ParquetScalarType real(boolean single) {
+    private static ScalarType real(boolean single) {
         LongParser parser = (data, from, end) -> {
             String text = new String(data, from, end - from, UTF_8);
             return single
@@ -146,13 +164,11 @@ record ParquetScalarType(
         };
         return single
                 ? number(
-                        FLOAT,
-                        null,
+                        Kind.FLOAT,
                         parser,
                         (bits, out) -> out.add(FloatFormatter.text(Float.intBitsToFloat((int) bits))))
                 : number(
-                        DOUBLE,
-                        null,
+                        Kind.DOUBLE,
                         parser,
                         (bits, out) -> out.add(FloatFormatter.text(Double.longBitsToDouble(bits))));
     }
@@ -174,18 +190,15 @@ record ParquetScalarType(
         }
     }
 
-    private static ParquetScalarType annotated(ColumnType type) {
+    private static ScalarType timeOrUuid(ColumnType type) {
         if (type instanceof ColumnType.Time time && !time.zoned()) {
             LongParser parser =
                     (data, from, end) -> ChronoField.MICRO_OF_DAY.checkValidValue(TimeText.micros(data, from, end));
-            return number(INT64, LogicalTypeAnnotation.timeType(false, TimeUnit.MICROS), parser, TimeText::addTime);
+            return number(Kind.TIME, parser, TimeText::addTime);
         }
         ValueWriter print = (data, from, end, out) -> out.add(
                 new UUID(ByteBuilder.longAt(data, from), ByteBuilder.longAt(data, from + Long.BYTES)).toString());
-        return type == ColumnType.Simple.UUID
-                ? new ParquetScalarType(
-                        FIXED_LEN_BYTE_ARRAY, LogicalTypeAnnotation.uuidType(), ParquetScalarType::parseBytes, print)
-                : TEXT;
+        return type == ColumnType.Simple.UUID ? new ScalarType(Kind.UUID, ScalarType::parseBytes, print) : TEXT;
     }
 
     private static long parseDate(byte[] data, int from, int end) {
@@ -200,10 +213,9 @@ record ParquetScalarType(
                 : TimeText.epochMicros(data, from, end);
     }
 
-    private static ParquetScalarType timestamp(String zone) {
+    private static ScalarType timestamp(Kind kind, String zone) {
         byte[] suffix = zone.getBytes(UTF_8);
-        LogicalTypeAnnotation meaning = LogicalTypeAnnotation.timestampType(!zone.isEmpty(), TimeUnit.MICROS);
-        return number(INT64, meaning, ParquetScalarType::parseTimestamp, (micros, out) -> {
+        return number(kind, ScalarType::parseTimestamp, (micros, out) -> {
             TimeText.addDate(Math.floorDiv(micros, TimeText.DAY), out);
             out.add(' ');
             TimeText.addTime(Math.floorMod(micros, TimeText.DAY), out);
