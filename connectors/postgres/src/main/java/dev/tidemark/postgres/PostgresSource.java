@@ -224,7 +224,7 @@ final class PostgresSource
     private void makeSlot(
             PostgresConnection sql, PostgresConnection log, PostgresServerIdentity identity, boolean replaces) {
         if (replaces) {
-            dropSlot(identity.slot());
+            dropSlot(sql, identity.slot());
         }
         try {
             var unused = servers.caughtUp();
@@ -262,7 +262,7 @@ final class PostgresSource
                     : PostgresServerIdentity.of(saved).in(uri.database());
             List<String> removed = new ArrayList<>();
             if (identity.ownsSlot() && awaitFree(sql, identity.slot())) {
-                dropSlot(identity.slot());
+                dropSlot(sql, identity.slot());
                 removed.add("replication slot " + identity.slot());
             }
             Set<String> publications =
@@ -284,9 +284,7 @@ final class PostgresSource
         });
     }
 
-    private void dropSlot(String name) {
-        servers.slots().use(sql -> ReplicationSlot.drop(sql, name));
-    }
+    private void dropSlot(PostgresConnection sql, String name) { var unused = servers.atSlots(sql, there -> { ReplicationSlot.drop(there, name); return true; }); }
 
     /** Returns whether the slot exists. The connection of a run that has just ended may hold it a moment longer. */
     private boolean awaitFree(PostgresConnection sql, String name) {
