@@ -27,6 +27,7 @@
     <module>connectors/mysql</module>
     <module>connectors/spanner</module>
     <module>connectors/kafka</module>
+    <module>connectors/iceberg</module>
     <module>connectors/webhook</module>
     <module>connectors/s3</module>
     <module>connectors/gcs</module>
@@ -51,6 +52,7 @@
     <errorprone>-Xplugin:ErrorProne -XepOpt:NullAway:AnnotatedPackages=dev.tidemark</errorprone>
     <debezium.version>3.7.1.Final</debezium.version>
     <flink.version>2.3.0</flink.version>
+    <iceberg.version>1.12.0</iceberg.version>
     <kafka.version>4.3.1</kafka.version>
     <build.folder>target</build.folder>
     <!-- The tags of the end-to-end tests that run. -Dslow, or naming a test with -Dtest, lifts the limit. -->
@@ -114,6 +116,11 @@
       <dependency>
         <groupId>dev.tidemark</groupId>
         <artifactId>tidemark-spanner</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.tidemark</groupId>
+        <artifactId>tidemark-iceberg</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -26,6 +26,7 @@ record FirstCopyBenchmark(BenchmarkEnvironment env) {
         "shop-json",
         "shop-parquet",
         "shop-avro",
+        "shop-iceberg",
         "tables-20-30ms",
         "tables-500-30ms",
         "tables-2000"
@@ -43,7 +44,7 @@ record FirstCopyBenchmark(BenchmarkEnvironment env) {
                 env.source("template").create(shop ? ShopWorkload.creation(env.records()) : creation(tables));
         BenchmarkResults results = new BenchmarkResults(env.label());
         for (int round = 0; round < env.rounds(); round++) {
-            if (env.label().matches(".*(json|parquet|avro)")) {
+            if (env.label().matches(".*(json|parquet|avro|iceberg)")) {
                 toFeed(template, tables, results);
             } else if (env.label().endsWith("busy")) {
                 results.add(TIDEMARK, toServer(template, tables, this::underWrites));
@@ -122,10 +123,10 @@ record FirstCopyBenchmark(BenchmarkEnvironment env) {
     private void toFeed(BenchmarkDatabase template, List<String> tables, BenchmarkResults results) throws IOException {
         BenchmarkDatabase source = source(template);
         Path folder = Files.createDirectory(env.folder().resolve("copied"));
-        Path feed = folder.resolve("feed");
-        results.add(
-                TIDEMARK,
-                env.catchUp(source.uri(), feed, "--format", env.label().substring("shop-".length())));
+        String format = env.label().substring("shop-".length());
+        boolean isLake = format.equals("iceberg");
+        String feed = (isLake ? "iceberg:" : "") + folder.resolve("feed");
+        results.add(TIDEMARK, env.catchUp(source.uri(), feed, "--format", isLake ? "json" : format));
         Object[] copies = tables.stream()
                 .map(table -> "--command=\\copy " + table + " TO '" + folder.resolve(table) + "'")
                 .toArray();

@@ -13,6 +13,7 @@ import dev.tidemark.spi.config.PipelineOption;
 import dev.tidemark.spi.config.TablePattern;
 import dev.tidemark.spi.failure.Failure;
 import dev.tidemark.spi.schema.TableName;
+import dev.tidemark.spi.sink.ReadableCommitSink;
 import dev.tidemark.spi.sink.ReadableSink;
 import dev.tidemark.spi.sink.ReplicaSink;
 import dev.tidemark.spi.source.CopyableSource;
@@ -107,12 +108,12 @@ final class VerifyCommand extends PipelineCommand {
 
     private void refuse(ConfiguredPipeline setup) {
         setup.sources().values().forEach(RequiredSourceCapability.VERIFY::require);
-        if (!(setup.sink() instanceof ReadableSink)) {
+        if (!(setup.sink() instanceof ReadableSink || setup.sink() instanceof ReadableCommitSink)) {
             String address = setup.sink().address();
             String output = address.equals("-") ? "Standard output" : "The output in " + address;
             throw Failure.input(
                     output + " cannot be read back, so it cannot be verified.",
-                    "Verify a pipeline into a feed or a database.");
+                    "Verify a pipeline into a feed, a lake or a database.");
         } else if (repairs && !setup.sources().values().stream().allMatch(CopyableSource.class::isInstance)) {
             throw Failure.input(
                     "A source that has only a log, such as a feed, cannot be read again, so a replica that it fills cannot be repaired.",

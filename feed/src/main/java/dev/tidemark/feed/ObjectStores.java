@@ -49,7 +49,7 @@ public final class ObjectStores {
         return of(uri, PipelineOption.MEMORY.fallback());
     }
 
-    static ObjectStore of(String uri, long memory) {
+    public static ObjectStore of(String uri, long memory) {
         String scheme = scheme(uri);
         if (SERVERS.contains(scheme)) {
             throw Failure.input(

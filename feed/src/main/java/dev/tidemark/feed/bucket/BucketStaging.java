@@ -97,7 +97,7 @@ final class BucketStaging implements StagingArea {
         var unused = unfinished.stream().allMatch(upload -> quietly(upload::abort));
     }
 
-    private void requireTrust() {
+    private synchronized void requireTrust() {
         long now = System.nanoTime();
         if (now - trustedSince > TRUST) {
             requireLatest(owner.read());

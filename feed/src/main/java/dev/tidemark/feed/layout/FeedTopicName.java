@@ -18,7 +18,15 @@ public final class FeedTopicName {
 
     /** As a file name holds it. No two tables share one. */
     public static String of(TableName table) {
-        String topic = (table.schema().equals("public") ? "" : escape(table.schema()) + ".") + escape(table.table());
+        return shortened((table.schema().equals("public") ? "" : escape(table.schema()) + ".") + escape(table.table()));
+    }
+
+    /** One part of a name, as a folder holds it. */
+    public static String of(String name) {
+        return shortened(escape(name));
+    }
+
+    private static String shortened(String topic) {
         return topic.length() <= LONGEST
                 ? topic
                 : topic.substring(0, LONGEST - 17) + SHORTENED + ShortHash.of(topic, 16);

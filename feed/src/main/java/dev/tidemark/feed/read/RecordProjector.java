@@ -10,13 +10,11 @@ import dev.tidemark.spi.row.ByteBuilder;
 import dev.tidemark.spi.row.Operation;
 import dev.tidemark.spi.row.RowBatch;
 import dev.tidemark.spi.row.Tuple;
-import dev.tidemark.spi.schema.Column;
 import dev.tidemark.spi.schema.TableSchema;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Makes changes of records, in their own schema or in another of their table: a later one, or one with fewer columns. One thread uses it at a time. */
@@ -38,29 +36,12 @@ public final class RecordProjector {
     private Projection projection(TableSchema from, TableSchema to) {
         Projection known = projections.get(from);
         if (known == null || !known.to().equals(to)) {
-            List<Integer> places = places(from, to);
+            List<Integer> places = to.placesIn(from);
             List<Integer> key = to.key().stream().map(places::get).toList();
             known = new Projection(to, places, from.key().equals(key));
             projections.put(from, known);
         }
         return known;
-    }
-
-    /** Columns are known by their ids. Without those, names tell, and failing those places do. */
-    private static List<Integer> places(TableSchema from, TableSchema to) {
-        List<Integer> ids = from.columnIds();
-        if (!ids.contains(0) && !to.columnIds().contains(0)) {
-            return to.columnIds().stream().map(ids::indexOf).toList();
-        }
-        List<String> names = from.columns().stream().map(Column::name).toList();
-        List<String> wanted = to.columns().stream().map(Column::name).toList();
-        return IntStream.range(0, wanted.size())
-                .mapToObj(column -> {
-                    int place = names.indexOf(wanted.get(column));
-                    boolean renamed = place < 0 && names.size() == wanted.size() && !wanted.contains(names.get(column));
-                    return renamed ? column : place;
-                })
-                .toList();
     }
 
     /** Under another key, a table's rows are copied again, and its earlier records do not count. */

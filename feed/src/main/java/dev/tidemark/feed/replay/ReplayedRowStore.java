@@ -12,8 +12,7 @@ import dev.tidemark.spi.schema.TableSchema;
 import dev.tidemark.spi.source.RowRange;
 import dev.tidemark.spi.spill.SpillBuffer;
 import dev.tidemark.spi.view.ShardRowFilter;
-import dev.tidemark.spi.view.SnapshotView;
-import java.util.ArrayList;
+import dev.tidemark.spi.view.UnorderedSnapshotView;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,7 +22,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Rows that a replay has put aside, by table and shard. It is filled by one thread, and then read by any. */
-final class ReplayedRowStore implements SnapshotView {
+final class ReplayedRowStore implements UnorderedSnapshotView {
     private static final int MEMORY = 16 << 20;
 
     private final Stamp time;
@@ -87,24 +86,6 @@ final class ReplayedRowStore implements SnapshotView {
                 .sum();
     }
 
-    /** The rows lie in no order, so every so many of them are a fair sample. */
-    @Override
-    public List<String> bounds(TableSchema table, long each) {
-        List<String> sample = new ArrayList<>();
-        long[] seen = {0};
-        scan(table, RowRange.WHOLE, null, row -> {
-            if (++seen[0] % each == 0 && row.length(table.key().get(0)) >= 0) {
-                sample.addAll(row.text(table.key().subList(0, 1)));
-            }
-        });
-        return sample;
-    }
-
-    @Override
-    public List<RowRange> pieces(TableSchema table, long each) {
-        return RowRange.between(List.of());
-    }
-
     @Override
     public void scan(TableSchema table, RowRange range, @Nullable ShardRowFilter share, Consumer<Tuple> each) {
         Stored stored = stored(table);
@@ -128,18 +109,9 @@ final class ReplayedRowStore implements SnapshotView {
     }
 
     @Override
-    public boolean seeks() {
-        return false;
-    }
-
-    @Override
     public Stamp time() {
         return time;
     }
-
-    /** It serves many reads, and ends with its contents. */
-    @Override
-    public void close() {}
 
     void discard() {
         rows.close();

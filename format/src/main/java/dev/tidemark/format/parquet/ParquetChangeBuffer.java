@@ -8,10 +8,20 @@ import dev.tidemark.spi.row.Operation;
 import dev.tidemark.spi.row.RowBatch;
 import dev.tidemark.spi.row.Tuple;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** Copies changes out of their batches, so that another thread can write them into columns. Each is its stamp, its operation and its tuples. */
+/** Copies changes out of their batches, for another thread or process. Each is its stamp, its operation and its tuples. */
 public record ParquetChangeBuffer(JsonRecordEncoder.Views views) implements ChangeEncoder {
-    private static final List<Operation> OPERATIONS = List.of(Operation.values());
+    /** Staged changes are stored with these numbers. */
+    private static final List<Operation> OPERATIONS = List.of(
+            Operation.INSERT,
+            Operation.UPDATE,
+            Operation.DELETE,
+            Operation.REKEY,
+            Operation.TRUNCATE,
+            Operation.EVICT,
+            Operation.CLEAR);
+
     private static final int HEADER = Long.BYTES + Integer.BYTES + 3;
 
     @Override
@@ -31,7 +41,12 @@ public record ParquetChangeBuffer(JsonRecordEncoder.Views views) implements Chan
         }
     }
 
-    static void unpack(ByteBuilder piece, int columns, ParquetChangeWriter out) {
+    /** Takes changes. Their tuples are valid only during the call. */
+    public interface Reader {
+        void add(Operation op, @Nullable Tuple before, @Nullable Tuple after, long nanos, int count);
+    }
+
+    public static void unpack(ByteBuilder piece, int columns, Reader out) {
         byte[] data = piece.array();
         Tuple older = new Tuple();
         Tuple newer = new Tuple();

@@ -43,7 +43,7 @@ final class ParquetChangeWriter {
 
     ParquetChangeWriter(OutputTable table, ParquetFeedLayout layout, Compressor compressor, OutputStream out) {
         TableSchema schema = table.shown();
-        this.file = new ParquetFileBuilder(layout.all(), compressor, out);
+        this.file = ParquetFileBuilder.of(layout.all(), compressor, out);
         this.values = layout.values();
         this.kinds = layout.metadata().keySet().toArray(Metadata[]::new);
         this.metadata = layout.metadata().values().toArray(ParquetColumn[]::new);

@@ -70,7 +70,7 @@ public final class ParquetDataFileWriter implements DataFileWriter {
 
     @Override
     public void add(ByteBuilder piece) {
-        ParquetChangeBuffer.unpack(piece, table.schema().columns().size(), open());
+        ParquetChangeBuffer.unpack(piece, table.schema().columns().size(), open()::add);
     }
 
     public void addRow(Tuple row) {
@@ -97,7 +97,7 @@ public final class ParquetDataFileWriter implements DataFileWriter {
         ParquetColumn column =
                 ParquetColumn.of("__crdb__resolved", new ColumnType.Decimal(29, 10, false), OutputFormatVersion.LATEST);
         ByteArrayOutputStream out = new ByteArrayOutputStream();
-        ParquetFileBuilder file = new ParquetFileBuilder(List.of(column), new Compressor(Compression.NONE), out);
+        ParquetFileBuilder file = ParquetFileBuilder.of(List.of(column), new Compressor(Compression.NONE), out);
         byte[] text = resolved.toString().getBytes(UTF_8);
         file.beginRow();
         var unused = column.write(text, 0, text.length);

@@ -9,17 +9,19 @@ import java.io.UncheckedIOException;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.ColumnWriteStore;
 import org.apache.parquet.column.ParquetProperties;
 import org.apache.parquet.hadoop.ColumnChunkPageWriteStore;
 import org.apache.parquet.hadoop.ParquetFileWriter;
+import org.apache.parquet.hadoop.metadata.ParquetMetadata;
 import org.apache.parquet.io.OutputFile;
 import org.apache.parquet.schema.MessageType;
 import org.jspecify.annotations.Nullable;
 
 /** Gathers the values that some columns are given into row groups, and those into a file. The library's buffers are made at a group's first row. */
-final class ParquetFileBuilder {
+public final class ParquetFileBuilder {
     private static final long ROW_GROUP = 8 << 20;
     private static final int PAGE = 256 << 10;
 
@@ -35,7 +37,7 @@ final class ParquetFileBuilder {
             .build();
 
     private final MessageType type;
-    private final List<ParquetLeafColumn> leaves;
+    private final Consumer<@Nullable ColumnWriteStore> attach;
     private final ParquetIoAdapters.Codec codec;
 
     private final ParquetFileWriter file;
@@ -47,11 +49,23 @@ final class ParquetFileBuilder {
 
     private record RowGroup(ColumnChunkPageWriteStore pages, ColumnWriteStore columns) {}
 
-    ParquetFileBuilder(List<ParquetColumn> columns, Compressor compressor, OutputStream out) {
-        this.type =
+    static ParquetFileBuilder of(List<ParquetColumn> columns, Compressor compressor, OutputStream out) {
+        MessageType type =
                 new MessageType("row", columns.stream().map(ParquetColumn::type).toList());
-        this.leaves =
+        List<ParquetLeafColumn> leaves =
                 columns.stream().flatMap(column -> column.leaves().stream()).toList();
+        Consumer<@Nullable ColumnWriteStore> attach = store -> {
+            Iterator<ColumnDescriptor> described = type.getColumns().iterator();
+            leaves.forEach(leaf -> leaf.writer = store == null ? null : store.getColumnWriter(described.next()));
+        };
+        return new ParquetFileBuilder(type, attach, compressor, out);
+    }
+
+    /** The columns are told to {@code attach} to each row group, and to null when it has ended. */
+    public ParquetFileBuilder(
+            MessageType type, Consumer<@Nullable ColumnWriteStore> attach, Compressor compressor, OutputStream out) {
+        this.type = type;
+        this.attach = attach;
         this.codec = new ParquetIoAdapters.Codec(compressor);
 
         OutputFile output = new ParquetIoAdapters.Output(out);
@@ -65,20 +79,17 @@ final class ParquetFileBuilder {
     }
 
     /** After this, each column is given one value. */
-    void beginRow() {
+    public void beginRow() {
         if (group == null) {
             ColumnChunkPageWriteStore pages = new ColumnChunkPageWriteStore(
                     codec, type, properties.getAllocator(), properties.getColumnIndexTruncateLength());
             group = new RowGroup(pages, properties.newColumnWriteStore(type, pages));
-            Iterator<ColumnDescriptor> described = type.getColumns().iterator();
-            for (ParquetLeafColumn leaf : leaves) {
-                leaf.writer = group.columns().getColumnWriter(described.next());
-            }
+            attach.accept(group.columns());
         }
     }
 
     /** Ends a row of about so many bytes. */
-    void endRow(int bytes) {
+    public void endRow(int bytes) {
         requireNonNull(group).columns().endRecord();
         rows++;
         unmeasured += bytes;
@@ -91,7 +102,7 @@ final class ParquetFileBuilder {
     }
 
     /** How many bytes it has yet to write. */
-    long held() {
+    public long held() {
         return group == null ? 0 : group.columns().getBufferedSize();
     }
 
@@ -106,16 +117,17 @@ final class ParquetFileBuilder {
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
-            leaves.forEach(leaf -> leaf.writer = null);
+            attach.accept(null);
             group = null;
             rows = 0;
         }
     }
 
-    void finish(Map<String, String> footer) {
+    public ParquetMetadata finish(Map<String, String> footer) {
         endGroup();
         try {
             file.end(footer);
+            return file.getFooter();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -9,10 +9,14 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
+import org.apache.parquet.ParquetReadOptions;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.compression.CompressionCodecFactory;
 import org.apache.parquet.compression.CompressionCodecFactory.BytesInputCompressor;
 import org.apache.parquet.compression.CompressionCodecFactory.BytesInputDecompressor;
+import org.apache.parquet.conf.PlainParquetConfiguration;
+import org.apache.parquet.hadoop.CodecFactory;
+import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.io.DelegatingSeekableInputStream;
 import org.apache.parquet.io.InputFile;
@@ -21,10 +25,18 @@ import org.apache.parquet.io.PositionOutputStream;
 import org.apache.parquet.io.SeekableInputStream;
 
 /** What the library would otherwise take from Hadoop: files and codecs. */
-final class ParquetIoAdapters {
-    static final CompressionCodecFactory CODECS = new Codec(new Compressor(Compression.NONE));
+public final class ParquetIoAdapters {
+    private static final CompressionCodecFactory CODECS = new Codec(new Compressor(Compression.NONE));
 
     private ParquetIoAdapters() {}
+
+    public static ParquetFileReader open(RandomAccessBytes file) throws IOException {
+        return new ParquetFileReader(
+                new Input(file),
+                ParquetReadOptions.builder(new PlainParquetConfiguration())
+                        .withCodecFactory(CODECS)
+                        .build());
+    }
 
     /** One codec, which also makes the others. */
     record Codec(Compressor compressor)
@@ -35,9 +47,12 @@ final class ParquetIoAdapters {
             return new Codec(new Compressor(plain ? Compression.NONE : Compression.valueOf(name.name())));
         }
 
+        /** Other programs may have written a lake's file, often with Snappy. The library has that, but needs Hadoop for the codecs above. */
         @Override
-        public Codec getDecompressor(CompressionCodecName name) {
-            return getCompressor(name);
+        public BytesInputDecompressor getDecompressor(CompressionCodecName name) {
+            return name == CompressionCodecName.SNAPPY || name == CompressionCodecName.LZ4_RAW
+                    ? new CodecFactory(new PlainParquetConfiguration(), 0).getDecompressor(name)
+                    : getCompressor(name);
         }
 
         @Override

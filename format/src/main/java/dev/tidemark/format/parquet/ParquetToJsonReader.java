@@ -27,11 +27,9 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import org.apache.parquet.ParquetReadOptions;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.impl.ColumnReaderImpl;
 import org.apache.parquet.column.page.PageReadStore;
-import org.apache.parquet.conf.PlainParquetConfiguration;
 import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.metadata.FileMetaData;
 import org.apache.parquet.io.api.PrimitiveConverter;
@@ -70,10 +68,8 @@ public final class ParquetToJsonReader {
 
     /** Rows without a stamp of their own get the given one. */
     public static void read(RandomAccessBytes file, Stamp stamp, OutputStream out) throws IOException {
-        ParquetReadOptions options = ParquetReadOptions.builder(new PlainParquetConfiguration())
-                .withCodecFactory(ParquetIoAdapters.CODECS)
-                .build();
-        try (ParquetFileReader reader = new ParquetFileReader(new ParquetIoAdapters.Input(file), options)) {
+
+        try (ParquetFileReader reader = ParquetIoAdapters.open(file)) {
             ParquetToJsonReader rows = new ParquetToJsonReader(reader.getFileMetaData());
             for (PageReadStore pages = reader.readNextRowGroup(); pages != null; pages = reader.readNextRowGroup()) {
                 rows.readGroup(reader.getFileMetaData().getSchema().getColumns().iterator(), pages, stamp, out);

@@ -27,9 +27,7 @@ import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
 import java.util.Random;
-import org.apache.parquet.ParquetReadOptions;
 import org.apache.parquet.column.page.PageReadStore;
-import org.apache.parquet.conf.PlainParquetConfiguration;
 import org.apache.parquet.example.data.Group;
 import org.apache.parquet.example.data.simple.convert.GroupRecordConverter;
 import org.apache.parquet.hadoop.ParquetFileReader;
@@ -58,11 +56,7 @@ class ParquetFileTest {
     }
 
     private static ParquetFileReader open(byte[] file) throws IOException {
-        return new ParquetFileReader(
-                new ParquetIoAdapters.Input(stored(file)),
-                ParquetReadOptions.builder(new PlainParquetConfiguration())
-                        .withCodecFactory(ParquetIoAdapters.CODECS)
-                        .build());
+        return ParquetIoAdapters.open(stored(file));
     }
 
     /** As the library's own reader assembles it. */

@@ -37,7 +37,12 @@ public final class Connectors {
                 if (connector.schemes().contains(scheme) || connector.aliases().contains(scheme)) {
                     return connector;
                 }
-                connector.schemes().forEach(other -> known.add(other.equals("-") ? other : other + "://"));
+                connector
+                        .schemes()
+                        .forEach(other -> known.add(
+                                other.equals("-")
+                                        ? other
+                                        : other + (Locations.scheme(other + ":").isPresent() ? ":" : "://")));
             }
         } catch (ServiceConfigurationError | LinkageError e) {
             throw broken("A connector cannot be loaded", e);

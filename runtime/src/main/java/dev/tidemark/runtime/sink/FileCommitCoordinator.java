@@ -6,20 +6,28 @@ import dev.tidemark.runtime.state.PipelineState;
 import dev.tidemark.spi.failure.Failure;
 import dev.tidemark.spi.row.Stamp;
 import dev.tidemark.spi.sink.Committer;
+import dev.tidemark.spi.sink.ReadableCommitSink;
 import dev.tidemark.spi.state.PipelineNodeEpochs;
 import dev.tidemark.spi.state.StateDocument;
 import dev.tidemark.spi.state.StateStore;
+import dev.tidemark.spi.task.RetryPolicy;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.stream.LongStream;
 
 /**
  * Turns each resolved stamp into a commit of what the lanes' saved checkpoints cover. It stores the stamp first, so that a commit
  * that a failure left in doubt is repeated before any other. It blocks, and one thread uses it at a time.
  */
 public final class FileCommitCoordinator implements Consumer<Stamp> {
+    private static final RetryPolicy BETWEEN_COMMITS =
+            RetryPolicy.backoff(Duration.ofMillis(20), Duration.ofSeconds(1)).withAttempts(12);
+
     private final Committer committer;
     private final StateStore store;
     private final long epoch;
@@ -41,11 +49,41 @@ public final class FileCommitCoordinator implements Consumer<Stamp> {
         this.committer = committer;
         this.store = store;
         this.epoch = epoch;
-        this.document = StateDocument.of(store, "commits", Progress.class);
+        this.document = progressIn(store);
         var unused = document.update(found -> {
             Progress was = unlessReplaced(found.orElse(new Progress(0, 0, 0, Map.of())));
             return new Progress(epoch, was.finished(), was.begun(), was.next());
         });
+    }
+
+    /** Makes a reader of the sink see all that a lane's saved checkpoint covers, and returns the lane's state at that checkpoint. */
+    public static LaneState include(StateStore store, int node, ReadableCommitSink.Contents contents) {
+        return BETWEEN_COMMITS.call(again -> {
+            Optional<Progress> progress = progressIn(store).read();
+            LaneState lane = LaneState.in(store, node).require();
+            long first = progress.map(found -> found.next().get(node)).orElse(0L);
+            List<Optional<PreparedChanges>> prepared = LongStream.range(
+                            first, lane.checkpoint().prepared())
+                    .mapToObj(number -> PreparedChanges.in(store, node, number).read())
+                    .toList();
+            long finished = progress.map(Progress::finished).orElse(0L);
+            List<String> handles = prepared.stream()
+                    .flatMap(Optional::stream)
+                    .filter(changes -> changes.last() > finished)
+                    .map(PreparedChanges::handle)
+                    .toList();
+            if (prepared.stream().allMatch(Optional::isPresent)
+                    && contents.include(node, Stamp.resolved(finished), handles)) {
+                return lane;
+            }
+            throw Failure.passing(
+                    "The sink is in the midst of a commit.",
+                    "Let the pipeline catch up, as with `tidemark run --until now`, and try again.");
+        });
+    }
+
+    private static StateDocument<Progress> progressIn(StateStore store) {
+        return StateDocument.of(store, "commits", Progress.class);
     }
 
     private Progress unlessReplaced(Progress progress) {

@@ -8,7 +8,8 @@ import java.util.regex.Pattern;
 
 /** How users say where a source or a sink is: by a URI, or by a folder's path. */
 public final class Locations {
-    private static final Pattern SCHEME = Pattern.compile("([A-Za-z][A-Za-z0-9+.-]*)://");
+    /** A table format is followed by the place that has the tables, as in {@code iceberg:./lake}. */
+    private static final Pattern SCHEME = Pattern.compile("([A-Za-z][A-Za-z0-9+.-]*(?=://)|(?i:iceberg)):");
 
     private Locations() {}
 
@@ -26,6 +27,10 @@ public final class Locations {
 
     /** The same place from any working directory. */
     public static String absolute(String place) {
-        return scheme(place).isPresent() ? place : folder(place).toString();
+        int inner = scheme(place).map(scheme -> scheme.length() + 1).orElse(0);
+        if (inner == 0) {
+            return folder(place).toString();
+        }
+        return place.startsWith("//", inner) ? place : place.substring(0, inner) + absolute(place.substring(inner));
     }
 }

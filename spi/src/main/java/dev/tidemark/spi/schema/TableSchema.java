@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The shape of a table's rows at one place in the log. */
@@ -121,6 +122,23 @@ public final class TableSchema {
 
     public List<Integer> columnIds() {
         return columns.stream().map(Column::id).toList();
+    }
+
+    /** Where another version of the table has each column, or -1. Columns are known by their ids. Without those, names tell, and failing those places do. */
+    public List<Integer> placesIn(TableSchema other) {
+        List<Integer> ids = other.columnIds();
+        if (!ids.contains(0) && !columnIds().contains(0)) {
+            return columnIds().stream().map(ids::indexOf).toList();
+        }
+        List<String> names = other.columnNames();
+        List<String> wanted = columnNames();
+        return IntStream.range(0, wanted.size())
+                .mapToObj(column -> {
+                    int place = names.indexOf(wanted.get(column));
+                    boolean renamed = place < 0 && names.size() == wanted.size() && !wanted.contains(names.get(column));
+                    return renamed ? column : place;
+                })
+                .toList();
     }
 
     public List<String> columnNames() {

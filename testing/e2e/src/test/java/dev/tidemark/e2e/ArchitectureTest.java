@@ -32,10 +32,23 @@ class ArchitectureTest {
 
     @ParameterizedTest
     @CsvSource({
-        "spi, spi", "runtime, spi", "verify, spi runtime", "cutover, spi runtime verify", "replica, spi", "format, spi",
-                "http, spi", "feed, spi format http",
-        "postgres, spi replica", "mysql, spi replica", "spanner, spi", "kafka, spi format http",
-                "webhook, spi format http", "s3, spi feed http", "gcs, spi feed http", "azure, spi feed http"
+        "spi, spi",
+        "runtime, spi",
+        "verify, spi runtime",
+        "cutover, spi runtime verify",
+        "replica, spi",
+        "format, spi",
+        "http, spi",
+        "feed, spi format http",
+        "postgres, spi replica",
+        "mysql, spi replica",
+        "spanner, spi",
+        "kafka, spi format http",
+        "webhook, spi format http",
+        "iceberg, spi feed format",
+        "s3, spi feed http",
+        "gcs, spi feed http",
+        "azure, spi feed http"
     })
     void aModuleSeesOnlyThoseBelowIt(String module, String below) {
         String[] allowed = Stream.concat(Stream.of(module), Stream.of(below.split(" ")))

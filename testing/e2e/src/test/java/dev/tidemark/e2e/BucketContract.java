@@ -89,6 +89,19 @@ abstract class BucketContract extends SinkContract {
     }
 
     @Test
+    void aLakeInTheBucketFollowsItsSourceAndVerifies() {
+        db.execute(
+                "CREATE TABLE t (id int PRIMARY KEY, v text)",
+                "INSERT INTO t SELECT n, md5(n::text) FROM generate_series(1, 3000) n");
+        to = "iceberg:" + to + "&format_version=2";
+        replicate();
+        db.execute("UPDATE t SET v = 'a' WHERE id < 10", "DELETE FROM t WHERE id = 20");
+        replicate();
+        VerifyFixture.assertFinds(VerifyFixture.verify(this, 0));
+        assertThat(direct.list("public/t/metadata/")).contains("v2.metadata.json", "version-hint.text");
+    }
+
+    @Test
     void largeFilesGoInPartsAndEveryReaderWorksFromTheBucket() {
         db.execute(
                 "CREATE TABLE big (id int PRIMARY KEY, v text)",

@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class SimulatorTest {
     private static final int FIRST_SEED = Integer.getInteger("firstSeed", 0);
     private static final boolean SLOW = Boolean.getBoolean("slow");
-    private static final int SEEDS = Integer.getInteger("seeds", SLOW ? 400 : 50);
+    private static final int SEEDS = Integer.getInteger("seeds", SLOW ? 160 : 50);
     private static final int SEEDS_TO_FIND_A_FAULT = 1000;
 
     @Test

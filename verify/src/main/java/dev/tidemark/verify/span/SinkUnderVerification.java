@@ -6,9 +6,11 @@ import dev.tidemark.runtime.apply.AppliedCheckpointStore;
 import dev.tidemark.runtime.coordinator.ConfiguredPipeline;
 import dev.tidemark.runtime.coordinator.SavedState;
 import dev.tidemark.runtime.host.LocalPipelineRunner;
+import dev.tidemark.runtime.sink.FileCommitCoordinator;
 import dev.tidemark.runtime.state.Checkpoint;
 import dev.tidemark.runtime.state.LaneState;
 import dev.tidemark.runtime.state.PipelineState;
+import dev.tidemark.spi.sink.ReadableCommitSink;
 import dev.tidemark.spi.sink.ReadableSink;
 import dev.tidemark.spi.sink.ReplicaSink;
 import dev.tidemark.spi.state.StateStore;
@@ -47,6 +49,7 @@ public final class SinkUnderVerification implements AutoCloseable {
     public SinkUnderVerification(ConfiguredPipeline setup, SavedState saved) {
         this.setup = setup;
         this.saved = saved;
+        this.contents = setup.sink() instanceof ReadableCommitSink commits ? commits.contents() : null;
     }
 
     public boolean isReplica() {
@@ -55,7 +58,9 @@ public final class SinkUnderVerification implements AutoCloseable {
 
     /** Notes where a lane stands now, from where its log will be read. */
     LaneState start(String source) {
-        if (!isReplica()) {
+        if (contents instanceof ReadableCommitSink.Contents commits) {
+            starts.put(source, FileCommitCoordinator.include(setup.state(), saved.node(source), commits));
+        } else if (!isReplica()) {
             starts.put(source, LaneState.in(setup.state(), saved.node(source)).require());
         } else {
             try (SnapshotView view = view()) {

@@ -20,6 +20,7 @@ import dev.tidemark.spi.row.Tuple;
 import dev.tidemark.spi.schema.IdentifierRules;
 import dev.tidemark.spi.schema.ShardName;
 import dev.tidemark.spi.schema.TableSchema;
+import dev.tidemark.spi.sink.ReadableCommitSink;
 import dev.tidemark.spi.source.ReplaySource;
 import dev.tidemark.spi.source.SourceTable;
 import dev.tidemark.spi.view.LogObserver;
@@ -120,7 +121,9 @@ public final class VerifyAttempt implements AutoCloseable {
 
     /** For the source's rows and those of its log, as the output is to hold them. */
     CanonicalRowReader sourceReader(ColumnMapping mapping) {
-        Consumer<Tuple> adjust = applyingRules(mapping.source(), mapping.target());
+        Consumer<Tuple> adjust = setup.sink() instanceof ReadableCommitSink commits
+                ? commits.applyingRules(mapping.target())
+                : applyingRules(mapping.source(), mapping.target());
         RowFilter filter =
                 RowFilter.of(setup.pipeline().selection(), mapping.source()).orElse(null);
         return new CanonicalRowReader(mapping, mapping.source(), null, sourceThrottle, adjust, filter);

@@ -1,0 +1,161 @@
+package dev.tidemark.iceberg;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.feed.layout.FeedFileNames;
+import dev.tidemark.spi.config.PipelineConfig;
+import dev.tidemark.spi.config.PipelineOption;
+import dev.tidemark.spi.failure.Failure;
+import dev.tidemark.spi.row.Stamp;
+import dev.tidemark.spi.schema.TableName;
+import dev.tidemark.spi.sink.Committer;
+import dev.tidemark.spi.state.StateDocument;
+import dev.tidemark.spi.state.StateStore;
+import dev.tidemark.spi.task.RetryPolicy;
+import dev.tidemark.spi.task.WorkerPool;
+import java.time.Duration;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import org.apache.iceberg.exceptions.CommitFailedException;
+
+/** Commits each table that has changes, and then looks after the lake. Each table keeps its own stamp, so a commit can be repeated. */
+final class IcebergCommitter implements Committer, AutoCloseable {
+    /** In the warehouse's own folder, for readers. */
+    private static final String LATEST_TAG = "latest-tag";
+
+    private static final DateTimeFormatter TAG = DateTimeFormatter.ofPattern(
+                    "'tidemark_'uuuuMMdd'T'HHmmssSSS'Z'", Locale.ROOT)
+            .withZone(ZoneOffset.UTC);
+    private static final int WORKERS = 4;
+    private static final RetryPolicy CONFLICTS =
+            RetryPolicy.backoff(Duration.ofMillis(100), Duration.ofSeconds(1)).withAttempts(4);
+
+    private final Warehouse warehouse;
+    private final IcebergOptions options;
+    private final PipelineConfig pipeline;
+    private final StateDocument<LakeState> document;
+    private final Map<TableName, LakeTable> tables = new ConcurrentHashMap<>();
+    private LakeState state;
+
+    /** Whether a table may have changed since the last tag. */
+    private boolean untagged = true;
+
+    IcebergCommitter(Warehouse warehouse, IcebergOptions options, PipelineConfig pipeline) {
+        this.warehouse = warehouse;
+        this.options = options;
+        this.pipeline = pipeline;
+        this.document = LakeState.in(warehouse.state());
+        this.state = document.read()
+                .orElseGet(() -> document.update(
+                        found -> found.orElse(new LakeState(UUID.randomUUID().toString(), List.of(), 0, 0))));
+    }
+
+    @Override
+    public void commit(Stamp stamp, List<String> prepared) {
+        if (!prepared.isEmpty() && stamp.nanos() > state.committed()) {
+            Set<TableName> changed = commitTables(stamp, prepared);
+            forEach(changed, name -> table(name).compact());
+            untagged = true;
+        }
+        if (untagged
+                && stamp.nanos() >= state.committed()
+                && stamp.nanos() - state.tagged() >= options.tagEvery().toNanos()) {
+            tagAndExpire(stamp);
+        }
+    }
+
+    private Set<TableName> commitTables(Stamp stamp, List<String> prepared) {
+        List<StagedChanges> staged = warehouse.store.each(
+                prepared, name -> new StagedChanges(warehouse.store.open(StagedChanges.FOLDER + name)));
+        try {
+            Map<TableName, List<StagedChanges.Step>> steps = StagedChanges.byTable(staged);
+            if (!Set.copyOf(state.tables()).containsAll(steps.keySet())) {
+                save(found -> found.with(steps.keySet()));
+            }
+            forEach(steps.keySet(), name -> table(name).commit(stamp, requireNonNull(steps.get(name)), state.owner()));
+            save(found -> found.committedAt(stamp));
+            warehouse.store.deleteAll(warehouse.store.list(StagedChanges.FOLDER).stream()
+                    .filter(name -> StagedChanges.endsBy(name, stamp))
+                    .map(StagedChanges.FOLDER::concat)
+                    .toList());
+            return steps.keySet();
+        } finally {
+            staged.forEach(StagedChanges::close);
+        }
+    }
+
+    private void save(UnaryOperator<LakeState> change) {
+        state = document.update(found -> change.apply(found.orElse(state)));
+    }
+
+    private LakeTable table(TableName name) {
+        return tables.computeIfAbsent(
+                name,
+                absent -> new LakeTable(
+                        warehouse, options, pipeline, name, pipeline.get(PipelineOption.MEMORY) / (2 * WORKERS)));
+    }
+
+    /** Does some work on each table, anew if another program has come between. All of it has ended when this does. */
+    private void forEach(Collection<TableName> names, Consumer<TableName> work) {
+        List<Optional<Failure>> outcomes = WorkerPool.map(WORKERS, List.copyOf(names), name -> {
+            try {
+                return CONFLICTS.call(again -> attempt(name, work));
+            } catch (Failure failure) {
+                return Optional.of(failure);
+            }
+        });
+        outcomes.stream().flatMap(Optional::stream).findFirst().ifPresent(failure -> {
+            throw failure;
+        });
+    }
+
+    private Optional<Failure> attempt(TableName name, Consumer<TableName> work) {
+        try {
+            work.accept(name);
+            return Optional.empty();
+        } catch (RuntimeException e) {
+            Optional.ofNullable(tables.remove(name)).ifPresent(LakeTable::close);
+            if (e instanceof CommitFailedException) {
+                throw Failure.passing(
+                        "Another program keeps committing to the table " + name + ".", "Nothing is lost meanwhile.", e);
+            }
+            throw Failure.root(e, Failure.class) instanceof Failure own ? own : Failure.of(e);
+        }
+    }
+
+    /** The new tag comes first, so that there is always one that all tables have. */
+    private void tagAndExpire(Stamp stamp) {
+        String tag = TAG.format(stamp.time());
+        forEach(state.tables(), name -> new TableUpkeep(warehouse, name, options.retention()).tag(tag, stamp));
+        StateStore own = warehouse.store.state(FeedFileNames.OWN_FOLDER.replace("/", ""));
+        byte[] before = own.read(LATEST_TAG).orElse(null);
+        String previous = before == null ? "" : new String(before, UTF_8);
+        if (tag.compareTo(previous) > 0 && !own.swap(LATEST_TAG, before, tag.getBytes(UTF_8))) {
+            throw Failure.fenced();
+        }
+        save(found -> found.taggedAt(stamp));
+        untagged = false;
+        // A reader may just have been told of the previous one.
+        String oldest = TAG.format(stamp.time().minus(options.retention()));
+        Predicate<String> isOutdated = other ->
+                other.matches("tidemark_\\d{8}T\\d{9}Z") && other.compareTo(oldest) < 0 && !other.equals(previous);
+        forEach(state.tables(), name -> new TableUpkeep(warehouse, name, options.retention()).expire(isOutdated));
+    }
+
+    @Override
+    public void close() {
+        tables.values().forEach(LakeTable::close);
+    }
+}

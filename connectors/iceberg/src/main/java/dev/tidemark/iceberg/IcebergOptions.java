@@ -1,0 +1,116 @@
+package dev.tidemark.iceberg;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.tidemark.format.json.JsonRecordEncoder;
+import dev.tidemark.spi.config.PipelineOption;
+import dev.tidemark.spi.config.ServiceUri;
+import dev.tidemark.spi.config.UnitParser;
+import dev.tidemark.spi.failure.Failure;
+import dev.tidemark.spi.schema.Column;
+import dev.tidemark.spi.schema.TableName;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * What an {@code iceberg:} URI says.
+ *
+ * @param place the warehouse's folder, or its bucket's URI
+ * @param retention how long a snapshot or a tag is kept
+ */
+record IcebergOptions(String place, ServiceUri uri, int formatVersion, Duration retention, Duration tagEvery) {
+    static final String SCHEME = "iceberg";
+    static final int MOST_DIGITS = 38;
+    private static final int USUAL_SCALE = 18;
+    private static final List<String> PARAMETERS = List.of("format_version", "retention", "tag_every", "scale");
+    private static final Predicate<String> FOR_TABLE =
+            Pattern.compile("(?s)(partition|sort|scale|text)\\..+").asMatchPredicate();
+
+    /** The parameters that are not its own are the bucket's. */
+    static IcebergOptions of(String text) {
+        String[] parts = text.substring(SCHEME.length() + 1).split("\\?", 2);
+        String query = parts.length > 1 ? parts[1] : "";
+        ServiceUri uri = ServiceUri.of(SCHEME + "://lake?" + query);
+        if (parts[0].isEmpty() || parts[0].startsWith("//")) {
+            throw Failure.input(
+                    "The URI names no warehouse.",
+                    "Write a folder or a bucket after the colon, as in iceberg:./lake or iceberg:s3://bucket/lake.");
+        } else if (!parts[0].contains("://") || parts[0].startsWith("file:")) {
+            uri.allow(PARAMETERS, FOR_TABLE);
+        }
+        String others = Stream.of(query.split("&", -1))
+                .filter(pair -> !pair.isEmpty() && !PARAMETERS.contains(pair.split("=", 2)[0]) && !FOR_TABLE.test(pair))
+                .collect(joining("&"));
+        IcebergOptions options = new IcebergOptions(
+                parts[0] + (others.isEmpty() ? "" : "?" + others),
+                uri,
+                Integer.parseInt(uri.choice("format_version", "2", "3")),
+                uri.get("retention", UnitParser::duration).orElse(Duration.ofHours(1)),
+                uri.get("tag_every", UnitParser::duration).orElse(Duration.ofMinutes(10)));
+        options.requireValid();
+        return options;
+    }
+
+    private void requireValid() {
+        for (String name : uri.parameters().keySet()) {
+            var unused = switch (name.split("\\.", 2)[0]) {
+                case "scale" -> uri.get(name, IcebergOptions::scale);
+                case "text" -> uri.get(name, PipelineOption::yesOrNo);
+                case "partition", "sort" -> uri.get(name, ClusteringTerm::list);
+                default -> Optional.empty();
+            };
+        }
+    }
+
+    private static int scale(String text) {
+        if (!text.matches("\\d{1,2}") || Integer.parseInt(text) > MOST_DIGITS) {
+            throw new IllegalArgumentException("a number from 0 to " + MOST_DIGITS);
+        }
+        return Integer.parseInt(text);
+    }
+
+    /** The name of a table's parameter. It leaves out the schema {@code public}. */
+    static String parameter(String kind, TableName table) {
+        return kind + "." + JsonRecordEncoder.nameOf(table);
+    }
+
+    static String parameter(String kind, TableName table, Column column) {
+        return parameter(kind, table) + "." + column.name();
+    }
+
+    /** Under either spelling of the table's name. */
+    private <T> Optional<T> get(String kind, TableName table, String rest, Function<String, T> reader) {
+        return uri.get(parameter(kind, table) + rest, reader)
+                .or(() -> uri.get(kind + "." + table.schema() + "." + table.table() + rest, reader));
+    }
+
+    Optional<List<ClusteringTerm>> partitioning(TableName table) {
+        return get("partition", table, "", ClusteringTerm::list);
+    }
+
+    Optional<List<ClusteringTerm>> sortOrder(TableName table) {
+        return get("sort", table, "", ClusteringTerm::list);
+    }
+
+    boolean isText(TableName table, Column column) {
+        return get("text", table, "." + column.name(), PipelineOption::yesOrNo).orElse(false);
+    }
+
+    /** For a decimal whose own precision Iceberg does not have. */
+    int scale(TableName table, Column column, int own) {
+        return get("scale", table, "." + column.name(), IcebergOptions::scale)
+                .orElseGet(() ->
+                        Math.min(own, uri.get("scale", IcebergOptions::scale).orElse(USUAL_SCALE)));
+    }
+
+    /** Leaves out the bucket's secrets. */
+    @Override
+    public String toString() {
+        return SCHEME + ":" + place.split("\\?", 2)[0];
+    }
+}

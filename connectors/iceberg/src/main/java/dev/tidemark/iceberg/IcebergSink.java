@@ -1,0 +1,115 @@
+package dev.tidemark.iceberg;
+
+import dev.tidemark.spi.config.PipelineConfig;
+import dev.tidemark.spi.config.PipelineOption;
+import dev.tidemark.spi.config.PipelineOption.Rule;
+import dev.tidemark.spi.config.TableSelection;
+import dev.tidemark.spi.failure.Failure;
+import dev.tidemark.spi.failure.PreflightFinding;
+import dev.tidemark.spi.row.ByteBuilder;
+import dev.tidemark.spi.row.Tuple;
+import dev.tidemark.spi.schema.TableSchema;
+import dev.tidemark.spi.sink.Committer;
+import dev.tidemark.spi.sink.FileCommitWriter;
+import dev.tidemark.spi.sink.LaneContext;
+import dev.tidemark.spi.sink.ReadableCommitSink;
+import dev.tidemark.spi.state.PipelineNodeEpochs;
+import dev.tidemark.spi.state.StateStore;
+import dev.tidemark.spi.view.StampRange;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Iceberg tables in a warehouse, which also holds the pipeline's state and its staged changes. */
+final class IcebergSink implements ReadableCommitSink {
+    private final IcebergOptions options;
+    private final PipelineConfig pipeline;
+    private final Warehouse warehouse;
+    private @Nullable IcebergCommitter committer;
+
+    IcebergSink(IcebergOptions options, PipelineConfig pipeline) {
+        this.options = options;
+        this.pipeline = pipeline;
+        this.warehouse = Warehouse.of(options, pipeline.get(PipelineOption.MEMORY));
+    }
+
+    @Override
+    public String address() {
+        return IcebergOptions.SCHEME + ":" + warehouse.store.address();
+    }
+
+    @Override
+    public List<PreflightFinding> inspect() {
+        return warehouse.store.probe().or(this::otherOutput).stream().toList();
+    }
+
+    /** A feed keeps its state in the same place. */
+    private Optional<PreflightFinding> otherOutput() {
+        StateStore state = warehouse.state();
+        boolean begun = PipelineNodeEpochs.lanes(state)
+                .filter(lanes -> !lanes.isEmpty())
+                .isPresent();
+        return begun && LakeState.in(state).read().isEmpty()
+                ? Optional.of(PreflightFinding.obstacle(
+                        warehouse.store.address() + " holds a feed.", "Give the lake a folder of its own."))
+                : Optional.empty();
+    }
+
+    @Override
+    public Optional<StateStore> state() {
+        return Optional.of(warehouse.state());
+    }
+
+    @Override
+    public FileCommitWriter writer(LaneContext lane) {
+        return new IcebergWriter(warehouse.writtenBy(lane.node(), lane.epoch()), options, pipeline, lane.node());
+    }
+
+    @Override
+    public synchronized Committer committer(long epoch) {
+        Optional.ofNullable(committer).ifPresent(IcebergCommitter::close);
+        committer = new IcebergCommitter(warehouse.writtenBy(PipelineNodeEpochs.COORDINATOR, epoch), options, pipeline);
+        return committer;
+    }
+
+    @Override
+    public Contents contents() {
+        return new LakeContents(warehouse, options, pipeline, TableSelection.EVERYTHING, StampRange.LATEST);
+    }
+
+    /** Only the text of a date, a decimal or a value with parts can come back as another. */
+    @Override
+    public Consumer<Tuple> applyingRules(TableSchema copy) {
+        RowCodec codec = new RowCodec(LakeSchema.fresh(new LakeSchema.Origin(copy, 0, 0, false), options), pipeline);
+        boolean replaces = Stream.of(PipelineOption.ZERO_DATES, PipelineOption.NON_FINITE, PipelineOption.NANOSECONDS)
+                .anyMatch(rule -> pipeline.get(rule) != Rule.STOP);
+        if (!replaces
+                && codec.schema.iceberg().columns().stream()
+                        .allMatch(field -> field.type().isPrimitiveType())) {
+            return row -> {};
+        }
+        return row -> {
+            ByteBuilder stored = new ByteBuilder(row.end() - row.offset());
+            for (int column = 0; column < codec.columns(); column++) {
+                try {
+                    if (row.length(column) >= 0) {
+                        codec.addStored(row, column, stored);
+                        continue;
+                    }
+                } catch (Failure unfit) {
+                    // The lake cannot have it, which the comparison shows.
+                }
+                row.addValue(column, stored);
+            }
+            row.wrap(stored.array(), 0, codec.columns());
+        };
+    }
+
+    @Override
+    public synchronized void close() {
+        Optional.ofNullable(committer).ifPresent(IcebergCommitter::close);
+        warehouse.store.close();
+    }
+}

@@ -1,0 +1,202 @@
+package dev.tidemark.iceberg;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
+import dev.tidemark.spi.config.PipelineConfig;
+import dev.tidemark.spi.config.PipelineOption;
+import dev.tidemark.spi.failure.Failure;
+import dev.tidemark.spi.row.Stamp;
+import dev.tidemark.spi.schema.TableName;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.RewriteFiles;
+import org.apache.iceberg.RowDelta;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotUpdate;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.io.CloseableIterable;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One table, as its committer keeps it between commits. Each commit holds only if the table is still as it was read, so any other
+ * program's commit makes it read the table again. After a failure it must be closed. One thread uses it at a time.
+ */
+final class LakeTable implements AutoCloseable {
+    private final Warehouse warehouse;
+    private final IcebergOptions options;
+    private final PipelineConfig pipeline;
+    private final TableName name;
+    private final long budget;
+    private final WarehouseTableOperations operations;
+    private final TableRows rows = new TableRows();
+
+    /** The snapshot that the rows are those of. */
+    private long snapshotId = -1;
+
+    LakeTable(Warehouse warehouse, IcebergOptions options, PipelineConfig pipeline, TableName name, long budget) {
+        this.warehouse = warehouse;
+        this.options = options;
+        this.pipeline = pipeline;
+        this.name = name;
+        this.budget = budget;
+        this.operations = new WarehouseTableOperations(warehouse, name);
+    }
+
+    static List<CommittedRowFile> files(Warehouse warehouse, TableOperations table, @Nullable Snapshot snapshot) {
+        if (snapshot == null) {
+            return List.of();
+        }
+        List<CommittedRowFile> files = new ArrayList<>();
+        try (CloseableIterable<FileScanTask> tasks = new BaseTable(table, "")
+                .newScan()
+                .useSnapshot(snapshot.snapshotId())
+                .planFiles()) {
+            tasks.forEach(task -> files.add(new CommittedRowFile(warehouse, task.file(), task.deletes())));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return files;
+    }
+
+    private static long snapshotId(@Nullable TableMetadata table) {
+        return table == null || table.currentSnapshot() == null
+                ? -1
+                : table.currentSnapshot().snapshotId();
+    }
+
+    private @Nullable TableMetadata refresh() {
+        TableMetadata table = operations.refresh();
+        operations.publishHint();
+        if (snapshotId(table) != snapshotId) {
+            rows.close();
+            files(warehouse, operations, requireNonNull(table).currentSnapshot())
+                    .forEach(rows::add);
+            snapshotId = snapshotId(table);
+        }
+        return table;
+    }
+
+    /** Commits the steps that lie after the table's own stamp and by another, as one snapshot. */
+    void commit(Stamp stamp, List<StagedChanges.Step> staged, String owner) {
+        TableMetadata base = refresh();
+        boolean ours = base != null && owner.equals(base.properties().get(TableProperty.OWNER));
+        if (base != null && !ours && pipeline.existingRows() != PipelineOption.ExistingRows.REPLACE) {
+            throw Failure.input(
+                    "The warehouse already has a table " + name + ", which this pipeline has not written.",
+                    "Remove " + base.location()
+                            + ", or set `existing_rows: replace` to replace its rows. Nothing is lost.");
+        }
+        long after = ours ? TableProperty.resolved(requireNonNull(base)).nanos() : 0;
+        List<StagedChanges.Step> steps =
+                after < stamp.nanos() ? TableUpdate.between(staged, after, stamp.nanos()) : List.of();
+        if (steps.isEmpty()) {
+            return;
+        }
+        LakeSchema old = base == null ? null : TableProperty.schema(base).orElse(null);
+        LakeSchema.Origin origin = TableUpdate.latest(ours ? old : null, steps);
+        LakeSchema schema = base == null
+                ? LakeSchema.fresh(origin, options)
+                : (old == null ? LakeSchema.NONE : old).evolved(origin, options, base.lastColumnId());
+        UncommittedOperations table = new UncommittedOperations(
+                operations, base == null ? TableDefinition.create(schema, warehouse.location(name), options) : base);
+        new TableDefinition(table, options, name).update(schema.iceberg());
+        table.update(builder -> builder.setProperties(TableProperty.of(schema, owner, stamp)));
+
+        List<CommittedRowFile> before = rows.files(CommittedRowFile.class);
+        TableUpdate update = new TableUpdate(warehouse, pipeline, rows, schema, budget);
+        update.apply(ours ? old : null, steps, after, stamp.nanos(), ClusteredWriter.isPlain(table.current()));
+        List<DataFile> added = new ArrayList<>();
+        update.adopted.forEach(file ->
+                added.add(DataFiles.builder(table.current().spec()).copy(file).build()));
+        added.addAll(rewrite(table.current(), schema, stamp, rows.files(PendingRowFile.class)));
+        publish(table, snapshot(table, before, added, stamp), stamp);
+    }
+
+    /** Replaces some files among the rows with new data files. */
+    private List<DataFile> rewrite(TableMetadata table, LakeSchema schema, Stamp stamp, List<? extends RowFile> files) {
+        List<DataFile> written =
+                ClusteredWriter.write(warehouse, table, new RowCodec(schema, pipeline), stamp, files, budget);
+        rows.removeAll(files);
+        written.forEach(file -> rows.add(new CommittedRowFile(warehouse, file, List.of())));
+        return written;
+    }
+
+    /** What leads from some files to the rows as they are now. One that only adds is an append, which readers can follow as a stream. */
+    private SnapshotUpdate<?> snapshot(
+            UncommittedOperations table, List<CommittedRowFile> before, List<DataFile> added, Stamp stamp) {
+        rows.removeAll(rows.files(CommittedRowFile.class).stream()
+                .filter(each -> each.changed && each.live().isEmpty())
+                .toList());
+        Map<String, CommittedRowFile> kept =
+                rows.files(CommittedRowFile.class).stream().collect(toMap(each -> each.file.location(), each -> each));
+        List<CommittedRowFile> removed = before.stream()
+                .filter(each -> !kept.containsKey(each.file.location()))
+                .toList();
+        List<CommittedRowFile> changed =
+                kept.values().stream().filter(each -> each.changed).toList();
+        List<DataFile> live =
+                added.stream().filter(file -> kept.containsKey(file.location())).toList();
+        if (removed.isEmpty() && changed.isEmpty()) {
+            AppendFiles append = table.table().newAppend();
+            live.forEach(append::appendFile);
+            return append;
+        }
+        RowDelta delta = table.table().newRowDelta();
+        if (snapshotId >= 0) {
+            delta.validateFromSnapshot(snapshotId);
+        }
+        live.forEach(delta::addRows);
+        removed.forEach(each -> delta.removeRows(each.file));
+        Stream.concat(removed.stream(), changed.stream())
+                .flatMap(each -> each.ownDeletes().stream())
+                .forEach(delta::removeDeletes);
+        for (DeleteFile deletes : PositionDeletes.write(warehouse, table.current(), changed, stamp)) {
+            delta.addDeletes(deletes);
+            requireNonNull(kept.get(deletes.referencedDataFile())).replaceDeletes(deletes);
+        }
+        return delta;
+    }
+
+    private void publish(UncommittedOperations table, SnapshotUpdate<?> snapshot, Stamp stamp) {
+        snapshot.set(TableProperty.RESOLVED, stamp.toString());
+        snapshot.commit();
+        table.publish();
+        snapshotId = snapshotId(table.current());
+    }
+
+    /** Rewrites some files, in a snapshot that changes no row. */
+    void compact() {
+        TableMetadata base = operations.current() == null ? refresh() : operations.current();
+        List<CommittedRowFile> files =
+                base == null ? List.of() : CompactionPlan.of(base, rows.files(CommittedRowFile.class));
+        if (base == null || files.isEmpty()) {
+            return;
+        }
+        Stamp stamp = TableProperty.resolved(base);
+        UncommittedOperations table = new UncommittedOperations(operations, base);
+        RewriteFiles rewrite = table.table().newRewrite().validateFromSnapshot(snapshotId);
+        rewrite(base, TableProperty.schema(base).orElseThrow(), stamp, files).forEach(rewrite::addFile);
+        for (CommittedRowFile each : files) {
+            rewrite.deleteFile(each.file);
+            each.ownDeletes().forEach(rewrite::deleteFile);
+        }
+        publish(table, rewrite, stamp);
+    }
+
+    @Override
+    public void close() {
+        rows.close();
+    }
+}

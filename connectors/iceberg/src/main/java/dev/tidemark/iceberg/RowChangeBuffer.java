@@ -1,0 +1,142 @@
+package dev.tidemark.iceberg;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.tidemark.spi.row.ByteBuilder;
+import dev.tidemark.spi.row.Operation;
+import dev.tidemark.spi.row.Tuple;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/** Reduces a table's changes to one for each key, and applies those to its rows whenever they fill its memory. */
+final class RowChangeBuffer {
+    /** What the objects for one key take. */
+    private static final int OVERHEAD = 160;
+
+    private final TableRows rows;
+    private final RowCodec codec;
+    private final long budget;
+    private final Map<RowKey, Net> changes = new LinkedHashMap<>();
+    private final Tuple tuple = new Tuple();
+    private Net lastDeleted = new Net();
+    private long bytes;
+
+    /** What becomes of one key. */
+    private static final class Net {
+        /** Null if it is deleted. */
+        byte @Nullable [] row;
+
+        /** The key of the table's row that has the values which this one lacks. */
+        @Nullable
+        RowKey base;
+
+        /** Without a key: how many more equal rows there are to be. */
+        long copies;
+
+        /** Where the table's row with this key was, if there was one. */
+        long location = -1;
+    }
+
+    RowChangeBuffer(TableRows rows, RowCodec codec, long budget) {
+        this.rows = rows;
+        this.codec = codec;
+        this.budget = budget;
+    }
+
+    void add(Operation op, @Nullable Tuple before, @Nullable Tuple after) {
+        // A key change takes values from the row that the change before it has deleted.
+        if (bytes > budget && op != Operation.REKEY) {
+            apply();
+        }
+        if (!codec.schema.rows().keyed()) {
+            count(before, after);
+            return;
+        }
+        Net net = net(after != null ? after : requireNonNull(before));
+        if (after == null) {
+            lastDeleted = new Net();
+            lastDeleted.row = net.row;
+            lastDeleted.base = net.base;
+            net.row = null;
+            net.base = null;
+        } else {
+            Net older = op == Operation.REKEY ? lastDeleted : net;
+            net.row = Tuple.complete(pack(after), after.partial() ? older.row : null, codec.columns());
+            net.base = after.partial() ? older.base : null;
+        }
+    }
+
+    private void count(@Nullable Tuple before, @Nullable Tuple after) {
+        if (after != null) {
+            byte[] row = Tuple.complete(
+                    pack(after), before == null || !after.partial() ? null : pack(before), codec.columns());
+            Net net = net(tuple.wrap(row, 0, codec.columns()));
+            net.row = row;
+            net.copies++;
+        }
+        if (before != null) {
+            net(before).copies--;
+        }
+    }
+
+    private Net net(Tuple row) {
+        return changes.computeIfAbsent(codec.key(row), key -> {
+            bytes += OVERHEAD;
+            Net net = new Net();
+            net.base = key;
+            return net;
+        });
+    }
+
+    private byte[] pack(Tuple row) {
+        bytes += row.end() - row.offset();
+        return Arrays.copyOfRange(row.data(), row.offset(), row.end());
+    }
+
+    /** Deletes the rows that have changed, and adds their new versions as a file. */
+    void apply() {
+        boolean keyed = codec.schema.rows().keyed();
+        Collection<RowKey> sought = keyed
+                ? changes.keySet()
+                : changes.keySet().stream().filter(key -> get(key).copies < 0).toList();
+        rows.find(codec, sought, (key, location) -> {
+            Net net = get(key);
+            if (keyed || net.copies < 0) {
+                rows.delete(location);
+                net.location = Math.max(net.location, location);
+                net.copies++;
+            }
+        });
+        PendingRowFile file = new PendingRowFile();
+        Map<Long, byte[]> partial = new HashMap<>();
+        for (Net net : changes.values()) {
+            byte[] row = net.row;
+            if (row != null && !tuple.wrap(row, 0, codec.columns()).partial()) {
+                LongStream.range(0, keyed ? 1 : net.copies).forEach(copy -> file.add(row, 0, row.length));
+            } else if (row != null && net.base != null && get(net.base).location >= 0) {
+                // Otherwise the row is yet to be copied, and the copy brings it whole.
+                partial.put(get(net.base).location, row);
+            }
+        }
+        rows.read(codec, codec.schema.all(), partial.keySet(), (old, location) -> {
+            ByteBuilder whole = new ByteBuilder(old.end());
+            tuple.wrap(requireNonNull(partial.get(location)), 0, codec.columns())
+                    .addTo(whole, old);
+            file.add(whole.array(), 0, whole.size());
+        });
+        if (file.count() > 0) {
+            rows.add(file);
+        }
+        changes.clear();
+        bytes = 0;
+    }
+
+    private Net get(RowKey key) {
+        return requireNonNull(changes.get(key));
+    }
+}

@@ -1,0 +1,136 @@
+package dev.tidemark.iceberg;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toCollection;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.tidemark.feed.layout.FeedFileNames;
+import dev.tidemark.format.RandomAccessBytes;
+import dev.tidemark.format.parquet.ParquetChangeBuffer;
+import dev.tidemark.spi.failure.Failure;
+import dev.tidemark.spi.row.ByteBuilder;
+import dev.tidemark.spi.row.Stamp;
+import dev.tidemark.spi.schema.TableName;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
+import org.apache.iceberg.ContentFileParser;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.SchemaParser;
+
+/**
+ * What one prepare of a lane has staged: blocks of packed changes, a trailer in JSON that lists them, and the trailer's length.
+ * Its name begins with its greatest clock value. Thread-safe.
+ */
+final class StagedChanges implements AutoCloseable {
+    static final String FOLDER = FeedFileNames.OWN_FOLDER + "changes/";
+    static final int FORMAT = 1;
+
+    private final RandomAccessBytes file;
+    private final Trailer trailer;
+
+    record Trailer(
+            @JsonProperty("format") int format,
+            @JsonProperty("tables") List<LakeSchema.Origin> tables,
+            @JsonProperty("segments") List<Segment> segments) {}
+
+    /** What a segment does to its table. */
+    enum Kind {
+        /** It has this schema from here on. */
+        DEFINE,
+        /** All its rows are gone. */
+        CLEAR,
+        /** A block of changes. */
+        CHANGES,
+        /** A data file of copied rows, each of which replaces the one with its key. No commit ends within it. */
+        COPY
+    }
+
+    /**
+     * One step of a table, which is a place in the trailer's list.
+     *
+     * @param first the least clock value among its changes
+     * @param last the greatest
+     * @param offset of a block, as is the {@code length}
+     * @param dataFile for a copy, as Iceberg writes it in JSON, as does its {@code schema}
+     */
+    record Segment(
+            @JsonProperty("kind") Kind kind,
+            @JsonProperty("table") int table,
+            @JsonProperty("first") long first,
+            @JsonProperty("last") long last,
+            @JsonProperty("offset") long offset,
+            @JsonProperty("length") int length,
+            @JsonProperty("dataFile") String dataFile,
+            @JsonProperty("schema") String schema) {}
+
+    /** A segment with what it refers to. */
+    record Step(StagedChanges staged, Segment segment, LakeSchema.Origin origin) {
+        void unpack(ParquetChangeBuffer.Reader reader) {
+            ParquetChangeBuffer.unpack(
+                    ByteBuilder.of(staged.read(segment.offset, segment.length)),
+                    origin.rows().columns().size(),
+                    reader);
+        }
+
+        DataFile dataFile() {
+            return (DataFile) ContentFileParser.fromJson(
+                    LakeJson.read(segment.dataFile, JsonNode.class), PartitionSpec.unpartitioned());
+        }
+
+        LakeSchema schema() {
+            return new LakeSchema(origin, SchemaParser.fromJson(segment.schema));
+        }
+    }
+
+    StagedChanges(RandomAccessBytes file) {
+        this.file = file;
+        long end = file.size() - Integer.BYTES;
+        int length = ByteBuilder.intAt(file.read(end, Integer.BYTES), 0);
+        this.trailer = LakeJson.read(new String(file.read(end - length, length), UTF_8), Trailer.class);
+        if (trailer.format != FORMAT) {
+            throw Failure.fatal(
+                    "The changes in " + FOLDER + " have format " + trailer.format + ".",
+                    "Use the version of Tidemark that wrote them, or a later one.");
+        }
+    }
+
+    static String newName(long last) {
+        return String.format(Locale.ROOT, "%019d-%s", last, UUID.randomUUID());
+    }
+
+    static boolean endsBy(String name, Stamp stamp) {
+        return name.matches("\\d{19}-.*") && Long.parseLong(name, 0, 19, 10) <= stamp.nanos();
+    }
+
+    private synchronized byte[] read(long offset, int length) {
+        return file.read(offset, length);
+    }
+
+    /** Each table's steps. One that has passed from a source to another has those of both, so they are put in order. A merged table's rows may have waited, and keep theirs. */
+    static Map<TableName, List<Step>> byTable(List<StagedChanges> all) {
+        Map<TableName, List<Step>> steps = all.stream()
+                .flatMap(staged -> staged.trailer.segments.stream()
+                        .map(segment -> new Step(staged, segment, staged.trailer.tables.get(segment.table))))
+                .collect(groupingBy(step -> step.origin.rows().name(), TreeMap::new, toCollection(ArrayList::new)));
+        steps.values().forEach(ofTable -> {
+            Map<Integer, Long> begins = new HashMap<>();
+            ofTable.forEach(step -> begins.putIfAbsent(step.origin.node(), step.segment.first));
+            ofTable.sort(Comparator.comparing(step -> begins.getOrDefault(step.origin.node(), 0L)));
+        });
+        return steps;
+    }
+
+    @Override
+    public void close() {
+        file.close();
+    }
+}
