@@ -29,7 +29,8 @@ final class PipelineArguments {
     @Option(
             names = "--to",
             paramLabel = "URI",
-            description = "The sink: a folder, postgres:// or mysql://user@host/database, or - for standard output.")
+            description =
+                    "The sink: a folder, iceberg:FOLDER, postgres:// or mysql://user@host/database, or - for standard output.")
     private @Nullable String to;
 
     @Option(

@@ -34,7 +34,9 @@ public final class TrainingRun {
             List<List<String>> sinks = List.of(
                     List.of("--to", replica),
                     List.of("--to", folder.resolve("json").toString()),
-                    List.of("--to", folder.resolve("parquet").toString(), "--format", "parquet"));
+                    List.of("--to", folder.resolve("parquet").toString(), "--format", "parquet"),
+                    List.of("--to", folder.resolve("avro").toString(), "--format", "avro"),
+                    List.of("--to", "iceberg:" + folder.resolve("lake")));
             sinks.forEach(sink -> execute(source, sink, "run", "--until", "now"));
             source.execute(ROWS.formatted(60_001, 70_000)
                     + "; UPDATE item SET price = 1 WHERE id <= 10000; DELETE FROM item WHERE id > 65000");

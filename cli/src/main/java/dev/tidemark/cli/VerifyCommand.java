@@ -113,7 +113,7 @@ final class VerifyCommand extends PipelineCommand {
             String output = address.equals("-") ? "Standard output" : "The output in " + address;
             throw Failure.input(
                     output + " cannot be read back, so it cannot be verified.",
-                    "Verify a pipeline into a feed, a lake or a database.");
+                    "Verify a pipeline into a feed, Iceberg tables or a database.");
         } else if (repairs && !setup.sources().values().stream().allMatch(CopyableSource.class::isInstance)) {
             throw Failure.input(
                     "A source that has only a log, such as a feed, cannot be read again, so a replica that it fills cannot be repaired.",

@@ -1,6 +1,7 @@
 package dev.tidemark.feed;
 
 import dev.tidemark.feed.datafile.StagedOutputStream;
+import dev.tidemark.feed.layout.FeedFile;
 import dev.tidemark.feed.layout.FeedFileNames;
 import dev.tidemark.feed.seal.Seal;
 import dev.tidemark.feed.store.StagingArea;
@@ -40,6 +41,7 @@ final class StagedFile {
     private final DataFileWriter writer;
     private final TaskRunner inOrder;
     private final FingerprintAccumulator records = new FingerprintAccumulator(1);
+    private final boolean isBinary;
     private long spilled;
     private long packed;
     private Extent extent = new Extent(0, 0);
@@ -50,6 +52,7 @@ final class StagedFile {
     StagedFile(StagingArea.Draft draft, long cut, Function<OutputStream, DataFileWriter> format, TaskRunner tasks) {
         this.draft = draft;
         this.cut = cut;
+        this.isBinary = FeedFile.isBinary(draft.name());
         this.out = new StagedOutputStream(draft);
         this.writer = format.apply(out);
         this.inOrder = tasks.limitedTo(1);
@@ -65,9 +68,9 @@ final class StagedFile {
         return extent.held();
     }
 
-    /** Counts the record that the buffer has from an offset on. */
+    /** Counts the record that the buffer has from an offset on. A binary file is hashed as it is stored instead. */
     void count(int from) {
-        records.add(0, buffer.array(), from, buffer.size());
+        records.add(0, buffer.array(), from, isBinary ? from : buffer.size());
     }
 
     /** What its seal is to say, if it is a data file. */
@@ -75,7 +78,7 @@ final class StagedFile {
         Fingerprint lines = records.get(0);
         return FeedFileNames.data(draft.name())
                 .filter(file -> !last.equals(Stamp.ZERO))
-                .map(file -> new Seal.Entry(file, last, file.isBinary() ? out.fingerprint(lines.rows()) : lines));
+                .map(file -> new Seal.Entry(file, last, isBinary ? out.fingerprint(lines.rows()) : lines));
     }
 
     /** Starts to write the buffer out, and replaces it. {@code written} is told how many more bytes are held since. */

@@ -26,6 +26,8 @@ public record ScalarType(Kind kind, int precision, int scale, ValueWriter parse,
 
     public static final ScalarType TEXT = text(Kind.TEXT);
     private static final int MOST_DIGITS = 38;
+    private static final int DATE_LENGTH = "2026-03-14".length();
+    private static final int TIMESTAMP_LENGTH = "2026-03-14 09:26:53".length();
 
     /** Times are in microseconds. */
     public enum Kind {
@@ -83,12 +85,35 @@ public record ScalarType(Kind kind, int precision, int scale, ValueWriter parse,
 
     /** Whether a stored value gives back the text that it was made of. */
     public boolean isExact(ByteBuilder stored, byte[] text, int from, int end, ByteBuilder scratch) {
-        if (kind == Kind.BYTES) {
+        if (isPlain(text, from, end)) {
             return true;
         }
         scratch.truncate(0);
         print.add(stored.array(), 0, stored.size(), scratch);
         return Arrays.equals(text, from, end, scratch.array(), 0, scratch.size());
+    }
+
+    /** Whether a text that could be parsed is in the form that is printed. That spares most values the printing. */
+    private boolean isPlain(byte[] text, int from, int end) {
+        int first = text[from] == '-' ? from + 1 : from;
+        return switch (kind) {
+            case BOOLEAN, BYTES, TEXT, JSON -> true;
+            case INT, LONG -> text[first] != '0';
+            case DECIMAL -> text[first] != '0' && scale > 0 && end - scale - 1 > first && text[end - scale - 1] == '.';
+            case DATE -> end - from == DATE_LENGTH && text[from + 4] == '-';
+            case TIMESTAMP, INSTANT -> isPlainTime(text, from, kind == Kind.INSTANT ? end - "+00".length() : end, end);
+            case FLOAT, DOUBLE, WIDE_DECIMAL, TIME, UUID -> false;
+        };
+    }
+
+    /** Its year has four digits, and its fraction has up to six, of which the last is no zero. */
+    private static boolean isPlainTime(byte[] text, int from, int zone, int end) {
+        int fraction = zone - from - TIMESTAMP_LENGTH - 1;
+        return fraction >= -1
+                && fraction <= ColumnType.MICROSECONDS
+                && text[from + 4] == '-'
+                && text[end - 1] <= '9'
+                && (fraction < 0 || text[zone - 1] != '0');
     }
 
     private static ScalarType text(Kind kind) {

@@ -75,7 +75,7 @@ final class CommittedRowFile extends RowFile {
     }
 
     @Override
-    void readKeys(RowCodec codec, ObjIntConsumer<RowKey> each) {
+    void readKeys(RowCodec codec, ObjIntConsumer<KeyHash> each) {
         ParquetRowReader.read(
                 warehouse,
                 file,

@@ -3,7 +3,6 @@ package dev.tidemark.iceberg;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.tidemark.feed.layout.FeedFileNames;
 import dev.tidemark.spi.config.PipelineConfig;
 import dev.tidemark.spi.config.PipelineOption;
 import dev.tidemark.spi.failure.Failure;
@@ -81,6 +80,7 @@ final class IcebergCommitter implements Committer, AutoCloseable {
                 prepared, name -> new StagedChanges(warehouse.store.open(StagedChanges.FOLDER + name)));
         try {
             Map<TableName, List<StagedChanges.Step>> steps = StagedChanges.byTable(staged);
+            requireKnownTables(steps);
             if (!Set.copyOf(state.tables()).containsAll(steps.keySet())) {
                 save(found -> found.with(steps.keySet()));
             }
@@ -93,6 +93,15 @@ final class IcebergCommitter implements Committer, AutoCloseable {
             return steps.keySet();
         } finally {
             staged.forEach(StagedChanges::close);
+        }
+    }
+
+    /** The first commit has every table, unless none is copied. */
+    private void requireKnownTables(Map<TableName, List<StagedChanges.Step>> steps) {
+        if (state.committed() == 0 && pipeline.get(PipelineOption.INITIAL_SCAN) != PipelineOption.InitialScan.NO) {
+            options.requireNamesOf(steps.values().stream()
+                    .map(ofTable -> TableUpdate.latest(null, ofTable).rows())
+                    .toList());
         }
     }
 
@@ -139,7 +148,7 @@ final class IcebergCommitter implements Committer, AutoCloseable {
     private void tagAndExpire(Stamp stamp) {
         String tag = TAG.format(stamp.time());
         forEach(state.tables(), name -> new TableUpkeep(warehouse, name, options.retention()).tag(tag, stamp));
-        StateStore own = warehouse.store.state(FeedFileNames.OWN_FOLDER.replace("/", ""));
+        StateStore own = warehouse.store.state(Warehouse.OWN_FOLDER);
         byte[] before = own.read(LATEST_TAG).orElse(null);
         String previous = before == null ? "" : new String(before, UTF_8);
         if (tag.compareTo(previous) > 0 && !own.swap(LATEST_TAG, before, tag.getBytes(UTF_8))) {

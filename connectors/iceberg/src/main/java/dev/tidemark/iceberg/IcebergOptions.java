@@ -9,6 +9,7 @@ import dev.tidemark.spi.config.UnitParser;
 import dev.tidemark.spi.failure.Failure;
 import dev.tidemark.spi.schema.Column;
 import dev.tidemark.spi.schema.TableName;
+import dev.tidemark.spi.schema.TableSchema;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -81,6 +82,29 @@ record IcebergOptions(String place, ServiceUri uri, int formatVersion, Duration 
 
     static String parameter(String kind, TableName table, Column column) {
         return parameter(kind, table) + "." + column.name();
+    }
+
+    /** Refuses a parameter that is about none of these tables or their columns. */
+    void requireNamesOf(List<TableSchema> tables) {
+        List<String> known = tables.stream()
+                .flatMap(table -> Stream.of(
+                                JsonRecordEncoder.nameOf(table.name()),
+                                table.name().schema() + "." + table.name().table())
+                        .flatMap(name -> Stream.concat(
+                                Stream.of("partition." + name, "sort." + name),
+                                table.columnNames().stream()
+                                        .flatMap(column ->
+                                                Stream.of("scale.", "text.").map(kind -> kind + name + "." + column)))))
+                .toList();
+        uri.parameters().keySet().stream()
+                .filter(FOR_TABLE)
+                .filter(name -> !known.contains(name))
+                .findFirst()
+                .ifPresent(name -> {
+                    throw Failure.input(
+                            "The URI's parameter " + name + " names no table or column of the pipeline.",
+                            "Correct it or leave it out, and run again. Nothing is lost.");
+                });
     }
 
     /** Under either spelling of the table's name. */

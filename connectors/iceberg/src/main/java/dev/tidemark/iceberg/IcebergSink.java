@@ -42,19 +42,7 @@ final class IcebergSink implements ReadableCommitSink {
 
     @Override
     public List<PreflightFinding> inspect() {
-        return warehouse.store.probe().or(this::otherOutput).stream().toList();
-    }
-
-    /** A feed keeps its state in the same place. */
-    private Optional<PreflightFinding> otherOutput() {
-        StateStore state = warehouse.state();
-        boolean begun = PipelineNodeEpochs.lanes(state)
-                .filter(lanes -> !lanes.isEmpty())
-                .isPresent();
-        return begun && LakeState.in(state).read().isEmpty()
-                ? Optional.of(PreflightFinding.obstacle(
-                        warehouse.store.address() + " holds a feed.", "Give the lake a folder of its own."))
-                : Optional.empty();
+        return warehouse.store.probe().stream().toList();
     }
 
     @Override

@@ -17,7 +17,7 @@ import java.util.function.ObjLongConsumer;
  * as its row is live. Runs of like size are merged, so a search reads a block of each of a few. One thread uses it at a time.
  */
 final class KeyIndex implements AutoCloseable {
-    private static final int PLACE_BITS = Long.SIZE - 1 - RowKey.BUCKET_BITS;
+    private static final int PLACE_BITS = Long.SIZE - 1 - KeyHash.BUCKET_BITS;
     private static final int MOST_UNSORTED = 1 << 17;
 
     private final LongPredicate isLive;
@@ -28,7 +28,7 @@ final class KeyIndex implements AutoCloseable {
         this.isLive = isLive;
     }
 
-    void add(RowKey key, long location) {
+    void add(KeyHash key, long location) {
         unsorted.addLong(key.bucket());
         unsorted.addLong(key.rest());
         unsorted.addLong(location);
@@ -76,13 +76,13 @@ final class KeyIndex implements AutoCloseable {
     }
 
     /** Hands on the location of each live row that has one of some keys. */
-    void find(Collection<RowKey> keys, ObjLongConsumer<RowKey> found) {
+    void find(Collection<KeyHash> keys, ObjLongConsumer<KeyHash> found) {
         sort();
-        List<RowKey> sorted =
-                keys.stream().sorted(Comparator.comparingLong(RowKey::bucket)).toList();
+        List<KeyHash> sorted =
+                keys.stream().sorted(Comparator.comparingLong(KeyHash::bucket)).toList();
         for (KeyRun run : runs) {
             KeyRun.Cursor cursor = run.cursor();
-            for (RowKey key : sorted) {
+            for (KeyHash key : sorted) {
                 for (cursor.seek(key.bucket()); cursor.bucket() == key.bucket(); cursor.next()) {
                     if (cursor.rest() == key.rest() && isLive.test(cursor.location())) {
                         found.accept(key, cursor.location());

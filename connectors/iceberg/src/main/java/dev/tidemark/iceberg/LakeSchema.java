@@ -122,7 +122,7 @@ record LakeSchema(Origin origin, Schema iceberg) {
         return new Schema(columns.stream().map(iceberg.columns()::get).toList());
     }
 
-    /** Whether a row has the same {@link RowKey} under both. */
+    /** Whether a row has the same {@link KeyHash} under both. */
     boolean keysAlike(LakeSchema other) {
         Function<LakeSchema, List<String>> described = schema -> schema.identity().stream()
                 .map(column -> schema.fieldId(column) + " "

@@ -59,7 +59,7 @@ final class PendingRowFile extends RowFile {
     }
 
     @Override
-    void readKeys(RowCodec codec, ObjIntConsumer<RowKey> each) {
+    void readKeys(RowCodec codec, ObjIntConsumer<KeyHash> each) {
         readWhole(codec.columns(), live(), (row, position) -> each.accept(codec.key(row), position));
     }
 

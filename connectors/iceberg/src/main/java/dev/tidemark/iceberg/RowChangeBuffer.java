@@ -21,7 +21,7 @@ final class RowChangeBuffer {
     private final TableRows rows;
     private final RowCodec codec;
     private final long budget;
-    private final Map<RowKey, Net> changes = new LinkedHashMap<>();
+    private final Map<KeyHash, Net> changes = new LinkedHashMap<>();
     private final Tuple tuple = new Tuple();
     private Net lastDeleted = new Net();
     private long bytes;
@@ -33,7 +33,7 @@ final class RowChangeBuffer {
 
         /** The key of the table's row that has the values which this one lacks. */
         @Nullable
-        RowKey base;
+        KeyHash base;
 
         /** Without a key: how many more equal rows there are to be. */
         long copies;
@@ -101,7 +101,7 @@ final class RowChangeBuffer {
     /** Deletes the rows that have changed, and adds their new versions as a file. */
     void apply() {
         boolean keyed = codec.schema.rows().keyed();
-        Collection<RowKey> sought = keyed
+        Collection<KeyHash> sought = keyed
                 ? changes.keySet()
                 : changes.keySet().stream().filter(key -> get(key).copies < 0).toList();
         rows.find(codec, sought, (key, location) -> {
@@ -136,7 +136,7 @@ final class RowChangeBuffer {
         bytes = 0;
     }
 
-    private Net get(RowKey key) {
+    private Net get(KeyHash key) {
         return requireNonNull(changes.get(key));
     }
 }

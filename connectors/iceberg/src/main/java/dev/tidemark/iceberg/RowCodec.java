@@ -90,7 +90,7 @@ final class RowCodec {
         print(parse(row, column), column, out);
     }
 
-    RowKey key(Tuple row) {
+    KeyHash key(Tuple row) {
         key.truncate(0);
         for (int column : identity) {
             Object value = parse(row, column);
@@ -99,13 +99,13 @@ final class RowCodec {
             }
             print(value, column, key);
         }
-        return RowKey.of(key);
+        return KeyHash.of(key);
     }
 
     /** The struct has just the {@link #identity}. */
-    RowKey key(StructLike values) {
+    KeyHash key(StructLike values) {
         key.truncate(0);
         print(values, identity, key);
-        return RowKey.of(key);
+        return KeyHash.of(key);
     }
 }

@@ -34,7 +34,7 @@ abstract sealed class RowFile permits CommittedRowFile, PendingRowFile {
     abstract void readValues(RowCodec codec, ObjIntConsumer<StructLike> each);
 
     /** Those of the live rows. */
-    abstract void readKeys(RowCodec codec, ObjIntConsumer<RowKey> each);
+    abstract void readKeys(RowCodec codec, ObjIntConsumer<KeyHash> each);
 
     /** It has left its table. */
     void release() {}

@@ -15,7 +15,6 @@ import dev.tidemark.spi.row.Stamp;
 import dev.tidemark.spi.schema.TableName;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -121,11 +120,9 @@ final class StagedChanges implements AutoCloseable {
                 .flatMap(staged -> staged.trailer.segments.stream()
                         .map(segment -> new Step(staged, segment, staged.trailer.tables.get(segment.table))))
                 .collect(groupingBy(step -> step.origin.rows().name(), TreeMap::new, toCollection(ArrayList::new)));
-        steps.values().forEach(ofTable -> {
-            Map<Integer, Long> begins = new HashMap<>();
-            ofTable.forEach(step -> begins.putIfAbsent(step.origin.node(), step.segment.first));
-            ofTable.sort(Comparator.comparing(step -> begins.getOrDefault(step.origin.node(), 0L)));
-        });
+        steps.values()
+                .forEach(ofTable ->
+                        ofTable.sort(Comparator.comparingLong(step -> step.origin.merged() ? 0 : step.segment.first)));
         return steps;
     }
 

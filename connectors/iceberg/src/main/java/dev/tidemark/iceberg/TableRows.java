@@ -64,7 +64,7 @@ final class TableRows implements AutoCloseable {
         return index;
     }
 
-    void find(RowCodec codec, Collection<RowKey> keys, ObjLongConsumer<RowKey> found) {
+    void find(RowCodec codec, Collection<KeyHash> keys, ObjLongConsumer<KeyHash> found) {
         if (!keys.isEmpty()) {
             index(codec).find(keys, found);
         }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.tidemark.feed.ObjectStores;
 import dev.tidemark.feed.datafile.StagedOutputStream;
-import dev.tidemark.feed.layout.FeedFileNames;
 import dev.tidemark.feed.layout.FeedTopicName;
 import dev.tidemark.feed.store.ObjectStore;
 import dev.tidemark.feed.store.StagingArea;
@@ -26,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** The folder or bucket that has the tables, as Iceberg's library reads and writes it. Thread-safe. */
 @SuppressWarnings("serial")
 final class Warehouse implements FileIO {
-    private static final String OWN_FOLDER = "_tidemark";
+    static final String OWN_FOLDER = "_tidemark";
 
     final ObjectStore store;
     private final String root;
@@ -54,11 +53,12 @@ final class Warehouse implements FileIO {
 
     /** For one epoch of a node, which fences off the earlier ones. */
     Warehouse writtenBy(int node, long epoch) {
-        return new Warehouse(store, root, store.staging(FeedFileNames.owner(node), epoch));
+        return new Warehouse(store, root, store.staging("lake-" + node, epoch));
     }
 
+    /** Apart from a feed's. A run that lacks the {@code iceberg:} would otherwise take the lake's changes from it. */
     StateStore state() {
-        return store.state(FeedFileNames.STATE_FOLDER);
+        return store.state(OWN_FOLDER + "/lake");
     }
 
     /** A table's location. Engines look for it under its schema's and its own name. */

@@ -103,6 +103,10 @@ final class WarehouseTableOperations implements TableOperations {
                 throw new CommitFailedException("%s", "another program has committed");
             }
             hint = latest;
+            if (!warehouse.store.isRemote()) {
+                // Hadoop keeps a checksum beside a local file that it has written.
+                warehouse.store.delete(folder + "/." + HINT + ".crc");
+            }
         }
     }
 

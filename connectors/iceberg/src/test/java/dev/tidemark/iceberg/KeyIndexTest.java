@@ -19,19 +19,19 @@ class KeyIndexTest {
     void itFindsJustTheLiveRowsOfEachKeyThroughSpillsAndMerges() {
         Random random = new Random(1);
         BitSet dead = new BitSet();
-        Map<RowKey, Set<Long>> model = new HashMap<>();
+        Map<KeyHash, Set<Long>> model = new HashMap<>();
         // Few buckets make long groups of equal ones, which cross blocks.
-        Supplier<RowKey> keys = () ->
-                new RowKey(random.nextInt(4) == 0 ? random.nextInt(20) : random.nextInt(1 << 20), random.nextInt(3));
+        Supplier<KeyHash> keys = () ->
+                new KeyHash(random.nextInt(4) == 0 ? random.nextInt(20) : random.nextInt(1 << 20), random.nextInt(3));
         try (KeyIndex index = new KeyIndex(location -> !dead.get((int) location))) {
             long location = 0;
             for (int count : List.of(0, 1, 256, 300_000, 5, 512, 40_000, 1)) {
                 for (long end = location + count; location < end; location++) {
-                    RowKey key = keys.get();
+                    KeyHash key = keys.get();
                     index.add(key, location);
                     model.computeIfAbsent(key, absent -> new HashSet<>()).add(location);
                 }
-                Set<RowKey> sought = Stream.generate(keys).limit(300).collect(toSet());
+                Set<KeyHash> sought = Stream.generate(keys).limit(300).collect(toSet());
                 Set<Long> found = new HashSet<>();
                 index.find(
                         sought,

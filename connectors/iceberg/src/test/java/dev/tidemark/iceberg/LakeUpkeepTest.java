@@ -91,7 +91,7 @@ class LakeUpkeepTest extends LakeFixture {
         define(true, "1 id integer");
         insert("1");
         commit();
-        Files.delete(folder.resolve("_tidemark/state/lake"));
+        Files.delete(folder.resolve("_tidemark/lake/lake"));
         start("");
         insert("2");
         assertThatThrownBy(this::commit).hasMessageContaining("which this pipeline has not written");

@@ -94,6 +94,8 @@ class LakeValuesTest extends LakeFixture {
             scale.t.v=39|from 0 to 38
             partition.t=bucket(id)|bucket(16,id)
             partition.t=day(id)|has the type int, to which day does not apply
+            sort.other=id|sort.other names no table or column
+            scale.t.v=2|scale.t.v names no table or column
             sort.t=missing|it has no column missing
             """)
     void aParameterThatCannotBeUsedIsNamed(String parameter, String said) {

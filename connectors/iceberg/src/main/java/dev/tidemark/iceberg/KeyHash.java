@@ -12,13 +12,13 @@ import java.util.concurrent.ThreadLocalRandom;
  * @param bucket {@link #BUCKET_BITS} bits, by which keys are sorted
  * @param rest 64 more
  */
-record RowKey(long bucket, long rest) {
+record KeyHash(long bucket, long rest) {
     static final int BUCKET_BITS = 44;
     private static final Hasher128 HASHER =
             Hashing.xxh3_128(ThreadLocalRandom.current().nextLong());
 
-    static RowKey of(ByteBuilder values) {
+    static KeyHash of(ByteBuilder values) {
         HashValue128 hash = HASHER.hashBytesTo128Bits(values.array(), 0, values.size());
-        return new RowKey(hash.getMostSignificantBits() >>> (Long.SIZE - BUCKET_BITS), hash.getLeastSignificantBits());
+        return new KeyHash(hash.getMostSignificantBits() >>> (Long.SIZE - BUCKET_BITS), hash.getLeastSignificantBits());
     }
 }
