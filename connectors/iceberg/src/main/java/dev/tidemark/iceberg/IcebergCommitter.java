@@ -22,6 +22,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
@@ -42,6 +43,7 @@ final class IcebergCommitter implements Committer, AutoCloseable {
             RetryPolicy.backoff(Duration.ofMillis(100), Duration.ofSeconds(1)).withAttempts(4);
 
     private final Warehouse warehouse;
+    private final LakeCatalog catalog;
     private final IcebergOptions options;
     private final PipelineConfig pipeline;
     private final StateDocument<LakeState> document;
@@ -53,12 +55,13 @@ final class IcebergCommitter implements Committer, AutoCloseable {
 
     IcebergCommitter(Warehouse warehouse, IcebergOptions options, PipelineConfig pipeline) {
         this.warehouse = warehouse;
+        this.catalog = LakeCatalog.of(options, warehouse);
         this.options = options;
         this.pipeline = pipeline;
         this.document = LakeState.in(warehouse.state());
         this.state = document.read()
-                .orElseGet(() -> document.update(
-                        found -> found.orElse(new LakeState(UUID.randomUUID().toString(), List.of(), 0, 0))));
+                .orElseGet(() -> document.update(found ->
+                        found.orElse(new LakeState(UUID.randomUUID().toString(), List.of(), List.of(), 0, 0))));
     }
 
     @Override
@@ -84,8 +87,10 @@ final class IcebergCommitter implements Committer, AutoCloseable {
             if (!Set.copyOf(state.tables()).containsAll(steps.keySet())) {
                 save(found -> found.with(steps.keySet()));
             }
-            forEach(steps.keySet(), name -> table(name).commit(stamp, requireNonNull(steps.get(name)), state.owner()));
-            save(found -> found.committedAt(stamp));
+            publish(steps.keySet(), name -> table(name).prepare(stamp, requireNonNull(steps.get(name)), state));
+            List<TableName> existing =
+                    steps.keySet().stream().filter(name -> table(name).exists()).toList();
+            save(found -> found.committedAt(stamp, existing));
             warehouse.store.deleteAll(warehouse.store.list(StagedChanges.FOLDER).stream()
                     .filter(name -> StagedChanges.endsBy(name, stamp))
                     .map(StagedChanges.FOLDER::concat)
@@ -94,6 +99,42 @@ final class IcebergCommitter implements Committer, AutoCloseable {
         } finally {
             staged.forEach(StagedChanges::close);
         }
+    }
+
+    /** All tables are prepared first, so that they commit at once if the catalog can, and close together if not. */
+    private void publish(Set<TableName> names, Consumer<TableName> prepare) {
+        forEach(names, prepare);
+        Map<TableName, UncommittedOperations> changes = new TreeMap<>();
+        names.forEach(name -> table(name)
+                .prepared()
+                .filter(change -> change.base != null)
+                .ifPresent(change -> changes.put(name, change)));
+        boolean together = changes.size() > 1 && commitTogether(changes);
+        forEach(names, name -> {
+            // Preparing again reads the table, and finds what is left to do.
+            if (table(name).prepared().isEmpty() || (together && changes.containsKey(name))) {
+                prepare.accept(name);
+            }
+            table(name).publish();
+        });
+    }
+
+    private boolean commitTogether(Map<TableName, UncommittedOperations> changes) {
+        try {
+            return catalog.commitTogether(changes);
+        } catch (RuntimeException e) {
+            throw explain(e, "one of " + changes.size() + " tables");
+        }
+    }
+
+    private Failure explain(RuntimeException thrown, String what) {
+        if (thrown instanceof CommitFailedException) {
+            return Failure.passing(
+                    "Another program has committed to " + what + " at the same time.",
+                    "Nothing is lost meanwhile.",
+                    thrown);
+        }
+        return catalog.explain(thrown);
     }
 
     /** The first commit has every table, unless none is copied. */
@@ -113,7 +154,12 @@ final class IcebergCommitter implements Committer, AutoCloseable {
         return tables.computeIfAbsent(
                 name,
                 absent -> new LakeTable(
-                        warehouse, options, pipeline, name, pipeline.get(PipelineOption.MEMORY) / (2 * WORKERS)));
+                        warehouse,
+                        catalog,
+                        options,
+                        pipeline,
+                        name,
+                        pipeline.get(PipelineOption.MEMORY) / (2 * WORKERS)));
     }
 
     /** Does some work on each table, anew if another program has come between. All of it has ended when this does. */
@@ -136,18 +182,16 @@ final class IcebergCommitter implements Committer, AutoCloseable {
             return Optional.empty();
         } catch (RuntimeException e) {
             Optional.ofNullable(tables.remove(name)).ifPresent(LakeTable::close);
-            if (e instanceof CommitFailedException) {
-                throw Failure.passing(
-                        "Another program keeps committing to the table " + name + ".", "Nothing is lost meanwhile.", e);
-            }
-            throw Failure.root(e, Failure.class) instanceof Failure own ? own : Failure.of(e);
+            throw explain(e, "the table " + name);
         }
     }
 
     /** The new tag comes first, so that there is always one that all tables have. */
     private void tagAndExpire(Stamp stamp) {
         String tag = TAG.format(stamp.time());
-        forEach(state.tables(), name -> new TableUpkeep(warehouse, name, options.retention()).tag(tag, stamp));
+        forEach(
+                state.tables(),
+                name -> new TableUpkeep(warehouse, catalog.table(name), options.retention()).tag(tag, stamp));
         StateStore own = warehouse.store.state(Warehouse.OWN_FOLDER);
         byte[] before = own.read(LATEST_TAG).orElse(null);
         String previous = before == null ? "" : new String(before, UTF_8);
@@ -160,11 +204,14 @@ final class IcebergCommitter implements Committer, AutoCloseable {
         String oldest = TAG.format(stamp.time().minus(options.retention()));
         Predicate<String> isOutdated = other ->
                 other.matches("tidemark_\\d{8}T\\d{9}Z") && other.compareTo(oldest) < 0 && !other.equals(previous);
-        forEach(state.tables(), name -> new TableUpkeep(warehouse, name, options.retention()).expire(isOutdated));
+        forEach(
+                state.tables(),
+                name -> new TableUpkeep(warehouse, catalog.table(name), options.retention()).expire(isOutdated));
     }
 
     @Override
     public void close() {
         tables.values().forEach(LakeTable::close);
+        catalog.close();
     }
 }

@@ -1,6 +1,7 @@
 package dev.tidemark.iceberg;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
 
 import dev.tidemark.format.json.JsonRecordEncoder;
 import dev.tidemark.spi.config.PipelineOption;
@@ -12,6 +13,7 @@ import dev.tidemark.spi.schema.TableName;
 import dev.tidemark.spi.schema.TableSchema;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -28,7 +30,9 @@ record IcebergOptions(String place, ServiceUri uri, int formatVersion, Duration 
     static final String SCHEME = "iceberg";
     static final int MOST_DIGITS = 38;
     private static final int USUAL_SCALE = 18;
-    private static final List<String> PARAMETERS = List.of("format_version", "retention", "tag_every", "scale");
+    private static final List<String> PARAMETERS =
+            List.of("format_version", "retention", "tag_every", "scale", "catalog");
+    private static final String CATALOG_PROPERTY = "catalog.";
     private static final Predicate<String> FOR_TABLE =
             Pattern.compile("(?s)(partition|sort|scale|text)\\..+").asMatchPredicate();
 
@@ -42,10 +46,10 @@ record IcebergOptions(String place, ServiceUri uri, int formatVersion, Duration 
                     "The URI names no warehouse.",
                     "Write a folder or a bucket after the colon, as in iceberg:./lake or iceberg:s3://bucket/lake.");
         } else if (!parts[0].contains("://") || parts[0].startsWith("file:")) {
-            uri.allow(PARAMETERS, FOR_TABLE);
+            uri.allow(PARAMETERS, IcebergOptions::hasOwnPrefix);
         }
         String others = Stream.of(query.split("&", -1))
-                .filter(pair -> !pair.isEmpty() && !PARAMETERS.contains(pair.split("=", 2)[0]) && !FOR_TABLE.test(pair))
+                .filter(pair -> !pair.isEmpty() && !PARAMETERS.contains(pair.split("=", 2)[0]) && !hasOwnPrefix(pair))
                 .collect(joining("&"));
         IcebergOptions options = new IcebergOptions(
                 parts[0] + (others.isEmpty() ? "" : "?" + others),
@@ -57,7 +61,34 @@ record IcebergOptions(String place, ServiceUri uri, int formatVersion, Duration 
         return options;
     }
 
+    private static boolean hasOwnPrefix(String name) {
+        return FOR_TABLE.test(name) || name.startsWith(CATALOG_PROPERTY);
+    }
+
+    /** It is shown in messages, so it may have no credentials. */
+    Optional<String> catalog() {
+        return uri.get("catalog", address -> {
+            if (!address.matches("(https?|jdbc:postgresql)://[^?@\\s]+")) {
+                throw new IllegalArgumentException(
+                        "an address such as https://host/path or jdbc:postgresql://host/database, and credentials as parameters of their own");
+            }
+            return address;
+        });
+    }
+
+    Map<String, String> catalogProperties() {
+        return uri.parameters().entrySet().stream()
+                .filter(parameter -> parameter.getKey().startsWith(CATALOG_PROPERTY))
+                .collect(toMap(
+                        parameter -> parameter.getKey().substring(CATALOG_PROPERTY.length()), Map.Entry::getValue));
+    }
+
     private void requireValid() {
+        if (catalog().isEmpty() && !catalogProperties().isEmpty()) {
+            throw Failure.input(
+                    "The URI has properties of a catalog, but names none.",
+                    "Add its address as catalog=https://host/path.");
+        }
         for (String name : uri.parameters().keySet()) {
             var unused = switch (name.split("\\.", 2)[0]) {
                 case "scale" -> uri.get(name, IcebergOptions::scale);

@@ -42,7 +42,18 @@ final class IcebergSink implements ReadableCommitSink {
 
     @Override
     public List<PreflightFinding> inspect() {
-        return warehouse.store.probe().stream().toList();
+        return warehouse.store.probe().or(this::probeCatalog).stream().toList();
+    }
+
+    private Optional<PreflightFinding> probeCatalog() {
+        try (LakeCatalog catalog = LakeCatalog.of(options, warehouse)) {
+            try {
+                catalog.probe();
+                return Optional.empty();
+            } catch (RuntimeException e) {
+                return Optional.of(catalog.explain(e).asObstacle());
+            }
+        }
     }
 
     @Override

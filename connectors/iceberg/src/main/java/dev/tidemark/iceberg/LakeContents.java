@@ -30,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 /** The lake's tables for a reader: each at its latest snapshot, or where the lanes' checkpoints stand. Nothing is written but temporary files. */
 final class LakeContents implements ReadableCommitSink.Contents {
     private final Warehouse warehouse;
+    private final LakeCatalog catalog;
     private final IcebergOptions options;
     private final PipelineConfig pipeline;
     private final TableSelection selection;
@@ -51,6 +52,7 @@ final class LakeContents implements ReadableCommitSink.Contents {
             Stamp until) {
         this.selection = selection;
         this.warehouse = warehouse;
+        this.catalog = LakeCatalog.of(options, warehouse);
         this.options = options;
         this.pipeline = pipeline;
         this.until = until;
@@ -96,11 +98,15 @@ final class LakeContents implements ReadableCommitSink.Contents {
     }
 
     synchronized Optional<ReadTable> table(TableName name) {
-        return tables.computeIfAbsent(name, this::read);
+        try {
+            return tables.computeIfAbsent(name, this::read);
+        } catch (RuntimeException e) {
+            throw catalog.explain(e);
+        }
     }
 
     private Optional<ReadTable> read(TableName name) {
-        WarehouseTableOperations operations = new WarehouseTableOperations(warehouse, name);
+        LakeTableOperations operations = catalog.table(name);
         TableMetadata table = operations.refresh();
         LakeSchema stored = table == null ? null : TableProperty.schema(table).orElse(null);
         List<StagedChanges.Step> all = steps().getOrDefault(name, List.of());
@@ -168,5 +174,6 @@ final class LakeContents implements ReadableCommitSink.Contents {
     public synchronized void close() {
         tables.values().stream().flatMap(Optional::stream).forEach(table -> table.rows.close());
         staged.values().stream().flatMap(List::stream).forEach(StagedChanges::close);
+        catalog.close();
     }
 }

@@ -14,12 +14,14 @@ import java.util.stream.Stream;
  *
  * @param owner tells its tables from those of an earlier pipeline in the same place
  * @param tables all that it has begun to write
+ * @param created those that it has committed
  * @param committed the clock value of the last commit with changes that all of them have. Its staged files may be gone.
  * @param tagged the clock value of the last tag that all of them have, or 0
  */
 record LakeState(
         @JsonProperty("owner") String owner,
         @JsonProperty("tables") List<TableName> tables,
+        @JsonProperty("created") List<TableName> created,
         @JsonProperty("committed") long committed,
         @JsonProperty("tagged") long tagged) {
     static StateDocument<LakeState> in(StateStore store) {
@@ -27,21 +29,18 @@ record LakeState(
     }
 
     LakeState with(Collection<TableName> more) {
-        return new LakeState(
-                owner,
-                Stream.concat(tables.stream(), more.stream())
-                        .distinct()
-                        .sorted()
-                        .toList(),
-                committed,
-                tagged);
+        return new LakeState(owner, union(tables, more), created, committed, tagged);
     }
 
-    LakeState committedAt(Stamp stamp) {
-        return new LakeState(owner, tables, Math.max(committed, stamp.nanos()), tagged);
+    private static List<TableName> union(List<TableName> some, Collection<TableName> more) {
+        return Stream.concat(some.stream(), more.stream()).distinct().sorted().toList();
+    }
+
+    LakeState committedAt(Stamp stamp, Collection<TableName> existing) {
+        return new LakeState(owner, tables, union(created, existing), Math.max(committed, stamp.nanos()), tagged);
     }
 
     LakeState taggedAt(Stamp stamp) {
-        return new LakeState(owner, tables, committed, Math.max(tagged, stamp.nanos()));
+        return new LakeState(owner, tables, created, committed, Math.max(tagged, stamp.nanos()));
     }
 }

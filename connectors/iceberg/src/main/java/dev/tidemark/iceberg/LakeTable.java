@@ -13,6 +13,7 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.BaseTable;
@@ -39,19 +40,28 @@ final class LakeTable implements AutoCloseable {
     private final PipelineConfig pipeline;
     private final TableName name;
     private final long budget;
-    private final WarehouseTableOperations operations;
+    private final LakeTableOperations operations;
     private final TableRows rows = new TableRows();
 
     /** The snapshot that the rows are those of. */
     private long snapshotId = -1;
 
-    LakeTable(Warehouse warehouse, IcebergOptions options, PipelineConfig pipeline, TableName name, long budget) {
+    /** The commit that leads to that snapshot, while it is only prepared. */
+    private @Nullable UncommittedOperations prepared;
+
+    LakeTable(
+            Warehouse warehouse,
+            LakeCatalog catalog,
+            IcebergOptions options,
+            PipelineConfig pipeline,
+            TableName name,
+            long budget) {
         this.warehouse = warehouse;
         this.options = options;
         this.pipeline = pipeline;
         this.name = name;
         this.budget = budget;
-        this.operations = new WarehouseTableOperations(warehouse, name);
+        this.operations = catalog.table(name);
     }
 
     static List<CommittedRowFile> files(Warehouse warehouse, TableOperations table, @Nullable Snapshot snapshot) {
@@ -77,26 +87,38 @@ final class LakeTable implements AutoCloseable {
     }
 
     private @Nullable TableMetadata refresh() {
+        prepared = null;
         TableMetadata table = operations.refresh();
-        operations.publishHint();
+        operations.recover();
         if (snapshotId(table) != snapshotId) {
             rows.close();
-            files(warehouse, operations, requireNonNull(table).currentSnapshot())
+            files(warehouse, operations, table == null ? null : table.currentSnapshot())
                     .forEach(rows::add);
             snapshotId = snapshotId(table);
         }
         return table;
     }
 
-    /** Commits the steps that lie after the table's own stamp and by another, as one snapshot. */
-    void commit(Stamp stamp, List<StagedChanges.Step> staged, String owner) {
+    boolean exists() {
+        return operations.current() != null;
+    }
+
+    Optional<UncommittedOperations> prepared() {
+        return Optional.ofNullable(prepared);
+    }
+
+    void publish() {
+        prepared().ifPresent(UncommittedOperations::publish);
+        prepared = null;
+    }
+
+    /** Prepares one snapshot, of the steps that lie after the table's own stamp and by another. Nothing is prepared if there are none. */
+    void prepare(Stamp stamp, List<StagedChanges.Step> staged, LakeState state) {
+        String owner = state.owner();
         TableMetadata base = refresh();
         boolean ours = base != null && owner.equals(base.properties().get(TableProperty.OWNER));
-        if (base != null && !ours && pipeline.existingRows() != PipelineOption.ExistingRows.REPLACE) {
-            throw Failure.input(
-                    "The warehouse already has a table " + name + ", which this pipeline has not written.",
-                    "Remove " + base.location()
-                            + ", or set `existing_rows: replace` to replace its rows. Nothing is lost.");
+        if (!ours && pipeline.existingRows() != PipelineOption.ExistingRows.REPLACE) {
+            requireNew(base, state);
         }
         long after = ours ? TableProperty.resolved(requireNonNull(base)).nanos() : 0;
         List<StagedChanges.Step> steps =
@@ -110,7 +132,8 @@ final class LakeTable implements AutoCloseable {
                 ? LakeSchema.fresh(origin, options)
                 : (old == null ? LakeSchema.NONE : old).evolved(origin, options, base.lastColumnId());
         UncommittedOperations table = new UncommittedOperations(
-                operations, base == null ? TableDefinition.create(schema, warehouse.location(name), options) : base);
+                operations,
+                base == null ? operations.create(schema.iceberg(), TableDefinition.settings(options)) : base);
         new TableDefinition(table, options, name).update(schema.iceberg());
         table.update(builder -> builder.setProperties(TableProperty.of(schema, owner, stamp)));
 
@@ -121,7 +144,20 @@ final class LakeTable implements AutoCloseable {
         update.adopted.forEach(file ->
                 added.add(DataFiles.builder(table.current().spec()).copy(file).build()));
         added.addAll(rewrite(table.current(), schema, stamp, rows.files(PendingRowFile.class)));
-        publish(table, snapshot(table, before, added, stamp), stamp);
+        prepare(table, snapshot(table, before, added, stamp), stamp);
+    }
+
+    /** A table that has gone would come back with only the rows that change. */
+    private void requireNew(@Nullable TableMetadata table, LakeState state) {
+        if (table != null) {
+            throw Failure.input(
+                    "The lake already has a table " + name + ", which this pipeline has not written.",
+                    "Remove it, or set `existing_rows: replace` to replace its rows. Nothing is lost.");
+        } else if (state.created().contains(name)) {
+            throw Failure.fatal(
+                    "The table " + name + " is gone from the lake, or the URI names another catalog.",
+                    "Put that right. Or run once with `existing_rows: replace`, and `tidemark recopy` the table.");
+        }
     }
 
     /** Replaces some files among the rows with new data files. */
@@ -169,10 +205,10 @@ final class LakeTable implements AutoCloseable {
         return delta;
     }
 
-    private void publish(UncommittedOperations table, SnapshotUpdate<?> snapshot, Stamp stamp) {
+    private void prepare(UncommittedOperations table, SnapshotUpdate<?> snapshot, Stamp stamp) {
         snapshot.set(TableProperty.RESOLVED, stamp.toString());
         snapshot.commit();
-        table.publish();
+        prepared = table;
         snapshotId = snapshotId(table.current());
     }
 
@@ -192,7 +228,8 @@ final class LakeTable implements AutoCloseable {
             rewrite.deleteFile(each.file);
             each.ownDeletes().forEach(rewrite::deleteFile);
         }
-        publish(table, rewrite, stamp);
+        prepare(table, rewrite, stamp);
+        publish();
     }
 
     @Override

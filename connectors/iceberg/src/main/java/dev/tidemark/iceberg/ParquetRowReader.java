@@ -56,7 +56,7 @@ final class ParquetRowReader {
         } catch (IOException e) {
             throw Failure.fatal(
                     "Cannot read " + file.location() + ": " + Failure.firstLine(e) + ".",
-                    "Put the file back. Or remove its table's folder, run again, and `tidemark recopy` the table.");
+                    "Put the file back. Or remove its table, run once with `existing_rows: replace`, and `tidemark recopy` it.");
         }
     }
 

@@ -12,6 +12,7 @@ import dev.tidemark.spi.row.ByteBuilder;
 import dev.tidemark.spi.row.FloatFormatter;
 import dev.tidemark.spi.schema.ColumnType;
 import dev.tidemark.spi.schema.NonPortableValueKind;
+import dev.tidemark.spi.schema.ValueEncoding;
 import dev.tidemark.spi.spill.ExternalGrouper;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
@@ -36,7 +37,9 @@ final class ScalarCodec implements ValueCodec {
     private final Type.TypeID kind;
     private final ScalarType scalar;
     private final PipelineConfig rules;
+    /** Whether it is a decimal whose zeros at the end may not be the source's. It is printed without, so that equal keys are alike. */
     private final boolean rescaled;
+
     private final boolean hasNanoseconds;
     private final ByteBuilder bytes = new ByteBuilder(0);
 
@@ -45,8 +48,9 @@ final class ScalarCodec implements ValueCodec {
         this.kind = stored.typeId();
         this.scalar = ScalarType.of(source);
         this.rules = rules;
-        this.rescaled = stored instanceof Types.DecimalType decimal
-                && !(source instanceof ColumnType.Decimal sized
+        this.rescaled = source.encoding() == ValueEncoding.DECIMAL
+                && !(stored instanceof Types.DecimalType decimal
+                        && source instanceof ColumnType.Decimal sized
                         && sized.precision() != ColumnType.UNBOUNDED
                         && sized.scale() == decimal.scale());
         this.hasNanoseconds = source instanceof ColumnType.Timestamp time && time.digits() > ColumnType.MICROSECONDS;
@@ -140,7 +144,13 @@ final class ScalarCodec implements ValueCodec {
     @Override
     public void print(Object value, ByteBuilder out) {
         switch (kind) {
-            case STRING -> out.add(value.toString());
+            case STRING -> {
+                String text = value.toString();
+                out.add(
+                        rescaled && text.contains(".")
+                                ? new BigDecimal(text).stripTrailingZeros().toPlainString()
+                                : text);
+            }
             case BOOLEAN -> out.add((Boolean) value ? 't' : 'f');
             case INTEGER, LONG -> NumberText.addLong(((Number) value).longValue(), out);
             case FLOAT -> out.add(FloatFormatter.text((Float) value));

@@ -7,11 +7,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import org.apache.iceberg.PartitionField;
-import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.ReplaceSortOrder;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.SortOrder;
-import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.UpdatePartitionSpec;
 
@@ -32,11 +29,11 @@ final class TableDefinition {
         this.name = name;
     }
 
-    static TableMetadata create(LakeSchema schema, String location, IcebergOptions options) {
+    /** Those of a new table. */
+    static Map<String, String> settings(IcebergOptions options) {
         Map<String, String> properties = new HashMap<>(SETTINGS);
         properties.put(TableProperties.FORMAT_VERSION, Integer.toString(options.formatVersion()));
-        return TableMetadata.newTableMetadata(
-                schema.iceberg(), PartitionSpec.unpartitioned(), SortOrder.unsorted(), location, properties);
+        return properties;
     }
 
     /** What the URI does not name stays as it is, for as long as its columns do. */

@@ -60,8 +60,7 @@ final class TableProperty {
             throw Failure.fatal(
                     "Another program has changed the columns of "
                             + schema.get().rows().name() + " in the lake.",
-                    "Undo that. Or remove the folder " + table.location()
-                            + ", run again, and `tidemark recopy` the table.");
+                    "Undo that. Or remove the table, run once with `existing_rows: replace`, and `tidemark recopy` it.");
         }
         return schema;
     }

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.toCollection;
 
 import dev.tidemark.spi.failure.Failure;
 import dev.tidemark.spi.row.Stamp;
-import dev.tidemark.spi.schema.TableName;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -30,12 +29,12 @@ import org.apache.iceberg.io.CloseableIterable;
 /** Tags a table, and removes what no reader needs any more. */
 final class TableUpkeep {
     private final Warehouse warehouse;
-    private final WarehouseTableOperations operations;
+    private final LakeTableOperations operations;
     private final Duration retention;
 
-    TableUpkeep(Warehouse warehouse, TableName name, Duration retention) {
+    TableUpkeep(Warehouse warehouse, LakeTableOperations operations, Duration retention) {
         this.warehouse = warehouse;
-        this.operations = new WarehouseTableOperations(warehouse, name);
+        this.operations = operations;
         this.retention = retention;
     }
 
@@ -83,10 +82,9 @@ final class TableUpkeep {
         TableMetadata table = requireNonNull(operations.current());
         Optional<Snapshot> oldest = table.snapshots().stream().min(Comparator.comparingLong(Snapshot::sequenceNumber));
         long limit = oldest.flatMap(TableProperty::resolved).orElse(Stamp.ZERO).nanos();
-        String folder = table.location() + "/data/";
-        Set<String> orphans = warehouse.store.list(warehouse.name(folder)).stream()
+        String folder = warehouse.name(table.location() + "/data/");
+        Set<String> orphans = warehouse.store.list(folder).stream()
                 .filter(name -> ParquetRowWriter.nanosOf(name).orElse(limit) < limit)
-                .map(folder::concat)
                 .collect(toCollection(HashSet::new));
         Stream.concat(oldest.stream(), table.refs().values().stream().map(ref -> table.snapshot(ref.snapshotId())))
                 .distinct()
@@ -94,14 +92,15 @@ final class TableUpkeep {
                 .flatMap(snapshot -> snapshot.allManifests(warehouse).stream())
                 .distinct()
                 .forEach(manifest -> removeListed(manifest, table, orphans));
-        warehouse.store.deleteAll(orphans.stream().map(warehouse::name).toList());
+        warehouse.store.deleteAll(orphans.stream().map(folder::concat).toList());
     }
 
-    private void removeListed(ManifestFile manifest, TableMetadata table, Set<String> locations) {
+    private void removeListed(ManifestFile manifest, TableMetadata table, Set<String> names) {
         try (CloseableIterable<? extends ContentFile<?>> files = manifest.content() == ManifestContent.DATA
                 ? ManifestFiles.read(manifest, warehouse, table.specsById())
                 : ManifestFiles.readDeleteManifest(manifest, warehouse, table.specsById())) {
-            files.forEach(file -> locations.remove(file.location()));
+            files.forEach(file ->
+                    names.remove(file.location().substring(file.location().lastIndexOf('/') + 1)));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -11,8 +11,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Gathers changes of a table in memory, so that they commit as one, and only if nothing else has been committed meanwhile. */
 final class UncommittedOperations implements TableOperations {
+    /** Null for a new table. */
+    final @Nullable TableMetadata base;
+
     private final TableOperations table;
-    private final @Nullable TableMetadata base;
+
     private TableMetadata current;
 
     UncommittedOperations(TableOperations table, TableMetadata start) {

@@ -68,15 +68,23 @@ final class Warehouse implements FileIO {
                 + FeedTopicName.of(table.table());
     }
 
-    /** Its name in the store. Hadoop writes local paths as URIs. */
+    /** Hadoop writes local paths as URIs. */
+    private static String path(String location) {
+        return location.replaceFirst("^file:/+", "/").replaceFirst("^s3a:", "s3:");
+    }
+
+    boolean holds(String location) {
+        return path(location).startsWith(root) && !location.contains("/../");
+    }
+
+    /** Its name in the store. */
     String name(String location) {
-        String path = location.replaceFirst("^file:/+", "/").replaceFirst("^s3a:", "s3:");
-        if (!path.startsWith(root) || path.contains("/../")) {
+        if (!holds(location)) {
             throw Failure.fatal(
                     "A table has the file " + location + ", which is not in the warehouse " + root + ".",
                     "Iceberg's files name each other by their full paths, so put the warehouse back where it was made.");
         }
-        return path.substring(root.length());
+        return path(location).substring(root.length());
     }
 
     RandomAccessBytes open(String location) {

@@ -11,9 +11,11 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.LocationProviders;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
-import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.LocationProvider;
@@ -23,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * A table without a catalog server, laid out as Iceberg's Hadoop catalog has it. A commit is the conditional creation of the next
  * {@code vN.metadata.json}, and {@code version-hint.text} tells readers where to look. One thread uses it at a time.
  */
-final class WarehouseTableOperations implements TableOperations {
+final class WarehouseTableOperations implements LakeTableOperations {
     private static final String HINT = "version-hint.text";
     private static final Pattern VERSION = Pattern.compile("v(\\d{1,9})\\.metadata\\.json");
 
@@ -84,6 +86,12 @@ final class WarehouseTableOperations implements TableOperations {
     }
 
     @Override
+    public TableMetadata create(Schema schema, Map<String, String> properties) {
+        return TableMetadata.newTableMetadata(
+                schema, PartitionSpec.unpartitioned(), SortOrder.unsorted(), location, properties);
+    }
+
+    @Override
     public void commit(@Nullable TableMetadata base, TableMetadata metadata) {
         String json = TableMetadataParser.toJson(metadata);
         if (!Objects.equals(base, current)
@@ -91,12 +99,13 @@ final class WarehouseTableOperations implements TableOperations {
             throw new CommitFailedException("%s", "another program has committed");
         }
         take(version + 1, json);
-        publishHint();
+        recover();
         CatalogUtil.deleteRemovedMetadataFiles(warehouse, base, metadata);
     }
 
-    /** Also after a crash that has left it behind. The condition stops a revived writer, whose version may be long gone (P7). */
-    void publishHint() {
+    /** Brings the hint up to date. The condition stops a revived writer, whose version may be long gone (P7). */
+    @Override
+    public void recover() {
         byte[] latest = Integer.toString(version).getBytes(UTF_8);
         if (version > hinted().orElse(0)) {
             if (!warehouse.store.state(folder).swap(HINT, hint, latest)) {

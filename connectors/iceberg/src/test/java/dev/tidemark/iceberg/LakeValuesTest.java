@@ -109,4 +109,17 @@ class LakeValuesTest extends LakeFixture {
                         failure -> assertThat(failure.getMessage() + failure.remedy())
                                 .contains(said));
     }
+
+    @Test
+    void aDecimalKeyStillFindsItsRowOnceItIsKeptAsText() {
+        start("");
+        define(true, "1 id numeric");
+        insert("1.50");
+        commit();
+        start("text.t.id=yes");
+        write(Operation.DELETE, List.of("1.50"), null);
+        insert("NaN");
+        commit();
+        assertThat(rows()).containsExactly("[NaN]");
+    }
 }

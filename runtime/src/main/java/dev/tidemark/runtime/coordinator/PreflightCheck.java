@@ -77,7 +77,10 @@ public record PreflightCheck(
             try {
                 Source.Inspection inspection =
                         requireNonNull(inspections.get(name)).get();
-                findings.addAll(inspection.findings());
+                // While the sink is away, its state only seems to be gone, and starting again would be bad advice.
+                inspection.findings().stream()
+                        .filter(finding -> sinkReady || !finding.remedy().contains("`tidemark drop`"))
+                        .forEach(findings::add);
                 Source source = requireNonNull(setup.sources().get(name));
                 PreflightTables found = inspection.tables();
                 findings.addAll(new PrivacyRulePreflight(setup.selection(name), found.columns()).findings());

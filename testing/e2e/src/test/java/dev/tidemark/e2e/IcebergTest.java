@@ -5,11 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.tidemark.testkit.BackgroundLoad;
 import dev.tidemark.testkit.FeedReplay;
 import dev.tidemark.testkit.IcebergReader;
+import dev.tidemark.testkit.RestCatalogServer;
+import dev.tidemark.testkit.TestDatabase;
+import dev.tidemark.testkit.TestServers;
 import dev.tidemark.testkit.Unchecked;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -165,5 +169,66 @@ class IcebergTest extends AnyEngineFixture {
                 "ord",
                 "SELECT id, day, n, concat('%1$s.ord_1') FROM ord_1 UNION ALL SELECT id, NULL, n, '%1$s.ord_2' FROM ord_2"
                         .formatted("source/" + db.name()));
+    }
+
+    private void followsThroughACatalog(Function<String, Table> tables, Runnable between) {
+        db.execute(
+                "CREATE TABLE t (id int PRIMARY KEY, v text)",
+                "INSERT INTO t SELECT n, md5(n::text) FROM generate_series(1, 3000) n",
+                "CREATE TABLE bag (n int)",
+                "INSERT INTO bag VALUES (1), (1)");
+        assertThat(replicate("--verbose").err()).doesNotContain(TestServers.SECRET.substring(0, 8));
+        between.run();
+        db.execute(
+                "BEGIN",
+                "ALTER TABLE t RENAME v TO w",
+                "UPDATE t SET w = 'a' WHERE id < 500",
+                "INSERT INTO bag VALUES (2)",
+                "COMMIT");
+        assertThat(replicate("--verbose").err()).doesNotContain(TestServers.SECRET.substring(0, 8));
+        for (String table : List.of("t", "bag")) {
+            assertSame(
+                    IcebergReader.rows(tables.apply(table)).stream()
+                            .map(Object::toString)
+                            .toList(),
+                    db.lines("TABLE " + table));
+            assertThat(tables.apply(table).refs())
+                    .containsKey(Unchecked.get(() -> Files.readString(feed.resolve("_tidemark/latest-tag"))));
+        }
+        assertVerifies();
+    }
+
+    @Test
+    void aRestCatalogCommitsAllTablesInOneTransactionAndOnceThoughItsAnswerIsLost() throws IOException {
+        RestCatalogServer catalog = closing(new RestCatalogServer());
+        String plain = to;
+        String named = to + "?partition.bag=n&tag_every=1ms&retention=1ms&catalog=" + catalog.address();
+
+        to = named + "&catalog.token=" + TestServers.SECRET;
+        followsThroughACatalog(name -> catalog.table("public", name), () -> {
+            to = named + "&catalog.credential=client:" + TestServers.SECRET;
+            catalog.lostAnswers.set(1);
+        });
+        assertThat(catalog.transactions).hasPositiveValue();
+        assertThat(catalog.lostAnswers).hasValue(0);
+
+        to = named + "&catalog.token=d3Jvbmc";
+        TidemarkProcess check = start("check").exits(2);
+        assertThat(check.out() + check.err()).contains("refuses access").doesNotContain("d3Jvbmc", "tidemark drop");
+
+        to = plain;
+        db.execute("INSERT INTO bag VALUES (3)");
+        start("run", "--until", "now").fails(1, "public.bag is gone from the lake, or the URI names another catalog");
+    }
+
+    @Test
+    void aJdbcCatalogHasTheTables() {
+        TestDatabase catalog = closing(SharedServers.target(Engine.POSTGRES));
+        to += "?catalog=jdbc:postgresql://" + catalog.uri().replaceFirst(".*@", "")
+                + "&catalog.jdbc.user=postgres&catalog.jdbc.password=" + TestServers.SECRET;
+        followsThroughACatalog(
+                name -> IcebergReader.table(catalog.value(
+                        "SELECT metadata_location FROM iceberg_tables WHERE table_name = '" + name + "'")),
+                () -> {});
     }
 }

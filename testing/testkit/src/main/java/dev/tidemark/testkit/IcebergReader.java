@@ -14,6 +14,8 @@ import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.StaticTableOperations;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.FileIO;
@@ -47,16 +49,20 @@ public final class IcebergReader {
         Path hint = folder.resolve("metadata/version-hint.text");
         try {
             return Files.exists(hint)
-                    ? Optional.of(new BaseTable(
-                            new StaticTableOperations(
-                                    hint.resolveSibling("v" + Files.readString(hint) + ".metadata.json")
-                                            .toString(),
-                                    FILES),
-                            "test"))
+                    ? Optional.of(table(hint.resolveSibling("v" + Files.readString(hint) + ".metadata.json")
+                            .toString()))
                     : Optional.empty();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    public static Table table(String metadataFile) {
+        return table(TableMetadataParser.read(FILES, metadataFile));
+    }
+
+    public static Table table(TableMetadata metadata) {
+        return new BaseTable(new StaticTableOperations(metadata, FILES, null), "test");
     }
 
     /** The rows of the current snapshot, with each value as Java prints it. */
