@@ -284,7 +284,12 @@ final class PostgresSource
         });
     }
 
-    private void dropSlot(PostgresConnection sql, String name) { var unused = servers.atSlots(sql, there -> { ReplicationSlot.drop(there, name); return true; }); }
+    private void dropSlot(PostgresConnection sql, String name) {
+        var unused = servers.atSlots(sql, there -> {
+            ReplicationSlot.drop(there, name);
+            return true;
+        });
+    }
 
     /** Returns whether the slot exists. The connection of a run that has just ended may hold it a moment longer. */
     private boolean awaitFree(PostgresConnection sql, String name) {
