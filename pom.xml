@@ -53,6 +53,7 @@
     <debezium.version>3.7.1.Final</debezium.version>
     <flink.version>2.3.0</flink.version>
     <iceberg.version>1.12.0</iceberg.version>
+    <parquet.version>1.18.2</parquet.version>
     <kafka.version>4.3.1</kafka.version>
     <build.folder>target</build.folder>
     <!-- The tags of the end-to-end tests that run. -Dslow, or naming a test with -Dtest, lifts the limit. -->
@@ -187,6 +188,27 @@
         <groupId>com.github.luben</groupId>
         <artifactId>zstd-jni</artifactId>
         <version>1.5.7-9</version>
+      </dependency>
+      <!-- Iceberg is built on an earlier Parquet, and these must be of one version. -->
+      <dependency>
+        <groupId>org.apache.parquet</groupId>
+        <artifactId>parquet-hadoop</artifactId>
+        <version>${parquet.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.parquet</groupId>
+        <artifactId>parquet-column</artifactId>
+        <version>${parquet.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.parquet</groupId>
+        <artifactId>parquet-common</artifactId>
+        <version>${parquet.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.parquet</groupId>
+        <artifactId>parquet-format-structures</artifactId>
+        <version>${parquet.version}</version>
       </dependency>
       <dependency>
         <groupId>com.fasterxml.jackson</groupId>

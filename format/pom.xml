@@ -27,7 +27,6 @@
     <dependency>
       <groupId>org.apache.parquet</groupId>
       <artifactId>parquet-hadoop</artifactId>
-      <version>1.18.2</version>
     </dependency>
     <!-- The few classes of Hadoop that Parquet's signatures name. -->
     <dependency>
